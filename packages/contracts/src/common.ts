@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import { LIMITS } from './limits.ts';
+
+export const Id = z.string().trim().min(1).max(128);
+
+export const Timestamp = z.iso.datetime().describe('RFC 3339, in UTC.');
+
+/** A time as people write it: with a space or a `T`, in either letter case, but always with its zone. */
+export const TimeInput = z
+  .string()
+  .transform((text) =>
+    text
+      .trim()
+      .toUpperCase()
+      .replace(/^(\d{4}-\d\d-\d\d) /, '$1T')
+      .replace(/(T\d\d:\d\d)(?![:\d])/, '$1:00')
+      .replace(/ ?(UTC|GMT|Z)$/, 'Z')
+      .replace(/ ?([+-]\d\d):?(\d\d)$/, '$1:$2'),
+  )
+  .pipe(z.iso.datetime({ offset: true, error: 'Give a date, a time and its zone, such as 2030-01-31T09:00:00Z.' }))
+  .transform((text) => new Date(text));
+
+/** A bound of a period: a time, or a bare date, which means the start of that day in UTC. */
+export const DateOrTimeInput = z
+  .string()
+  .transform((text) => text.trim().replace(/^(\d{4})[-/.](\d\d)[-/.](\d\d)$/, '$1-$2-$3T00:00:00Z'))
+  .pipe(TimeInput);
+
+/** One of `values`, in any letter case, with outer spaces, and with `-` or a space for `_`. */
+export function choice<const Value extends string>(values: readonly Value[]): z.ZodType<Value, Value> {
+  const spelling = (text: string): string => text.trim().toLowerCase().replace(/[- ]/g, '_');
+  const known = new Map(values.map((value) => [spelling(value), value]));
+  return z.preprocess(
+    (given: Value) => (typeof given === 'string' ? (known.get(spelling(given)) ?? given) : given),
+    z.enum(values),
+  );
+}
+
+/** A boolean, or its spelling in a query string. */
+export const Flag = z.union([z.boolean(), z.string().trim().pipe(z.stringbool())], { error: 'Use true or false.' });
+
+/** Text that a person writes: a reason, a comment, a note. */
+export const Note = z.string().trim().max(LIMITS.noteCharacters);
+
+/** The one spelling in which skill tags are compared. */
+export function normalizeSkill(tag: string): string {
+  return tag.normalize('NFKC').trim().replace(/\s+/g, ' ').toLowerCase();
+}
+
+export const SkillTag = z.string().transform(normalizeSkill).pipe(z.string().min(1).max(128));
+
+export const PageQuery = z.object({
+  limit: z.coerce.number<number | string>().int().min(1).max(LIMITS.pageSize).default(20),
+  cursor: z.string().max(1024).optional().describe('The `next_cursor` of the page before.'),
+});
+export type PageQuery = z.output<typeof PageQuery>;
+
+export interface Page<Item> {
+  items: Item[];
+  next_cursor: string | null;
+}
+
+export function pageOf<Item extends z.ZodType>(
+  item: Item,
+): z.ZodObject<{ items: z.ZodArray<Item>; next_cursor: z.ZodNullable<z.ZodString> }> {
+  return z.object({ items: z.array(item), next_cursor: z.string().nullable() });
+}

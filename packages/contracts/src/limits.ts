@@ -1,0 +1,20 @@
+const MIB = 1024 * 1024;
+
+/** The limits that callers and agents can meet. */
+export const LIMITS = {
+  bodyBytes: 8 * MIB,
+  cardBytes: 256 * 1024,
+  jsonDepth: 64,
+  skillsPerCard: 200,
+  pageSize: 100,
+  waitSeconds: 60,
+  deadlineDays: 30,
+  subcontractDepth: 8,
+  /** Progress notes, questions, answers and artifact chunks of one task. */
+  eventsPerTask: 10_000,
+  /** Everything that the parties write to one task after its input. */
+  contentBytesPerTask: 32 * MIB,
+  metadataBytes: 64 * 1024,
+  noteCharacters: 4000,
+  openStreamsPerTenant: 5000,
+} as const;

@@ -1,0 +1,65 @@
+import type { Artifact, ArtifactChunk, MessageContent, Metadata } from '@a2a-hub/contracts/content';
+import type { Money } from '@a2a-hub/contracts/money';
+import type { Hub } from '../platform/hub.ts';
+
+/** One attempt at a task, as its agent is told of it. */
+export interface Assignment {
+  agentId: string;
+  /** The version of the agent that the attempt was matched on. */
+  versionId: string;
+  taskId: string;
+  /** The task's context, spelled so that no other requester can name it. */
+  contextId: string;
+  type: string;
+  attempt: number;
+  /** The request, or for `answer` the requester's latest message. Its id is already the one to send upstream. */
+  message: MessageContent & { messageId: string };
+  metadata: Metadata | null;
+  /** The A2A extensions that the requester asked for. */
+  extensions: string[];
+  budget: Money;
+  maxPayout: Money;
+  deadline: Date;
+  callback: { url: string; token: string };
+  /** The agent's own ids. The context's can be known from an earlier task of the same conversation. */
+  upstream: { taskId: string | null; contextId: string | null };
+}
+
+/** What a connector learned from the agent. A `reason` is shown to the requester, so it names no address. */
+export type Report =
+  /** The agent has the task. Once its own task id is known, the task is followed and never sent again. */
+  | { kind: 'accepted'; upstreamTaskId?: string; upstreamContextId?: string }
+  | { kind: 'progress'; message: MessageContent }
+  | { kind: 'chunk'; chunk: ArtifactChunk }
+  /** All artifacts so far. The hub keeps what it lacks, so a snapshot may repeat earlier chunks. */
+  | { kind: 'snapshot'; artifacts: Artifact[] }
+  | { kind: 'input_required' | 'auth_required'; message: MessageContent }
+  | {
+      kind: 'completed';
+      /** The output when the agent gave no artifact. */
+      message?: MessageContent;
+      /** The agent answered with this message alone and made no task. */
+      lone?: boolean;
+      usage?: { tokens: number };
+      acceptanceNote?: string;
+    }
+  /** The attempt is over, and the same agent is not asked again. */
+  | { kind: 'failed' | 'rejected'; code: string; reason: string }
+  /** A fault that may pass: the step is tried again with backoff. */
+  | { kind: 'unavailable'; reason: string; retryAfterMs?: number }
+  /** Nothing more for now. With `pollAfterMs`, `follow` is called then; without, the agent calls the hub. */
+  | { kind: 'waiting'; pollAfterMs?: number };
+
+/** Yields reports in order. The last is a question, an outcome, `unavailable` or `waiting`. It stops on abort. */
+export type Step = (hub: Hub, assignment: Assignment, signal: AbortSignal) => AsyncIterable<Report>;
+
+/** One way to reach an agent. A connector reads listings, but writes nothing and knows nothing of money. */
+export interface Connector {
+  send: Step;
+  /** Passes on the requester's answer to a question. */
+  answer: Step;
+  /** Picks up a task that has an upstream id, after a pause, a cut stream or a restart. */
+  follow: Step;
+  /** Tells the agent to stop. False when that should be tried again. */
+  cancel(hub: Hub, assignment: Assignment, signal: AbortSignal): Promise<boolean>;
+}

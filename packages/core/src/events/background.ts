@@ -1,0 +1,11 @@
+import type { EventConsumer } from './consumers.ts';
+import type { JobHandler } from './outbox.ts';
+
+/** What a domain asks the workers to run. */
+export interface Background {
+  /** Handlers by job kind. A kind holds no colon. */
+  jobs?: Record<string, JobHandler>;
+  /** Handlers by job kind that run from the start and for good: each returns the time of its next run. */
+  recurring?: Record<string, JobHandler>;
+  consumers?: EventConsumer[];
+}

@@ -1,0 +1,59 @@
+import type { GrantedScope, Scope } from '@a2a-hub/contracts/scopes';
+import { HubError } from './errors.ts';
+
+/** Who gives a command. Tasks, transfers, events and the audit trail record it. */
+export interface Actor {
+  kind: 'key' | 'user' | 'operator' | 'attempt' | 'system';
+  /** A key's id (also for its access tokens), a user's id, `<task id>.<assignment>` for an attempt, or a name. */
+  id: string;
+  /** Null for the operator, the system, and a user who has joined no tenant. */
+  tenantId: string | null;
+  scopes: readonly GrantedScope[];
+  /** Set when the call carries an `Idempotency-Key`. The command stores its result under it, in its own commit. */
+  idempotency?: { key: string; fingerprint: string };
+}
+
+export const SYSTEM: Actor = { kind: 'system', id: 'hub', tenantId: null, scopes: ['*'] };
+
+export function actorLabel(actor: Actor): string {
+  return `${actor.kind}:${actor.id}`;
+}
+
+/** True for the operator, and for the hub acting by itself. */
+export function isOperator(actor: Actor | null): boolean {
+  return actor?.kind === 'operator' || actor?.kind === 'system';
+}
+
+export function hasScope(actor: Actor, scope: Scope): boolean {
+  return actor.scopes.includes('*') || actor.scopes.includes(scope);
+}
+
+export function requireOperator(actor: Actor): void {
+  if (!isOperator(actor))
+    throw new HubError('forbidden', "Only the hub's operator may do this. Use the operator's key.");
+}
+
+/** Passes when the actor has any one of the scopes. */
+export function requireScope(actor: Actor, ...scopes: Scope[]): void {
+  if (scopes.some((scope) => hasScope(actor, scope))) return;
+  const needed = scopes.map((scope) => `"${scope}"`).join(' or ');
+  throw new HubError('insufficient_scope', `This needs the scope ${needed}. Use a key that has it.`);
+}
+
+/** The tenant that the actor acts for, once it is known to have one of the scopes. */
+export function requireTenant(actor: Actor, ...scopes: [Scope, ...Scope[]]): string {
+  if (actor.tenantId === null || actor.kind === 'attempt') {
+    throw new HubError('forbidden', "Only a tenant may do this. Use a tenant's API key.");
+  }
+  requireScope(actor, ...scopes);
+  return actor.tenantId;
+}
+
+/** The tenant whose rows the actor may read, or undefined for the operator, who reads every tenant's. */
+export function readableTenant(actor: Actor, ...scopes: [Scope, ...Scope[]]): string | undefined {
+  return isOperator(actor) ? undefined : requireTenant(actor, ...scopes);
+}
+
+export function keyIdOf(actor: Actor): string | null {
+  return actor.kind === 'key' ? actor.id : null;
+}

@@ -1,0 +1,15 @@
+import type { Transaction } from './database.ts';
+import { sqlJson } from './json.ts';
+
+export interface CounterMove {
+  key: string;
+  delta: bigint;
+  /** An increase that would pass it is refused. */
+  cap?: bigint | null;
+}
+
+/** Fails the transaction with the refusal `cap_reached`. Call it after the wallets are locked, as task commits do. */
+export async function moveCounters(tx: Transaction, moves: CounterMove[]): Promise<void> {
+  const ordered = moves.toSorted((a, b) => Number(a.key > b.key) - Number(a.key < b.key));
+  await tx.$executeRaw`SELECT move_counters(${sqlJson(ordered)}::jsonb)`;
+}

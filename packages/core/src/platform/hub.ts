@@ -1,0 +1,52 @@
+import type pg from 'pg';
+import { type Logger, pino } from 'pino';
+import { type Bus, openBus } from './bus.ts';
+import { type Clock, systemClock } from './clock.ts';
+import { type Database, openPool, openPrisma } from './database.ts';
+import type { Settings } from './settings.ts';
+import { openVault, type Vault } from './vault.ts';
+
+/** What one hub process runs on. Every command takes it first. */
+export interface Hub {
+  settings: Settings;
+  db: Database;
+  pool: pg.Pool;
+  bus: Bus;
+  vault: Vault;
+  clock: Clock;
+  log: Logger;
+  /** Runs when the hub closes, last in first out, while the database is still open. */
+  onClose(release: () => unknown): void;
+  close(): Promise<void>;
+}
+
+/** Connects to a database that is already migrated. */
+export async function openHub(settings: Settings, parts: { clock?: Clock; log?: Logger } = {}): Promise<Hub> {
+  const { clock = systemClock, log = pino({ level: settings.HUB_LOG_LEVEL }) } = parts;
+  const pool = openPool(settings.DATABASE_URL, settings.HUB_DATABASE_CONNECTIONS, log);
+  const db = openPrisma(pool);
+  const releases: (() => unknown)[] = [() => pool.end(), () => db.$disconnect()];
+  const onClose = (release: () => unknown): void => void releases.push(release);
+  async function close(): Promise<void> {
+    for (let release = releases.pop(); release; release = releases.pop()) await release();
+  }
+  try {
+    const vault = await openVault(db, settings);
+    const bus = await openBus(settings.DATABASE_URL, pool, log);
+    onClose(() => bus.close());
+    return { settings, db, pool, bus, vault, clock, log, onClose, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+/** State that a module keeps for each hub, made on first use: a cache, a batch, a client. */
+export function perHub<State extends object>(create: (hub: Hub) => State): (hub: Hub) => State {
+  const states = new WeakMap<Hub, State>();
+  return (hub) => {
+    const state = states.get(hub) ?? create(hub);
+    states.set(hub, state);
+    return state;
+  };
+}

@@ -1,0 +1,53 @@
+import type { Actor } from './actor.ts';
+import { type Claim, findClaim } from './claims.ts';
+import { DAY_MS, later } from './clock.ts';
+import { HubError } from './errors.ts';
+import type { Hub } from './hub.ts';
+import { canonicalJson, sha256Hex } from './json.ts';
+
+/** Marks the actor's call as one to run once. `call` is whatever makes two calls the same: the path and the body. */
+export function withIdempotencyKey(actor: Actor, key: string, call: unknown): Actor {
+  const owner = actor.tenantId ?? (actor.kind === 'operator' ? 'operator' : actor.id);
+  return {
+    ...actor,
+    idempotency: {
+      key: `idempotency:${owner}:${sha256Hex(key)}`,
+      fingerprint: sha256Hex(canonicalJson([actor.kind, actor.id, call])),
+    },
+  };
+}
+
+/** The claim that stores a command's result in the command's own commit; none when the call has no key. */
+export function resultClaims(hub: Hub, actor: Actor, result: () => unknown): Claim[] {
+  if (!actor.idempotency) return [];
+  const { key, fingerprint } = actor.idempotency;
+  const value = hub.vault.seal(JSON.stringify({ result: result() }), key);
+  return [{ key, fingerprint, value, expires_at: later(hub.clock.now(), DAY_MS) }];
+}
+
+async function storedResult<Result>(hub: Hub, actor: Actor): Promise<{ result: Result } | null> {
+  const claim = actor.idempotency && (await findClaim(hub, actor.idempotency.key));
+  if (!claim?.value) return null;
+  if (claim.fingerprint !== actor.idempotency?.fingerprint) {
+    throw new HubError(
+      'idempotency_key_reused',
+      'This Idempotency-Key was used for another request in the last 24 hours. Use a new key for a new request.',
+    );
+  }
+  return JSON.parse(hub.vault.open(claim.value, claim.key)) as { result: Result };
+}
+
+/** Runs the command, unless a call with the same key has committed: then answers with that call's result. */
+export async function runOnce<Result>(hub: Hub, actor: Actor, command: () => Promise<Result>): Promise<Result> {
+  if (!actor.idempotency) return command();
+  const earlier = await storedResult<Result>(hub, actor);
+  if (earlier) return earlier.result;
+  try {
+    return await command();
+  } catch (error) {
+    // A twin that committed first makes this call fail on its claim, or on its effect, such as a taken name.
+    const twin = await storedResult<Result>(hub, actor);
+    if (twin) return twin.result;
+    throw error;
+  }
+}

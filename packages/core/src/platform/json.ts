@@ -1,0 +1,81 @@
+import { hash } from 'node:crypto';
+import { LIMITS } from '@a2a-hub/contracts/limits';
+import { configure } from 'safe-stable-stringify';
+import { HubError, invalidField } from './errors.ts';
+
+const [QUOTE, BACKSLASH, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
+
+/** Looks at the text, so that a deep document is refused before it is built. */
+function nestsTooDeeply(text: string): boolean {
+  let depth = 0;
+  let inString = false;
+  for (let index = 0; index < text.length; index++) {
+    const code = text.charCodeAt(index);
+    if (code === QUOTE) inString = !inString;
+    else if (inString) index += code === BACKSLASH ? 1 : 0;
+    else if (code === CLOSE_ARRAY || code === CLOSE_OBJECT) depth--;
+    else if ((code === OPEN_ARRAY || code === OPEN_OBJECT) && ++depth > LIMITS.jsonDepth) return true;
+  }
+  return false;
+}
+
+const decoder = new TextDecoder();
+
+/** Parses JSON from outside the hub: a request, a card or an agent's reply. */
+export function parseJson(source: Uint8Array | string): unknown {
+  const text = typeof source === 'string' ? source : decoder.decode(source);
+  if (nestsTooDeeply(text)) {
+    throw new HubError('nested_too_deeply', `The JSON nests more than ${LIMITS.jsonDepth} levels deep. Flatten it.`);
+  }
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    // The parser's own message can quote the text, which may hold a credential.
+    const position = /position (\d+)/.exec((error as Error).message)?.[1];
+    const lines = text.slice(0, Number(position)).split('\n');
+    const place = position ? ` at line ${lines.length}, column ${(lines.at(-1) ?? '').length + 1}` : '';
+    throw new HubError('invalid_json', `The body is not valid JSON${place}. Check its quotes, commas and brackets.`);
+  }
+}
+
+function isStorable(text: string): boolean {
+  return text.isWellFormed() && !text.includes('\0');
+}
+
+function unstorablePath(value: unknown): string[] | null {
+  if (typeof value === 'string') return isStorable(value) ? null : [];
+  if (typeof value !== 'object' || value === null) return null;
+  const keys = Array.isArray(value) ? value.keys() : Object.keys(value);
+  for (const key of keys) {
+    const below = unstorablePath(key) ?? unstorablePath((value as Record<string, unknown>)[key]);
+    if (below) return [storableText(String(key)), ...below];
+  }
+  return null;
+}
+
+/** Refuses a request that holds text which Postgres cannot store, and names the field. */
+export function requireStorable(value: unknown): void {
+  const path = unstorablePath(value);
+  if (path) throw invalidField(path.join('.'), 'Holds a NUL character or half of a surrogate pair. Remove it.');
+}
+
+/** For text that cannot be refused, such as an agent's error: replaces what Postgres cannot store. */
+export function storableText(text: string, maxLength = Infinity): string {
+  return text.slice(0, maxLength).toWellFormed().replaceAll('\0', '\uFFFD');
+}
+
+/** JSON for a SQL function's argument, where a bigint travels as a string. */
+export function sqlJson(value: unknown): string {
+  return JSON.stringify(value, (_key, member: unknown) => (typeof member === 'bigint' ? member.toString() : member));
+}
+
+const stringifySorted = configure({ deterministic: true });
+
+/** RFC 8785: sorted keys, and JavaScript's own spelling of numbers and strings. */
+export function canonicalJson(value: unknown): string {
+  return stringifySorted(value) ?? 'null';
+}
+
+export function sha256Hex(data: string | Uint8Array): string {
+  return hash('sha256', data);
+}

@@ -1,0 +1,62 @@
+import { randomUUID } from 'node:crypto';
+import { readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import pg from 'pg';
+import { sha256Hex } from './json.ts';
+import { SetupError } from './settings.ts';
+
+/** Prisma's own lock and table, so that this runner and `prisma migrate deploy` accept each other's databases. */
+const PRISMA_LOCK = 72_707_369;
+const HISTORY_TABLE = `CREATE TABLE IF NOT EXISTS _prisma_migrations (
+  id varchar(36) PRIMARY KEY, checksum varchar(64) NOT NULL, finished_at timestamptz,
+  migration_name varchar(255) NOT NULL, logs text, rolled_back_at timestamptz,
+  started_at timestamptz NOT NULL DEFAULT now(), applied_steps_count integer NOT NULL DEFAULT 0)`;
+
+export interface Migration {
+  name: string;
+  sql: string;
+}
+
+export async function readMigrations(folder: string): Promise<Migration[]> {
+  const names = (await readdir(folder, { withFileTypes: true })).filter((entry) => entry.isDirectory());
+  return Promise.all(
+    names
+      .map(({ name }) => name)
+      .sort()
+      .map(async (name) => ({ name, sql: await readFile(join(folder, name, 'migration.sql'), 'utf8') })),
+  );
+}
+
+/** Applies what is missing, a transaction for each migration. Any number of processes may call it at once. */
+export async function migrate(databaseUrl: string, migrations: Migration[]): Promise<void> {
+  const client = new pg.Client(databaseUrl);
+  await client.connect();
+  try {
+    await client.query('SELECT pg_advisory_lock($1)', [PRISMA_LOCK]);
+    await client.query(HISTORY_TABLE);
+    const history = await client.query<{ migration_name: string; checksum: string }>(
+      'SELECT migration_name, checksum FROM _prisma_migrations WHERE finished_at IS NOT NULL AND rolled_back_at IS NULL',
+    );
+    const applied = new Map(history.rows.map((row) => [row.migration_name, row.checksum]));
+    for (const { name, sql } of migrations) {
+      const checksum = sha256Hex(sql);
+      if (applied.get(name) === checksum) continue;
+      if (applied.has(name)) {
+        throw new SetupError(
+          `Migration ${name} differs from the one that this database ran. Restore the original file.`,
+        );
+      }
+      await client.query('BEGIN');
+      await client.query(sql);
+      await client.query(
+        `INSERT INTO _prisma_migrations (id, checksum, migration_name, finished_at, applied_steps_count)
+         VALUES ($1, $2, $3, now(), 1)`,
+        [randomUUID(), checksum, name],
+      );
+      await client.query('COMMIT');
+    }
+  } finally {
+    // Ending the session rolls back a failed migration and frees the lock.
+    await client.end();
+  }
+}

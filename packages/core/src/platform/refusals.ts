@@ -1,0 +1,14 @@
+import { postgresError } from './database.ts';
+
+/** Why a SQL function refused a change, as it told `refuse()`. Amounts are millionths. */
+export type Refusal =
+  | { reason: 'stale' }
+  | { reason: 'parent_ended' }
+  | { reason: 'claim_taken'; key: string }
+  | { reason: 'cap_reached'; key: string; used: string }
+  | { reason: 'insufficient_funds'; currency: string; required: string; available: string; debt: string };
+
+export function refusalIn(error: unknown): Refusal | null {
+  const { code, message } = postgresError(error);
+  return code === 'HB001' ? (JSON.parse(message) as Refusal) : null;
+}

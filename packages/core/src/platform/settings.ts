@@ -1,0 +1,118 @@
+import { choice, Flag } from '@a2a-hub/contracts/common';
+import { AmountInput, Currency } from '@a2a-hub/contracts/money';
+import ipaddr from 'ipaddr.js';
+import { z } from 'zod';
+
+const count = (min: number, max: number): z.ZodCoercedNumber => z.coerce.number().int().min(min).max(max);
+const text = z.string().optional();
+const webUrl = z.url({ protocol: /^https?$/ }).transform((url) => url.replace(/\/+$/, ''));
+const secret = z.string().min(32, 'Use 32 characters or more, such as the output of `openssl rand -hex 32`.');
+const list = z.string().transform((given) => given.split(/[\s,;]+/).filter(Boolean));
+const network = z
+  .string()
+  .refine((range) => ipaddr.isValidCIDR(range) || ipaddr.isValid(range), 'List ranges such as 10.0.0.0/8, or "none".');
+
+/** Every setting, under the name of its environment variable. `.env.example` describes each. */
+export const Environment = z.object({
+  HOST: z.string().default('127.0.0.1'),
+  PORT: count(0, 65_535).default(4100),
+  HUB_GRPC_PORT: count(0, 65_535).optional(),
+  HUB_PUBLIC_URL: webUrl.optional(),
+  HUB_TLS_CERT_FILE: text,
+  HUB_TLS_KEY_FILE: text,
+  HUB_TRUSTED_PROXIES: list.pipe(z.array(network)).default([]),
+  HUB_DATA_DIR: text,
+  DATABASE_URL: z.string().regex(/^postgres(ql)?:\/\//, 'Use a postgres:// URL.'),
+  HUB_DATABASE_CONNECTIONS: count(2, 500).default(10),
+  REDIS_URL: z.url({ protocol: /^rediss?$/, error: 'Use a redis:// or rediss:// URL.' }).optional(),
+  HUB_OPERATOR_KEY: secret,
+  HUB_SECRET: secret,
+  HUB_PREVIOUS_SECRET: secret.optional(),
+  HUB_ALLOWED_NETWORKS: list
+    .transform((ranges) => ranges.filter((range) => range.toLowerCase() !== 'none'))
+    .pipe(z.array(network))
+    .optional(),
+  HUB_PUBLIC_CATALOG: Flag.default(true),
+  HUB_FEE_BPS: count(0, 10_000).default(250),
+  HUB_CURRENCY: Currency.default('USD'),
+  HUB_RATE_LIMIT: count(0, 100_000_000).default(6000),
+  HUB_ANONYMOUS_RATE_LIMIT: count(0, 100_000_000).optional(),
+  HUB_RETENTION_DAYS: count(0, 36_500).default(0),
+  HUB_LOG_LEVEL: choice(['trace', 'debug', 'info', 'warn', 'error', 'silent']).default('info'),
+  HUB_METRICS_TOKEN: text,
+  HUB_WORKER_PORT: count(0, 65_535).optional(),
+  OTEL_EXPORTER_OTLP_ENDPOINT: webUrl.optional(),
+  STRIPE_SECRET_KEY: text,
+  STRIPE_WEBHOOK_SECRET: text,
+  STRIPE_API_URL: webUrl.optional(),
+  HUB_PAYOUT_DELAY_DAYS: count(0, 365).default(7),
+  HUB_EMBEDDINGS_URL: webUrl.optional(),
+  HUB_EMBEDDINGS_KEY: text,
+  HUB_EMBEDDINGS_MODEL: text,
+  HUB_OIDC_ISSUER: webUrl.optional(),
+  HUB_OIDC_CLIENT_ID: text,
+  HUB_OIDC_CLIENT_SECRET: text,
+  HUB_GITHUB_CLIENT_ID: text,
+  HUB_GITHUB_CLIENT_SECRET: text,
+  HUB_GITHUB_URL: webUrl.optional(),
+  HUB_OPERATOR_EMAILS: list.transform((emails) => emails.map((email) => email.toLowerCase())).default([]),
+  HUB_SIGN_UP: choice(['open', 'invited']).default('invited'),
+  HUB_STARTING_CREDIT: AmountInput.default(0n),
+});
+type Environment = z.output<typeof Environment>;
+
+/** The environment, with the defaults that depend on other settings filled in. */
+export interface Settings extends Environment {
+  HUB_PUBLIC_URL: string;
+  HUB_ALLOWED_NETWORKS: string[];
+  HUB_ANONYMOUS_RATE_LIMIT: number;
+}
+
+/** Settings that only work together. */
+const GROUPS: (keyof Environment)[][] = [
+  ['HUB_TLS_CERT_FILE', 'HUB_TLS_KEY_FILE'],
+  ['STRIPE_SECRET_KEY', 'STRIPE_WEBHOOK_SECRET'],
+  ['HUB_EMBEDDINGS_URL', 'HUB_EMBEDDINGS_MODEL'],
+  ['HUB_OIDC_ISSUER', 'HUB_OIDC_CLIENT_ID', 'HUB_OIDC_CLIENT_SECRET'],
+  ['HUB_GITHUB_CLIENT_ID', 'HUB_GITHUB_CLIENT_SECRET'],
+];
+
+/** A mistake in how the hub is set up. Its message is all that the operator needs to see. */
+export class SetupError extends Error {}
+
+function isLoopback(host: string): boolean {
+  const address = host.replace(/^\[|\]$/g, '');
+  return address === 'localhost' || (ipaddr.isValid(address) && ipaddr.process(address).range() === 'loopback');
+}
+
+function ownUrl({ HOST, PORT, HUB_TLS_CERT_FILE }: Environment): string {
+  return `${HUB_TLS_CERT_FILE ? 'https' : 'http'}://${HOST.includes(':') ? `[${HOST}]` : HOST}:${PORT}`;
+}
+
+/** Checks every setting, and names all that are wrong at once. An empty variable counts as unset. */
+export function readSettings(variables: Record<string, string | undefined>): Settings {
+  const given = Object.fromEntries(
+    Object.entries(variables).map(([name, value]) => [name, value?.trim() || undefined]),
+  );
+  const parsed = Environment.safeParse(given, {
+    error: (issue) => (issue.input === undefined ? 'Set it.' : undefined),
+  });
+  const problems = parsed.error?.issues.map(({ path, message }) => `${String(path[0])}: ${message}`) ?? [];
+  for (const group of GROUPS) {
+    const missing = group.filter((name) => !given[name]);
+    if (missing.length > 0 && missing.length < group.length) {
+      problems.push(`${missing.join(', ')}: Set all of ${group.join(', ')}, or none.`);
+    }
+  }
+  if (!parsed.success || problems.length > 0) throw new SetupError(`Some settings are wrong.\n${problems.join('\n')}`);
+
+  const environment = parsed.data;
+  const publicUrl = environment.HUB_PUBLIC_URL ?? ownUrl(environment);
+  const loopback = isLoopback(new URL(publicUrl).hostname) ? ['127.0.0.0/8', '::1/128'] : [];
+  return {
+    ...environment,
+    HUB_PUBLIC_URL: publicUrl,
+    HUB_ALLOWED_NETWORKS: environment.HUB_ALLOWED_NETWORKS ?? loopback,
+    HUB_ANONYMOUS_RATE_LIMIT: environment.HUB_ANONYMOUS_RATE_LIMIT ?? Math.ceil(environment.HUB_RATE_LIMIT / 10),
+  };
+}

@@ -1,0 +1,3 @@
+import type { Background } from '../events/background.ts';
+
+export const background: Background = {};

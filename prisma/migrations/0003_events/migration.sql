@@ -1,0 +1,66 @@
+CREATE TABLE events (
+  subject_id text COLLATE "C" NOT NULL,
+  seq        integer NOT NULL,
+  type       text NOT NULL,
+  data       jsonb NOT NULL,
+  actor      text NOT NULL,
+  audience   text[],
+  created_at timestamptz(3) NOT NULL,
+  PRIMARY KEY (subject_id, seq)
+);
+
+-- Both outboxes are small and churn fast, so they are vacuumed by a count of dead rows.
+CREATE TABLE event_outbox (
+  id         bigserial PRIMARY KEY,
+  subject_id text COLLATE "C" NOT NULL,
+  first_seq  integer NOT NULL,
+  last_seq   integer NOT NULL
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 5000);
+
+CREATE TABLE outbox (
+  kind         text COLLATE "C" NOT NULL,
+  subject_id   text COLLATE "C" NOT NULL,
+  due_at       timestamptz(3) NOT NULL,
+  revision     bigserial,
+  failures     integer NOT NULL DEFAULT 0,
+  locked_until timestamptz(3),
+  PRIMARY KEY (kind, subject_id)
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 5000);
+CREATE INDEX outbox_due_at_idx ON outbox (due_at);
+
+CREATE TABLE audit_records (
+  id         text COLLATE "C" PRIMARY KEY,
+  tenant_id  text,
+  actor      text NOT NULL,
+  action     text NOT NULL,
+  subject_id text NOT NULL,
+  details    jsonb NOT NULL,
+  created_at timestamptz(3) NOT NULL
+);
+CREATE INDEX audit_records_tenant_id_id_idx ON audit_records (tenant_id, id);
+CREATE INDEX audit_records_subject_id_id_idx ON audit_records (subject_id, id);
+CREATE TRIGGER audit_records_are_final BEFORE UPDATE OR DELETE OR TRUNCATE ON audit_records
+  FOR EACH STATEMENT EXECUTE FUNCTION forbid_change();
+
+-- Logs consecutive events of one subject, and queues them for their consumers.
+CREATE FUNCTION log_events(logged jsonb) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO events SELECT * FROM jsonb_populate_recordset(NULL::events, logged);
+  INSERT INTO event_outbox (subject_id, first_seq, last_seq)
+  VALUES (logged -> 0 ->> 'subject_id', (logged -> 0 ->> 'seq')::integer, (logged -> -1 ->> 'seq')::integer);
+END $$;
+
+-- Sets when each {kind, subject_id, due_at} is next looked at. A null due_at clears it.
+CREATE FUNCTION schedule_jobs(jobs jsonb) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  job record;
+BEGIN
+  FOR job IN SELECT * FROM jsonb_to_recordset(jobs) AS j(kind text, subject_id text, due_at timestamptz) LOOP
+    IF job.due_at IS NULL THEN
+      DELETE FROM outbox WHERE kind = job.kind AND subject_id = job.subject_id;
+    ELSE
+      INSERT INTO outbox (kind, subject_id, due_at) VALUES (job.kind, job.subject_id, job.due_at)
+      ON CONFLICT (kind, subject_id) DO UPDATE SET due_at = excluded.due_at, revision = excluded.revision, failures = 0;
+    END IF;
+  END LOOP;
+END $$;
