@@ -1,0 +1,4 @@
+import type { Hub } from '@a2a-hub/core/platform/hub';
+import type { FastifyPluginAsync } from 'fastify';
+
+export const observabilityPlugin: FastifyPluginAsync<{ hub: Hub }> = async () => {};

@@ -1,0 +1,33 @@
+import type { Route } from '../http/route.ts';
+import { routes as agents } from './agents.ts';
+import { routes as billing } from './billing.ts';
+import { routes as cards } from './cards.ts';
+import { routes as discovery } from './discovery.ts';
+import { routes as identity } from './identity.ts';
+import { routes as keys } from './keys.ts';
+import { routes as operations } from './operations.ts';
+import { routes as pull } from './pull.ts';
+import { routes as reviews } from './reviews.ts';
+import { routes as settlements } from './settlements.ts';
+import { routes as tasks } from './tasks.ts';
+import { routes as tenants } from './tenants.ts';
+import { routes as wallets } from './wallets.ts';
+import { routes as webhooks } from './webhooks.ts';
+
+/** Every route of the hub's own API, in the order of its reference. */
+export const ROUTES: Route[] = [
+  tenants,
+  keys,
+  identity,
+  agents,
+  cards,
+  discovery,
+  tasks,
+  pull,
+  reviews,
+  wallets,
+  settlements,
+  billing,
+  webhooks,
+  operations,
+].flat();

@@ -1,0 +1,52 @@
+import { z } from 'zod';
+import { Id, PageQuery, Timestamp } from './common.ts';
+
+/** What people call a tenant or a key. */
+export const DisplayName = z.string().trim().min(1, 'Give a name.').max(100);
+
+export const TenantParams = z.object({ tenant_id: Id });
+
+export const TenantInput = z.object({ name: DisplayName });
+export type TenantInput = z.output<typeof TenantInput>;
+
+export const TenantQuery = PageQuery.extend({
+  q: z.string().trim().max(128).optional().describe('Part of a name, or a whole id.'),
+});
+export type TenantQuery = z.output<typeof TenantQuery>;
+
+export const Tenant = z
+  .object({ tenant_id: z.string(), name: z.string(), status: z.enum(['active', 'suspended']), created_at: Timestamp })
+  .meta({ id: 'Tenant' });
+export type Tenant = z.infer<typeof Tenant>;
+
+export const NewTenant = Tenant.extend({
+  key_id: z.string(),
+  api_key: z.string().describe('Has every scope of a tenant, and is shown only once.'),
+}).meta({ id: 'NewTenant' });
+export type NewTenant = z.infer<typeof NewTenant>;
+
+export const AuditTrailQuery = PageQuery.extend({
+  tenant_id: Id.optional().describe('For the operator; a tenant always reads its own trail.'),
+  subject_id: Id.optional().describe('The key, agent, settlement or other thing that changed.'),
+  action: z
+    .string()
+    .trim()
+    .toLowerCase()
+    .max(64)
+    .optional()
+    .describe('Such as `key.revoked`, or `key` for all of them.'),
+});
+export type AuditTrailQuery = z.output<typeof AuditTrailQuery>;
+
+export const AuditRecord = z
+  .object({
+    audit_id: z.string(),
+    tenant_id: z.string().nullable(),
+    actor: z.string().describe('Who made the change, as `<kind>:<id>`.'),
+    action: z.string(),
+    subject_id: z.string(),
+    details: z.record(z.string(), z.unknown()),
+    created_at: Timestamp,
+  })
+  .meta({ id: 'AuditRecord' });
+export type AuditRecord = z.infer<typeof AuditRecord>;

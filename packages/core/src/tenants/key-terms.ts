@@ -1,0 +1,59 @@
+import { sharedCache } from '../platform/cache.ts';
+import { notFound } from '../platform/errors.ts';
+import type { ApiKey as KeyRow } from '../platform/generated/client.ts';
+import type { Hub } from '../platform/hub.ts';
+
+/** What a key may spend. Null is no limit. */
+export interface KeyTerms {
+  defaultBudget: { micros: bigint; currency: string };
+  limits: {
+    currency: string;
+    perTaskMicros: bigint | null;
+    perDayMicros: bigint | null;
+    perMonthMicros: bigint | null;
+    allowedAgents: string[] | null;
+    allowedSkills: string[] | null;
+  };
+}
+
+/** The default budget of a new key, and of a person in the console: one unit of the hub's currency. */
+export const STARTING_BUDGET_MICROS = 1_000_000n;
+
+export const keyRows = sharedCache<KeyRow>('key', (hub, id) => hub.db.apiKey.findUnique({ where: { id } }));
+
+export function termsOf(key: KeyRow): KeyTerms {
+  const allowed = key.allowed as Record<'agents' | 'skills', string[] | null>;
+  return {
+    defaultBudget: { micros: key.default_budget_micros, currency: key.default_budget_currency },
+    limits: {
+      currency: key.limits_currency,
+      perTaskMicros: key.per_task_micros,
+      perDayMicros: key.per_day_micros,
+      perMonthMicros: key.per_month_micros,
+      allowedAgents: allowed.agents,
+      allowedSkills: allowed.skills,
+    },
+  };
+}
+
+export function startingTerms(currency: string): KeyTerms {
+  return {
+    defaultBudget: { micros: STARTING_BUDGET_MICROS, currency },
+    limits: {
+      currency,
+      perTaskMicros: null,
+      perDayMicros: null,
+      perMonthMicros: null,
+      allowedAgents: null,
+      allowedSkills: null,
+    },
+  };
+}
+
+/** Cached. A revoked key keeps its terms for the tasks that it began; a caller with no key has the starting terms. */
+export async function keyTerms(hub: Hub, keyId: string | null): Promise<KeyTerms> {
+  if (keyId === null) return startingTerms(hub.settings.HUB_CURRENCY);
+  const key = await keyRows.get(hub, keyId);
+  if (!key) throw notFound('key');
+  return termsOf(key);
+}
