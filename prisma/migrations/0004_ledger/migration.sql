@@ -94,7 +94,8 @@ BEGIN
 END $$;
 
 -- Moves `amount` into `held`, from promotional, paid-in and earned money in that order.
-CREATE FUNCTION place_hold(transfer transfers, payer_id text, amount bigint) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION place_hold(transfer transfers, payer_id text, amount bigint, already_held boolean)
+RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   payer       wallets;
   available   bigint;
@@ -102,7 +103,7 @@ DECLARE
   paid_in     bigint;
 BEGIN
   SELECT * INTO payer FROM wallets WHERE id = payer_id FOR NO KEY UPDATE;
-  available := CASE WHEN payer.debt_micros = 0
+  available := CASE WHEN payer.debt_micros = 0 OR already_held
     THEN payer.promotional_micros + payer.paid_in_micros + payer.earned_micros ELSE 0 END;
   IF available < amount THEN
     PERFORM refuse(jsonb_build_object('reason', 'insufficient_funds', 'currency', transfer.currency,
@@ -161,7 +162,8 @@ BEGIN
     move := moves -> i;
     transfer := jsonb_populate_record(NULL::transfers, move -> 'transfer');
     IF transfer.ends_hold_id IS NULL THEN
-      PERFORM place_hold(transfer, move ->> 'payer_id', (move ->> 'amount_micros')::bigint);
+      PERFORM place_hold(transfer, move ->> 'payer_id', (move ->> 'amount_micros')::bigint,
+        (move -> 'already_held')::boolean);
     ELSE
       PERFORM end_hold(transfer, move ->> 'payee_id', move ->> 'payee_tenant_id',
         (move ->> 'amount_micros')::bigint, (move ->> 'fee_micros')::bigint);

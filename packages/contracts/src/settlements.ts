@@ -1,0 +1,94 @@
+import { z } from 'zod';
+import { Note, Timestamp } from './common.ts';
+import { AMOUNT_DECIMALS } from './decimal.ts';
+import { Amount, decimalInput } from './money.ts';
+
+export const SETTLEMENT_STATUSES = ['held', 'awaiting_acceptance', 'disputed', 'settled', 'refunded'] as const;
+export type SettlementStatus = (typeof SETTLEMENT_STATUSES)[number];
+
+export const TokenUsage = z
+  .object({
+    tokens: z.number(),
+    estimated: z.boolean().describe('The agent reported no usage, so four bytes counted as one token.'),
+    bytes: z.number().describe('The size of the input and the output.'),
+    rate: Amount,
+    cost: Amount.describe('The tokens times the rate, rounded up.'),
+    budget: Amount,
+    capped: z.boolean().describe('The cost reached the budget, and the budget is the charge.'),
+    implausible: z.boolean().describe('The agent claimed more tokens than there are bytes.'),
+  })
+  .meta({ id: 'TokenUsage', description: 'The arithmetic of a `per_token` charge.' });
+export type TokenUsage = z.infer<typeof TokenUsage>;
+
+export const DisputeStatement = z.object({
+  party: z.enum(['requester', 'executor']),
+  message: z.string(),
+  created_at: Timestamp,
+});
+export type DisputeStatement = z.infer<typeof DisputeStatement>;
+
+export const DisputeResolution = z.object({
+  by: z.enum(['operator', 'concession', 'withdrawal', 'timeout']),
+  executor_share: z.string().describe('From 0 to 1.'),
+  note: z.string().nullable(),
+});
+export type DisputeResolution = z.infer<typeof DisputeResolution>;
+
+export const Dispute = z
+  .object({
+    reason: z.string(),
+    amount: Amount.describe('The charge that was disputed.'),
+    opened_at: Timestamp,
+    ends_at: Timestamp.describe('Unless it is resolved by then, it is paid if the executor answered, else refunded.'),
+    statements: z.array(DisputeStatement),
+    resolution: DisputeResolution.nullable(),
+  })
+  .meta({ id: 'Dispute' });
+export type Dispute = z.infer<typeof Dispute>;
+
+export const Settlement = z
+  .object({
+    settlement_id: z.string(),
+    task_id: z.string().nullable().describe('Null for a period of a subscription.'),
+    subscription_id: z.string().nullable(),
+    requester_id: z.string(),
+    executor_id: z.string().describe("The agent's id."),
+    amount: Amount.describe('What the requester is charged: what is held until delivery, and 0 once refunded.'),
+    fee: Amount.describe("The hub's part of `amount`. The executor gets the rest."),
+    currency: z.string(),
+    status: z.enum(SETTLEMENT_STATUSES),
+    from_wallet: z.string().nullable().describe('Null when the task is free.'),
+    to_wallet: z.string().nullable(),
+    usage: TokenUsage.nullable(),
+    accept_by: Timestamp.nullable(),
+    dispute: Dispute.nullable(),
+    created_at: Timestamp,
+    settled_at: Timestamp.nullable().describe('When it was settled or refunded.'),
+  })
+  .meta({ id: 'Settlement' });
+export type Settlement = z.infer<typeof Settlement>;
+
+export const OpenDispute = z.object({ reason: Note.min(1).describe('What is wrong with the delivery.') });
+export type OpenDispute = z.output<typeof OpenDispute>;
+
+export const AddStatement = z.object({ message: Note.min(1) });
+export type AddStatement = z.output<typeof AddStatement>;
+
+export const ConcedeDispute = z.object({ note: Note.optional() });
+export type ConcedeDispute = z.output<typeof ConcedeDispute>;
+
+/** A share is counted in millionths. */
+export const WHOLE_SHARE = 1_000_000n;
+
+export const ResolveDispute = z.object({
+  executor_share: z
+    .preprocess(
+      // A share that was computed, such as a third, has more places than it can use.
+      (given: string | number) => (typeof given === 'number' ? given.toFixed(AMOUNT_DECIMALS) : given),
+      decimalInput(AMOUNT_DECIMALS),
+    )
+    .refine((share) => share <= WHOLE_SHARE, 'Give a share from 0 to 1, such as 0.5.')
+    .describe('The part of the charge that stands, from 0 to 1.'),
+  note: Note.optional().describe('The reason for the ruling, which both parties can read.'),
+});
+export type ResolveDispute = z.output<typeof ResolveDispute>;
