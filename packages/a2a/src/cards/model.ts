@@ -1,0 +1,44 @@
+export type JsonObject = Record<string, unknown>;
+
+export type Binding = 'JSONRPC' | 'HTTP+JSON' | 'GRPC';
+
+export interface AgentInterface {
+  url: string;
+  protocolBinding: Binding;
+  /** Cards older than 0.3 are called as 0.3. */
+  protocolVersion: '1.0' | '0.3';
+  tenant?: string;
+}
+
+export interface CardExtension {
+  uri: string;
+  description?: string;
+  required?: boolean;
+  params?: JsonObject;
+}
+
+/** What a card says beyond the terms of hiring. The served card repeats it. */
+export interface CardProfile {
+  version?: string;
+  provider?: { organization: string; url?: string };
+  documentationUrl?: string;
+  iconUrl?: string;
+  inputModes: string[];
+  outputModes: string[];
+  extensions: CardExtension[];
+  /** The keys that no version of A2A defines. */
+  extras: JsonObject;
+}
+
+export const DEFAULT_MODES = ['text/plain', 'application/json'];
+
+export const PLAIN_PROFILE: CardProfile = {
+  inputModes: DEFAULT_MODES,
+  outputModes: DEFAULT_MODES,
+  extensions: [],
+  extras: {},
+};
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}

@@ -1,0 +1,392 @@
+import { z } from 'zod';
+import { choice, Flag, Id, Note, PageQuery, SkillTag, Timestamp } from './common.ts';
+import { LIMITS } from './limits.ts';
+import { Pricing, PricingInput } from './money.ts';
+
+export const AGENT_STATUSES = ['active', 'unreachable', 'paused', 'suspended', 'retired'] as const;
+export type AgentStatus = (typeof AGENT_STATUSES)[number];
+
+export const VISIBILITIES = ['public', 'private'] as const;
+export type Visibility = (typeof VISIBILITIES)[number];
+
+export const NAME_LENGTH = { min: 3, max: 64 } as const;
+
+/** The spelling in which names are compared: no case, no invisible characters, one Unicode form. */
+export function nameKey(name: string): string {
+  const visible = name.normalize('NFKC').replace(/[\p{Default_Ignorable_Code_Point}\p{Cf}\u2800]/gu, '');
+  return visible.toLowerCase().toUpperCase().toLowerCase().normalize('NFKC').replace(/\s+/g, ' ').trim();
+}
+
+export const AgentName = z
+  .string()
+  .transform((name) => name.normalize('NFC').replace(/\s+/g, ' ').trim())
+  .refine((name) => !/[\p{Cc}\p{Bidi_Control}]/u.test(name), 'Remove the control characters.')
+  .refine(
+    (name) => Array.from(name).length <= NAME_LENGTH.max && Array.from(nameKey(name)).length >= NAME_LENGTH.min,
+    `Use ${NAME_LENGTH.min} to ${NAME_LENGTH.max} visible characters.`,
+  )
+  .describe('Unique within the tenant and among public agents, ignoring case, Unicode form and invisible characters.');
+
+function languageCode(given: string): string | undefined {
+  try {
+    return Intl.getCanonicalLocales(given.trim().replaceAll('_', '-'))[0];
+  } catch {
+    return undefined;
+  }
+}
+
+export const DESCRIPTION_CHARACTERS = 10_000;
+
+const DescriptionInput = z
+  .preprocess(
+    (given: string | Record<string, string>) => (typeof given === 'string' ? { und: given } : given),
+    z.record(z.string(), z.string().trim().min(1).max(DESCRIPTION_CHARACTERS), {
+      error: 'Give a text, or texts by language such as {"en": "…", "zh-CN": "…"}.',
+    }),
+  )
+  .transform((given, context) => {
+    const texts: Record<string, string> = {};
+    for (const [language, text] of Object.entries(given)) {
+      const code = languageCode(language);
+      if (code && !(code in texts)) texts[code] = text;
+      else
+        context.addIssue({ code: 'custom', path: [language], message: 'Name each language once, as "en" or "zh-CN".' });
+    }
+    return texts;
+  })
+  .refine((texts) => Object.keys(texts).length > 0, 'Describe the agent in at least one language.')
+  .describe('Texts by language code. A bare string is kept under `und`, for an undetermined language.');
+
+const SkillsInput = z
+  .preprocess(
+    (given: string | string[]) =>
+      typeof given === 'string' ? given.split(/[,，、;；]/).filter((tag) => tag.trim()) : given,
+    z.array(SkillTag).min(1, 'Name at least one skill.').max(LIMITS.skillsPerCard),
+  )
+  .transform((tags) => [...new Set(tags)])
+  .describe('Tags, matched ignoring case and outer spaces. The first is the default `type` of a task.');
+
+export const WebUrl = z
+  .string()
+  .trim()
+  .max(2048)
+  .pipe(
+    z.url({ protocol: /^https?$/, error: 'Give a whole URL, such as https://agent.example.com/tasks.', abort: true }),
+  )
+  .refine((url) => !new URL(url).username && !new URL(url).password, 'Put credentials in `auth`, not in the URL.')
+  .transform((url) => new URL(url).href);
+
+const Credential = z.string().trim().min(1).max(8192);
+/** Headers that frame the request, or that the hub sets itself. */
+const RESERVED_HEADER =
+  /^(host|via|te|connection|upgrade|expect|keep-alive|transfer-encoding|(content|webhook|a2a)-.*)$/i;
+
+export const AgentAuth = z
+  .preprocess(
+    (given: { type: string; credentials?: unknown; header?: string }) =>
+      typeof given?.type === 'string'
+        ? {
+            ...given,
+            type: given.type
+              .replace(/[\s_-]/g, '')
+              .toLowerCase()
+              .replace('apikey', 'api_key'),
+          }
+        : given,
+    z.discriminatedUnion(
+      'type',
+      [
+        z.object({ type: z.literal('none') }),
+        z.object({
+          type: z.literal('api_key'),
+          credentials: Credential.regex(/^[\x20-\x7e]*$/, 'A header holds only printable ASCII. Check the key.'),
+          header: z
+            .string()
+            .trim()
+            .regex(/^[\w-]{1,100}$/, 'Give the name of a header, such as X-API-Key.')
+            .refine((name) => !RESERVED_HEADER.test(name), 'The hub sets this header itself. Name another.')
+            .optional()
+            .describe('Without it, the key is sent as a bearer token.'),
+        }),
+        z.object({
+          type: z.literal('oauth2'),
+          credentials: z.object({
+            token_url: WebUrl,
+            client_id: Credential,
+            client_secret: Credential,
+            scope: z.string().trim().max(2048).optional(),
+          }),
+        }),
+      ],
+      { error: 'Give an object whose `type` is "api_key", "oauth2" or "none".' },
+    ),
+  )
+  .describe('How the hub signs in to the agent. Credentials are stored encrypted and never returned.');
+export type AgentAuth = z.output<typeof AgentAuth>;
+
+export const JsonSchema = z
+  .union([z.record(z.string(), z.unknown()), z.boolean()], { error: 'Give a JSON Schema, or {} to allow anything.' })
+  .describe('JSON Schema, draft-07 or 2020-12, with no remote `$ref`.');
+export type JsonSchema = z.infer<typeof JsonSchema>;
+
+function wholeNumber(max: number): z.ZodType<number, number | string> {
+  return z.preprocess(
+    (given: number | string) => (typeof given === 'string' && /^\s*\d+\s*$/.test(given) ? Number(given) : given),
+    z.int().min(1).max(max),
+  );
+}
+
+export const TestTask = z
+  .object({
+    type: SkillTag.optional(),
+    input: z.unknown().refine((input) => input !== undefined, 'Give the input to send.'),
+    expect: z.string().max(1000).optional().describe('Text that the output must contain.'),
+  })
+  .describe('A task that the hub sends, unpaid, to see that the agent really works.');
+export type TestTask = z.output<typeof TestTask>;
+
+/** The eight fields of a hub card. */
+export const HubCardFields = z.object({
+  agent_name: AgentName,
+  description: DescriptionInput,
+  skills: SkillsInput,
+  endpoint: WebUrl,
+  auth: AgentAuth,
+  input_schema: JsonSchema,
+  output_schema: JsonSchema,
+  pricing: PricingInput,
+});
+
+/** Everything that an owner can set. Null removes an optional setting. */
+export const AgentTerms = HubCardFields.partial().extend({
+  examples: z.array(z.string().trim().min(1).max(2000)).max(200).nullish().describe('Sample requests, for search.'),
+  visibility: choice(VISIBILITIES).optional(),
+  shared_with: z.array(Id).max(1000).optional().describe('The tenants that may see and hire a private agent.'),
+  max_concurrency: wholeNumber(1_000_000).nullish(),
+  max_duration_seconds: wholeNumber(LIMITS.deadlineDays * 86_400).nullish(),
+  delivery: choice(['push', 'pull']).optional().describe('A `pull` agent fetches its tasks, and needs no address.'),
+  test_task: TestTask.nullish(),
+});
+export type AgentTerms = z.output<typeof AgentTerms>;
+
+const CardDocument = z.record(z.string(), z.unknown(), { error: 'Give the card as a JSON object.' });
+
+export const AgentRegistration = AgentTerms.extend({
+  card_url: WebUrl.optional().describe("The agent's base URL, or the URL of its card."),
+  card: CardDocument.optional().describe('An A2A card of any version, or a hub card.'),
+})
+  .loose()
+  .superRefine(
+    (body, context) => {
+      const refuse = (path: string, message: string): void =>
+        context.addIssue({ code: 'custom', path: [path], message });
+      if (body.card && body.card_url) return refuse('card', 'Give `card` or `card_url`, not both.');
+      if (body.card || body.card_url) return;
+      if (!body.agent_name && ('url' in body || 'supportedInterfaces' in body)) {
+        return refuse('card', 'This looks like an A2A card. Send it as {"card": …}.');
+      }
+      const needless = body.delivery === 'pull' ? ['endpoint', 'auth'] : [];
+      for (const field of Object.keys(HubCardFields.shape)) {
+        if (body[field] === undefined && !needless.includes(field)) refuse(field, 'This field is required.');
+      }
+    },
+    { when: ({ value }) => typeof value === 'object' && value !== null && !Array.isArray(value) },
+  )
+  .describe('A hub card with its eight fields; or `card_url` or `card`, where any other field overrides the card.');
+export type AgentRegistration = z.output<typeof AgentRegistration>;
+
+export const RegistrationQuery = z.object({
+  dry_run: Flag.default(false).describe('Check the card and list nothing.'),
+});
+
+export const AgentChange = AgentTerms.extend({
+  status: choice(['active', 'paused']).optional().describe('Pauses the agent, or ends a pause.'),
+  card: CardDocument.optional().describe('Replaces a card that was pasted.'),
+  confirm_endpoint: WebUrl.optional().describe('Accepts the `pending_endpoint` that a refreshed card named.'),
+}).loose();
+export type AgentChange = z.output<typeof AgentChange>;
+
+export const AgentListQuery = PageQuery.extend({
+  status: choice(AGENT_STATUSES).optional(),
+  tenant_id: Id.optional().describe("For the operator, who otherwise lists every tenant's agents."),
+});
+export type AgentListQuery = z.output<typeof AgentListQuery>;
+
+export const AgentParams = z.object({ agent_id: Id });
+
+export const CardWarning = z
+  .object({ code: z.string(), path: z.string(), message: z.string() })
+  .meta({ id: 'CardWarning' });
+export type CardWarning = z.infer<typeof CardWarning>;
+
+export const AgentSkill = z
+  .object({
+    id: z.string(),
+    name: z.string(),
+    description: z.string(),
+    tags: z.array(z.string()),
+    examples: z.array(z.string()),
+    inputModes: z.array(z.string()).optional(),
+    outputModes: z.array(z.string()).optional(),
+  })
+  .meta({ id: 'AgentSkill', description: "A skill in A2A's form." });
+export type AgentSkill = z.infer<typeof AgentSkill>;
+
+export const CardSignature = z
+  .object({
+    status: z.enum(['unsigned', 'verified', 'invalid', 'unverified']),
+    key_id: z.string().nullable(),
+    detail: z.string(),
+  })
+  .meta({ id: 'CardSignature', description: 'What came of checking the signature on an imported card.' });
+export type CardSignature = z.infer<typeof CardSignature>;
+
+export const HealthCheck = z
+  .object({
+    ok: z.boolean(),
+    step: z.enum(['endpoint', 'test_task', 'polling']).describe('The step that failed, or else the last that ran.'),
+    detail: z.string(),
+    duration_ms: z.int(),
+    checked_at: Timestamp,
+  })
+  .meta({ id: 'HealthCheck' });
+export type HealthCheck = z.infer<typeof HealthCheck>;
+
+const forOwner = 'Only for the owner and the operator.';
+
+export const Agent = z
+  .object({
+    agent_id: z.string(),
+    tenant_id: z.string(),
+    name: z.string(),
+    description: z.record(z.string(), z.string()),
+    skills: z.array(z.string()),
+    skill_details: z.array(AgentSkill),
+    examples: z.array(z.string()),
+    kind: z.enum(['hub_card', 'a2a', 'pull']),
+    endpoint: z
+      .string()
+      .describe('The real address for the owner and the operator; the address on the hub for others.'),
+    agent_card_url: z.string().describe('The A2A card that the hub serves for this agent.'),
+    pricing: Pricing,
+    input_schema: JsonSchema,
+    output_schema: JsonSchema,
+    max_concurrency: z.int().nullable(),
+    max_duration_seconds: z.int().nullable(),
+    reputation: z.number().describe('From 0 to 5.'),
+    review_count: z.int(),
+    completed_tasks: z.int(),
+    health: z.object({
+      uptime: z.number().nullable().describe('The share of the last 30 days in which it was reachable, from 0 to 1.'),
+      success_rate: z.number().nullable(),
+      latency_ms: z.number().nullable(),
+      last_worked_at: Timestamp.nullable().describe('When it last completed a real task or its test task.'),
+      checked_at: Timestamp.nullable(),
+    }),
+    verified_domain: z.string().nullable().describe('The domain that its owner proved to control.'),
+    signature: CardSignature,
+    status: z.enum(AGENT_STATUSES),
+    visibility: z.enum(VISIBILITIES),
+    version: z.int(),
+    created_at: Timestamp,
+    updated_at: Timestamp,
+    shared_with: z.array(z.string()).optional().describe(forOwner),
+    auth: z.object({ type: z.string(), header: z.string().optional() }).optional().describe(forOwner),
+    status_reason: z.string().nullable().optional().describe(`Why it is not active. ${forOwner}`),
+    card_url: z.string().nullable().optional().describe(forOwner),
+    refreshed_at: Timestamp.nullable().optional().describe(forOwner),
+    refresh_error: z.string().nullable().optional().describe(forOwner),
+    pending_endpoint: z.string().nullable().optional().describe(`A new address that awaits confirmation. ${forOwner}`),
+    test_task: z
+      .object({ type: z.string(), input: z.unknown(), expect: z.string() })
+      .partial()
+      .nullish()
+      .describe(forOwner),
+    last_check: HealthCheck.nullable().optional().describe(forOwner),
+  })
+  .meta({ id: 'Agent' });
+export type Agent = z.infer<typeof Agent>;
+
+export const ChangedAgent = Agent.extend({ warnings: z.array(CardWarning) }).meta({ id: 'ChangedAgent' });
+export type ChangedAgent = z.infer<typeof ChangedAgent>;
+
+export const RegisteredAgent = ChangedAgent.extend({
+  signing_secret: z.string().optional().describe('Verifies what the hub sends. Shown once, and not on a dry run.'),
+}).meta({ id: 'RegisteredAgent' });
+export type RegisteredAgent = z.infer<typeof RegisteredAgent>;
+
+export const SigningSecret = z
+  .object({ agent_id: z.string(), signing_secret: z.string() })
+  .meta({ id: 'SigningSecret' });
+export type SigningSecret = z.infer<typeof SigningSecret>;
+
+export const AgentVersionRecord = Agent.pick({
+  version: true,
+  description: true,
+  skills: true,
+  endpoint: true,
+  pricing: true,
+  input_schema: true,
+  output_schema: true,
+  signature: true,
+  created_at: true,
+})
+  .extend({
+    version_id: z.string(),
+    current: z.boolean(),
+    cause: z.enum(['registration', 'change', 'refresh']),
+    card: CardDocument.nullable().describe('The imported card, with its unknown keys.'),
+    warnings: z.array(CardWarning),
+  })
+  .meta({ id: 'AgentVersion' });
+export type AgentVersionRecord = z.infer<typeof AgentVersionRecord>;
+
+export const StatusChange = z
+  .object({ status: z.enum(AGENT_STATUSES), reason: z.string().nullable(), changed_at: Timestamp })
+  .meta({ id: 'AgentStatusChange' });
+export type StatusChange = z.infer<typeof StatusChange>;
+
+export const CheckResult = HealthCheck.extend({ status: z.enum(AGENT_STATUSES) }).meta({ id: 'CheckResult' });
+export type CheckResult = z.infer<typeof CheckResult>;
+
+export const Ownership = z
+  .object({
+    agent_id: z.string(),
+    domain: z.string(),
+    token: z.string().describe('Publish it at `file_url`, or as a TXT record at `dns_name`.'),
+    file_url: z.string(),
+    dns_name: z.string().nullable(),
+    verified_at: Timestamp.nullable(),
+  })
+  .meta({ id: 'Ownership' });
+export type Ownership = z.infer<typeof Ownership>;
+
+export const ListingClaim = z.object({
+  agent_id: Id.describe("Another tenant's listing for the same endpoint, which is retired."),
+  take_name: z.boolean().default(false).describe("Also gives that listing's name to your own."),
+});
+export type ListingClaim = z.output<typeof ListingClaim>;
+
+export const Suspension = z.object({ reason: Note.min(1).describe('Shown to the owner.') });
+export type Suspension = z.output<typeof Suspension>;
+
+export const TenantSuspension = z
+  .object({ tenant_id: z.string(), suspended_at: Timestamp.nullable(), agents_changed: z.int() })
+  .meta({ id: 'TenantSuspension' });
+export type TenantSuspension = z.infer<typeof TenantSuspension>;
+
+export const ServedHubCard = z
+  .object({
+    protocol_version: z.literal('1.0.0'),
+    agent_name: z.string(),
+    description: z.record(z.string(), z.string()),
+    skills: z.array(z.string()),
+    endpoint: z.string(),
+    auth: z.object({ type: z.literal('oauth2'), credentials: z.object({ token_url: z.string() }) }),
+    input_schema: JsonSchema,
+    output_schema: JsonSchema,
+    pricing: Pricing,
+    examples: z.array(z.string()).optional(),
+  })
+  .meta({ id: 'HubCard' });
+export type ServedHubCard = z.infer<typeof ServedHubCard>;

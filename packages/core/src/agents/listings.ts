@@ -1,0 +1,97 @@
+import type { AgentStatus, Visibility } from '@a2a-hub/contracts/agents';
+import { LRUCache } from 'lru-cache';
+import { type Actor, isOperator } from '../platform/actor.ts';
+import { sharedCache } from '../platform/cache.ts';
+import { HubError, notFound } from '../platform/errors.ts';
+import { type Hub, perHub } from '../platform/hub.ts';
+import { type AgentVersion, contentOf, WITHOUT_SOURCE } from './versions.ts';
+
+export type { AgentVersion } from './versions.ts';
+
+export interface Listing {
+  id: string;
+  tenantId: string;
+  name: string;
+  status: AgentStatus;
+  visibility: Visibility;
+  sharedWith: string[];
+  version: AgentVersion;
+}
+
+const VERSION_CACHE_CHARACTERS = 16_000_000;
+
+/** Versions never change, so they are kept until room is needed. */
+const versionsOf = perHub(
+  (hub) =>
+    new LRUCache<string, AgentVersion>({
+      maxSize: VERSION_CACHE_CHARACTERS,
+      sizeCalculation: (version) => JSON.stringify(version).length,
+      ignoreFetchAbort: true,
+      async fetchMethod(id) {
+        const row = await hub.db.agentVersion.findUniqueOrThrow({ where: { id }, ...WITHOUT_SOURCE });
+        return { id, agentId: row.agent_id, number: row.number, ...contentOf(row) };
+      },
+    }),
+);
+
+export function getVersion(hub: Hub, versionId: string): Promise<AgentVersion> {
+  return versionsOf(hub).forceFetch(versionId);
+}
+
+const listings = sharedCache<Omit<Listing, 'version'> & { versionId: string }>('listing', async (hub, id) => {
+  const row = await hub.db.agent.findUnique({
+    where: { id },
+    select: { tenant_id: true, name: true, status: true, visibility: true, shared_with: true, version_id: true },
+  });
+  return (
+    row && {
+      id,
+      tenantId: row.tenant_id,
+      name: row.name,
+      status: row.status as AgentStatus,
+      visibility: row.visibility as Visibility,
+      sharedWith: row.shared_with,
+      versionId: row.version_id,
+    }
+  );
+});
+
+export async function getListing(hub: Hub, agentId: string): Promise<Listing | null> {
+  const listing = /^[\w-]+$/.test(agentId) ? await listings.get(hub, agentId) : null;
+  return listing && { ...listing, version: await getVersion(hub, listing.versionId) };
+}
+
+/** Call it after the commit that changed the listing. */
+export function forgetListing(hub: Hub, agentId: string): Promise<void> {
+  return listings.forget(hub, agentId);
+}
+
+/** Whether the actor is the listing's owner or the operator. */
+export function manages(actor: Actor | null, tenantId: string): boolean {
+  return isOperator(actor) || (actor?.kind !== 'attempt' && actor?.tenantId === tenantId);
+}
+
+/** The status plays no part: a task or a review can still name an agent that was retired. */
+export function canSee(
+  hub: Hub,
+  actor: Actor | null,
+  listing: Pick<Listing, 'tenantId' | 'visibility' | 'sharedWith'>,
+): boolean {
+  if (isOperator(actor)) return true;
+  const tenantId = actor?.tenantId ?? null;
+  if (listing.visibility === 'public') return hub.settings.HUB_PUBLIC_CATALOG || tenantId !== null;
+  return tenantId !== null && (tenantId === listing.tenantId || listing.sharedWith.includes(tenantId));
+}
+
+/** On an internal hub, only those who have a credential may read agents, cards and reviews. */
+export function requireCatalog(hub: Hub, actor: Actor | null): void {
+  if (actor || hub.settings.HUB_PUBLIC_CATALOG) return;
+  throw new HubError('unauthenticated', "This hub's catalogue is closed. Send an API key or an access token.");
+}
+
+export async function visibleListing(hub: Hub, actor: Actor | null, agentId: string): Promise<Listing> {
+  requireCatalog(hub, actor);
+  const listing = await getListing(hub, agentId);
+  if (!listing || !canSee(hub, actor, listing)) throw notFound('agent');
+  return listing;
+}

@@ -1,0 +1,83 @@
+import type { AgentStatus } from '@a2a-hub/contracts/agents';
+import { logEvent } from '../events/log.ts';
+import type { Actor } from '../platform/actor.ts';
+import { DAY_MS } from '../platform/clock.ts';
+import type { Transaction } from '../platform/database.ts';
+import type { Agent as AgentRow } from '../platform/generated/client.ts';
+import type { Hub } from '../platform/hub.ts';
+import { newId } from '../platform/ids.ts';
+
+/** The owner, the operator and the health checks each write their own fields, so none can undo another. */
+export function statusOf(agent: AgentRow): { status: AgentStatus; reason: string | null } {
+  if (agent.owner_state === 'retired') return { status: 'retired', reason: 'Its owner retired it.' };
+  if (agent.suspension !== null) return { status: 'suspended', reason: agent.suspension };
+  if (agent.tenant_suspended) return { status: 'suspended', reason: 'The operator suspended its tenant.' };
+  if (agent.pending_version_id !== null) {
+    return { status: 'paused', reason: 'Its card names a new address. Confirm it with `confirm_endpoint`.' };
+  }
+  if (agent.owner_state === 'paused') return { status: 'paused', reason: 'Its owner paused it.' };
+  if (!agent.reachable) return { status: 'unreachable', reason: 'It failed its health checks.' };
+  return { status: 'active', reason: null };
+}
+
+/** Adds the agent's present status to its history, and tells its tenant when it had another before. */
+export async function recordStatus(
+  hub: Hub,
+  tx: Transaction,
+  actor: Actor,
+  agent: AgentRow,
+  previous: string | null,
+): Promise<void> {
+  const { id, status, status_reason: reason } = agent;
+  await tx.agentStatusChange.createMany({
+    data: { id: newId('asc'), agent_id: id, status, reason, changed_at: hub.clock.now() },
+  });
+  if (previous === null) return;
+  await logEvent(hub, tx, actor, {
+    subject_id: id,
+    type: 'agent.status_changed',
+    data: { agent_id: id, status, previous_status: previous },
+    audience: [agent.tenant_id],
+  });
+}
+
+interface Span {
+  status: string;
+  startMs: number;
+  endMs: number;
+}
+
+/** The statuses that the agent had between two times, in order. */
+async function spansBetween(db: Transaction, agentId: string, from: Date, to: Date): Promise<Span[]> {
+  const changes = await db.$queryRaw<{ status: string; changed_at: Date }[]>`
+    SELECT status, changed_at FROM agent_status_changes
+    WHERE agent_id = ${agentId} AND changed_at < ${to} AND changed_at >= coalesce(
+      (SELECT max(changed_at) FROM agent_status_changes WHERE agent_id = ${agentId} AND changed_at <= ${from}), ${from})
+    ORDER BY changed_at, id`;
+  return changes
+    .map(({ status, changed_at }, index) => ({
+      status,
+      startMs: Math.max(changed_at.getTime(), from.getTime()),
+      endMs: (changes[index + 1]?.changed_at ?? to).getTime(),
+    }))
+    .filter(({ startMs, endMs }) => endMs > startMs);
+}
+
+/** Of the 24-hour days from `from` up to `to`, how many saw the agent in a status other than `active`. */
+export async function inactiveDays(db: Transaction, agentId: string, from: Date, to: Date): Promise<number> {
+  const dayOf = (ms: number): number => Math.floor((ms - from.getTime()) / DAY_MS);
+  const days = new Set<number>();
+  for (const { status, startMs, endMs } of await spansBetween(db, agentId, from, to)) {
+    if (status !== 'active') for (let day = dayOf(startMs); day <= dayOf(endMs - 1); day++) days.add(day);
+  }
+  return days.size;
+}
+
+/** The share of its listed time in which the agent was reachable. Pauses and suspensions count for neither side. */
+export async function uptimeBetween(db: Transaction, agentId: string, from: Date, to: Date): Promise<number | null> {
+  const spans = await spansBetween(db, agentId, from, to);
+  const msIn = (wanted: AgentStatus): number =>
+    spans.reduce((sum, { status, startMs, endMs }) => (status === wanted ? sum + endMs - startMs : sum), 0);
+  const listedMs = msIn('active') + msIn('unreachable');
+  return listedMs === 0 ? null : Math.round((msIn('active') / listedMs) * 10_000) / 10_000;
+}

@@ -1,0 +1,98 @@
+import { type AgentInterface, type CardProfile, type JsonObject, PLAIN_PROFILE } from '@a2a-hub/a2a/cards/model';
+import type { AgentSkill, CardSignature, CardWarning, JsonSchema } from '@a2a-hub/contracts/agents';
+import type { Pricing } from '@a2a-hub/contracts/money';
+import type { AgentVersion as VersionRow, Prisma } from '../platform/generated/client.ts';
+
+export type Connection =
+  | { kind: 'hub_card'; endpoint: string }
+  | { kind: 'a2a'; interfaces: AgentInterface[]; streaming: boolean }
+  | { kind: 'pull' };
+
+/** What a version says. Two versions with equal content are the same offer. */
+export interface VersionContent {
+  description: Record<string, string>;
+  /** Normalised. The first is the default `type` of a task. */
+  skillTags: string[];
+  skills: AgentSkill[];
+  examples: string[];
+  pricing: Pricing;
+  connection: Connection;
+  /** Null takes anything. */
+  inputSchema: JsonSchema | null;
+  outputSchema: JsonSchema | null;
+  maxConcurrency: number | null;
+  maxDurationSeconds: number | null;
+  profile: CardProfile;
+  signature: CardSignature;
+}
+
+export interface AgentVersion extends VersionContent {
+  id: string;
+  agentId: string;
+  number: number;
+}
+
+/** A version that is not stored yet. */
+export interface VersionDraft {
+  content: VersionContent;
+  card: JsonObject | null;
+  warnings: CardWarning[];
+}
+
+export type VersionCause = 'registration' | 'change' | 'refresh';
+
+export const UNSIGNED: CardSignature = { status: 'unsigned', key_id: null, detail: 'The card has no signature.' };
+
+/** Leaves out what only the owner's list of versions reads. */
+export const WITHOUT_SOURCE = { omit: { card: true, warnings: true } } as const;
+
+export function parseStored<Value>(text: string | null): Value | null {
+  return text === null ? null : (JSON.parse(text) as Value);
+}
+
+export function contentOf(row: Omit<VersionRow, 'card' | 'warnings'>): VersionContent {
+  return {
+    description: row.description as Record<string, string>,
+    skillTags: row.skill_tags,
+    skills: row.skills as AgentSkill[],
+    examples: row.examples,
+    pricing: row.pricing as Pricing,
+    connection: row.connection as Connection,
+    inputSchema: parseStored(row.input_schema),
+    outputSchema: parseStored(row.output_schema),
+    maxConcurrency: row.max_concurrency,
+    maxDurationSeconds: row.max_duration_seconds,
+    profile: parseStored(row.profile) ?? PLAIN_PROFILE,
+    signature: (row.signature as CardSignature | null) ?? UNSIGNED,
+  };
+}
+
+export function versionRow(
+  { content, card, warnings }: VersionDraft,
+  identity: Pick<VersionRow, 'id' | 'agent_id' | 'number' | 'created_at'> & { cause: VersionCause },
+): VersionRow & Prisma.AgentVersionCreateManyInput {
+  const stored = (value: unknown): string | null => (value === null ? null : JSON.stringify(value));
+  return {
+    ...identity,
+    description: content.description,
+    skill_tags: content.skillTags,
+    skills: content.skills,
+    examples: content.examples,
+    pricing: content.pricing,
+    connection: content.connection as Prisma.JsonObject,
+    input_schema: stored(content.inputSchema),
+    output_schema: stored(content.outputSchema),
+    max_concurrency: content.maxConcurrency,
+    max_duration_seconds: content.maxDurationSeconds,
+    card: stored(card),
+    profile: stored(content.profile),
+    signature: content.signature,
+    warnings,
+  };
+}
+
+/** Every address that the hub may call for this connection, the preferred one first. */
+export function addressesOf(connection: Connection): string[] {
+  if (connection.kind === 'pull') return [];
+  return connection.kind === 'a2a' ? connection.interfaces.map(({ url }) => url) : [connection.endpoint];
+}
