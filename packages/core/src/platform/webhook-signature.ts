@@ -8,8 +8,9 @@ export function newSigningSecret(): string {
 }
 
 /** The Standard Webhooks headers for a body, with one signature for each secret. */
-export function signatureHeaders(secrets: string[], id: string, body: string, now: Date): Record<string, string> {
-  const timestamp = String(Math.floor(now.getTime() / SECOND_MS));
+export function signatureHeaders(secrets: string[], id: string, body: string): Record<string, string> {
+  // The receiver compares it with its own clock, so it is never the hub's movable one.
+  const timestamp = String(Math.floor(Date.now() / SECOND_MS));
   const sign = (secret: string): string =>
     createHmac('sha256', Buffer.from(secret.slice(SECRET_PREFIX.length), 'base64'))
       .update(`${id}.${timestamp}.`)

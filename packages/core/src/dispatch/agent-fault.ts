@@ -1,0 +1,97 @@
+import { HubError } from '../platform/errors.ts';
+import { CallFailure, type ReplyHead, retryAfterMs } from '../platform/http.ts';
+import { parseJson, requireStorable, storableText } from '../platform/json.ts';
+import type { Report } from './connector.ts';
+
+export type FaultReport = Extract<Report, { reason: string }>;
+
+/** Ends a connector's step from any depth, with the report that it carries. */
+export class AgentFault extends Error {
+  readonly report: FaultReport;
+
+  constructor(report: FaultReport) {
+    super(report.reason);
+    this.name = 'AgentFault';
+    this.report = report;
+  }
+}
+
+export function passingFault(reason: string, retryAfter?: number): AgentFault {
+  return new AgentFault({ kind: 'unavailable', reason, retryAfterMs: retryAfter });
+}
+
+export function lastingFault(code: string, reason: string): AgentFault {
+  return new AgentFault({ kind: 'failed', code, reason });
+}
+
+export function invalidReply(problem: string): AgentFault {
+  return lastingFault('agent_reply_invalid', `The agent's reply could not be used: ${problem}`);
+}
+
+export function credentialsRefused(): AgentFault {
+  return lastingFault('agent_auth_failed', "The agent refused the hub's credentials. Its owner has to update them.");
+}
+
+export function isSuccess({ status }: Pick<ReplyHead, 'status'>): boolean {
+  return status >= 200 && status < 300;
+}
+
+export function mayPass({ status }: Pick<ReplyHead, 'status'>): boolean {
+  return status === 408 || status === 429 || status >= 500;
+}
+
+/** What a status other than 2xx means for the attempt. */
+export function statusFault(reply: ReplyHead, now: Date): AgentFault {
+  const answered = `The agent answered with HTTP ${reply.status}`;
+  if (mayPass(reply)) return passingFault(`${answered}.`, retryAfterMs(reply, now));
+  if (reply.status === 401 || reply.status === 403) return credentialsRefused();
+  if (reply.status === 413) return lastingFault('agent_error', `${answered}: the input is too large for it.`);
+  return lastingFault('agent_error', reply.status < 400 ? `${answered}, a redirect.` : `${answered}.`);
+}
+
+const REASON_CHARACTERS = 1000;
+const ADDRESS = /\b[a-z]{2,10}:\/\/\S+|\b(\d{1,3}(\.\d{1,3}){3}|localhost)(:\d+)?|\[[\da-f.]*:[\da-f:.]+\](:\d+)?/gi;
+
+/** An agent's own words as a reason: short, storable, and without the addresses that error messages tend to hold. */
+export function quoteAgent(words: unknown, fallback: string): string {
+  if (typeof words !== 'string') return fallback;
+  return storableText(words, REASON_CHARACTERS).replace(ADDRESS, '[address]').trim() || fallback;
+}
+
+export function parseReply(body: Buffer | string): unknown {
+  try {
+    return parseJson(body);
+  } catch (error) {
+    if (error instanceof HubError && error.code === 'nested_too_deeply') throw invalidReply('it nests too deeply.');
+    const start = body.slice(0, 64).toString().trim();
+    if (start === '') throw invalidReply('it is empty.');
+    throw invalidReply(start.startsWith('<') ? 'it is HTML or XML, not JSON.' : 'it is not valid JSON.');
+  }
+}
+
+/** Passes on what an agent said, unless it holds text that Postgres cannot store. */
+export function storable<Content>(content: Content): Content {
+  try {
+    requireStorable(content);
+    return content;
+  } catch {
+    throw invalidReply('it holds a NUL character or half of a surrogate pair.');
+  }
+}
+
+/** The report for an error that a call to an agent threw. Any other error is the hub's own, and is thrown on. */
+export function faultReport(error: unknown): FaultReport {
+  if (error instanceof AgentFault) return error.report;
+  if (!(error instanceof CallFailure)) throw error;
+  switch (error.kind) {
+    case 'timeout':
+    case 'unreachable':
+      return { kind: 'unavailable', reason: `The agent could not be reached. ${error.message}` };
+    case 'too_large':
+      return { kind: 'failed', code: 'agent_reply_too_large', reason: `The agent sent too much. ${error.message}` };
+    case 'address_not_allowed':
+      return { kind: 'failed', code: error.kind, reason: "The hub may not call the agent's address." };
+    case 'bad_request':
+      return { kind: 'failed', code: 'agent_error', reason: `The agent could not be called. ${error.message}` };
+  }
+}

@@ -1,0 +1,77 @@
+import { fromParts } from '@a2a-hub/contracts/content';
+import { getVersion } from '../../agents/listings.ts';
+import { agentSecrets } from '../../agents/secrets.ts';
+import type { OpenReply } from '../../platform/http.ts';
+import type { Hub } from '../../platform/hub.ts';
+import { sha256Hex } from '../../platform/json.ts';
+import { signatureHeaders } from '../../platform/webhook-signature.ts';
+import { faultReport, isSuccess, mayPass, statusFault } from '../agent-fault.ts';
+import type { Assignment, Connector, Report, Step } from '../connector.ts';
+import { callAgent } from '../credentials.ts';
+import { replyReports } from './reply.ts';
+
+type Method = 'tasks/send' | 'tasks/input' | 'tasks/cancel';
+
+function paramsOf(method: Method, assignment: Assignment): object {
+  return {
+    task_id: assignment.taskId,
+    context_id: assignment.contextId,
+    type: assignment.type,
+    input: method === 'tasks/cancel' ? undefined : fromParts(assignment.message.parts),
+    budget: assignment.budget,
+    max_payout: assignment.maxPayout,
+    deadline: assignment.deadline,
+    attempt: assignment.attempt,
+    callback: assignment.callback,
+  };
+}
+
+async function post(hub: Hub, method: Method, assignment: Assignment, signal: AbortSignal): Promise<OpenReply> {
+  const { connection } = await getVersion(hub, assignment.versionId);
+  if (connection.kind !== 'hub_card') throw new Error(`version ${assignment.versionId} is not of a hub card`);
+  const { auth, signingSecret } = await agentSecrets(hub, assignment.agentId);
+  // A call that is made again keeps its id, by which the agent can tell.
+  const id = `msg_${sha256Hex(`${method} ${assignment.taskId} ${assignment.message.messageId}`).slice(0, 32)}`;
+  const body = JSON.stringify({ jsonrpc: '2.0', id, method, params: paramsOf(method, assignment) });
+  const headers = {
+    'content-type': 'application/json',
+    accept: 'application/json',
+    ...signatureHeaders([signingSecret], id, body),
+  };
+  return callAgent(hub, auth, connection.endpoint, { method: 'POST', headers, body, signal });
+}
+
+function stepOf(method: Method): Step {
+  return async function* (hub, assignment, signal) {
+    let reports: Report[];
+    try {
+      const reply = await post(hub, method, assignment, signal);
+      if (!isSuccess(reply)) {
+        void reply.discard();
+        throw statusFault(reply, hub.clock.now());
+      }
+      reports = replyReports(await reply.read());
+    } catch (error) {
+      reports = [faultReport(error)];
+    }
+    if (!signal.aborted) yield* reports;
+  };
+}
+
+export const hubCardConnector: Connector = {
+  send: stepOf('tasks/send'),
+  answer: stepOf('tasks/input'),
+  /** There is nothing to ask: an agent that has taken a task calls the hub. */
+  async *follow() {
+    yield { kind: 'waiting' };
+  },
+  async cancel(hub, assignment, signal) {
+    try {
+      const reply = await post(hub, 'tasks/cancel', assignment, signal);
+      void reply.discard();
+      return !mayPass(reply);
+    } catch (error) {
+      return faultReport(error).kind !== 'unavailable';
+    }
+  },
+};
