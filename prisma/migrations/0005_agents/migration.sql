@@ -82,16 +82,6 @@ CREATE TABLE agent_health (
   CONSTRAINT agent_health_agent_id_fkey FOREIGN KEY (agent_id) REFERENCES agents (id) ON DELETE CASCADE ON UPDATE CASCADE
 ) WITH (fillfactor = 70);
 
-CREATE TABLE agent_standings (
-  agent_id        text COLLATE "C" PRIMARY KEY,
-  reputation      double precision NOT NULL DEFAULT 0,
-  review_count    integer NOT NULL DEFAULT 0,
-  completed_tasks integer NOT NULL DEFAULT 0,
-  success_rate    double precision,
-  latency_ms      integer,
-  CONSTRAINT agent_standings_agent_id_fkey FOREIGN KEY (agent_id) REFERENCES agents (id) ON DELETE CASCADE ON UPDATE CASCADE
-) WITH (fillfactor = 70);
-
 CREATE TABLE agent_status_changes (
   id         text COLLATE "C" PRIMARY KEY,
   agent_id   text COLLATE "C" NOT NULL,
