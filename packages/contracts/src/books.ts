@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import { choice, Timestamp } from './common.ts';
+import { Amount, Currency } from './money.ts';
+import { Format, Period } from './statements.ts';
+
+export const BooksAudit = z
+  .object({
+    ok: z.boolean(),
+    problems: z
+      .array(z.object({ check: z.string(), subject_id: z.string(), detail: z.string() }))
+      .describe('At most 100 for each check.'),
+    checks: z.array(z.string()).describe('The checks that ran.'),
+    checked_at: Timestamp,
+  })
+  .meta({ id: 'BooksAudit' });
+export type BooksAudit = z.infer<typeof BooksAudit>;
+
+export const VolumeQuery = Period.extend({
+  currency: Currency.optional().describe("Defaults to the hub's currency."),
+  interval: choice(['hour', 'day', 'week', 'month']).default('day'),
+  format: Format,
+}).describe('Without `from`, the last 30 intervals. At most 1,000 intervals.');
+export type VolumeQuery = z.output<typeof VolumeQuery>;
+
+const Figures = z.object({
+  volume: Amount.describe('What requesters were charged.'),
+  fees: Amount,
+  settled: z.int().describe('Settlements that paid.'),
+  refunded: z.int(),
+  tasks_completed: z.int().describe('Tasks are counted in every currency, when they end.'),
+  tasks_failed: z.int().describe('Failed or rejected.'),
+  tasks_canceled: z.int(),
+  success_rate: z.number().nullable().describe('Completed, as a share of completed and failed. Null without either.'),
+});
+
+export const Volume = z
+  .object({
+    currency: z.string(),
+    interval: z.string(),
+    items: z.array(z.object({ start: Timestamp, ...Figures.shape })).describe('Oldest first, with no gaps.'),
+    total: Figures,
+  })
+  .meta({ id: 'Volume' });
+export type Volume = z.infer<typeof Volume>;
+
+export const BalanceSheet = z
+  .object({
+    currency: z.string(),
+    cash: Amount.describe('Money taken in, less money paid out. Equals `owed` plus `fees` less `debts`.'),
+    owed: Amount.describe('The cash that belongs to tenants: the next four figures.'),
+    paid_in: Amount,
+    earned: Amount,
+    held: Amount.describe('Without the promotional part of holds.'),
+    payouts_pending: Amount,
+    fees: Amount.describe('Fees that were paid in cash.'),
+    debts: Amount.describe('What tenants owe the hub.'),
+    promotional: Amount.describe('Gifts that are still in wallets or holds. They are not cash.'),
+    promotional_fees: Amount,
+  })
+  .meta({ id: 'BalanceSheet' });
+export type BalanceSheet = z.infer<typeof BalanceSheet>;
