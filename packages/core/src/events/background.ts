@@ -1,3 +1,4 @@
+import type { Hub } from '../platform/hub.ts';
 import type { EventConsumer } from './consumers.ts';
 import type { JobHandler } from './outbox.ts';
 
@@ -8,4 +9,6 @@ export interface Background {
   /** Handlers by job kind that run from the start and for good: each returns the time of its next run. */
   recurring?: Record<string, JobHandler>;
   consumers?: EventConsumer[];
+  /** Called before a worker takes its first job. What it returns is awaited at close, after the last job has ended. */
+  start?(hub: Hub): () => Promise<void>;
 }

@@ -1,0 +1,112 @@
+import { fileURLToPath } from 'node:url';
+import { startApi } from '@a2a-hub/api/server';
+import { isDatabaseAway, postgresError } from '@a2a-hub/core/platform/database';
+import { type Hub, openHub } from '@a2a-hub/core/platform/hub';
+import { migrate, readMigrations } from '@a2a-hub/core/platform/migrate';
+import { readSettings, SetupError } from '@a2a-hub/core/platform/settings';
+import { startProbe } from '@a2a-hub/worker/probe';
+import { startProducer } from '@a2a-hub/worker/producer';
+import { startWorker } from '@a2a-hub/worker/worker';
+import { dataFolder, type StoredSecret, storedSecret } from './data-folder.ts';
+import { startPrivatePostgres } from './postgres/cluster.ts';
+
+export type Role = 'all' | 'api' | 'worker';
+export type Variables = Record<string, string | undefined>;
+
+export interface RunningHub {
+  hub: Hub;
+  role: Role;
+  /** The hub's public address. */
+  url: string;
+  operatorKey: string;
+  /** Set when the operator's key is a generated one. */
+  storedOperatorKey: StoredSecret | undefined;
+  /** Set when the hub runs its own Postgres. */
+  privateDataDir: string | undefined;
+  /** Finishes what is in flight, then stops everything that was started. */
+  close(): Promise<void>;
+}
+
+/** The bundle has its migrations beside it. */
+const MIGRATIONS = new URL(
+  import.meta.url.endsWith('.ts') ? '../../../../prisma/migrations' : 'migrations',
+  import.meta.url,
+);
+const NOT_YET_KNOWN = { DATABASE_URL: 'postgres://', HUB_OPERATOR_KEY: '-'.repeat(32), HUB_SECRET: '-'.repeat(32) };
+const BAD_DATABASE_URL = /^(28...|3D000|42501|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|ERR_INVALID_URL)$/;
+
+async function migrateDatabase(url: string): Promise<void> {
+  const migrations = await readMigrations(fileURLToPath(MIGRATIONS));
+  await migrate(url, migrations).catch((error: unknown) => {
+    const { code, message } = postgresError(error);
+    if (!isDatabaseAway(error) && !BAD_DATABASE_URL.test(code)) throw error;
+    throw new SetupError(
+      `Cannot use the database: ${message || code}. Check DATABASE_URL, and that Postgres is running.`,
+    );
+  });
+}
+
+/** Turns what the system refused into advice. */
+function explained(error: unknown): unknown {
+  const { syscall, code, path, address, port } = error as NodeJS.ErrnoException & { address?: string; port?: number };
+  if (syscall === 'listen') {
+    const cause = code === 'EADDRINUSE' ? 'it is in use' : code;
+    return new SetupError(`Cannot listen on ${address}:${port}: ${cause}. Choose another HOST or PORT.`);
+  }
+  if (syscall === 'mkdir')
+    return new SetupError(`Cannot create ${path} (${code}). Set HUB_DATA_DIR to a folder you can write.`);
+  return error;
+}
+
+/** Starts a whole hub from `env` alone, making up for a missing database or secret in `HUB_DATA_DIR`. */
+export async function startHub({ role = 'all', env }: { role?: Role; env: Variables }): Promise<RunningHub> {
+  const given: Variables = Object.fromEntries(Object.entries(env).filter(([, value]) => value?.trim()));
+  // A wrong setting is reported before anything is created.
+  const dataDir = dataFolder(readSettings({ ...NOT_YET_KNOWN, ...given }).HUB_DATA_DIR);
+  if (role !== 'all' && !given['DATABASE_URL']) {
+    throw new SetupError(`A process that runs only the ${role} shares its database with others. Set DATABASE_URL.`);
+  }
+
+  const stops: (() => Promise<void>)[] = [];
+  async function stopAll(): Promise<void> {
+    const stop = stops.pop();
+    await stop?.().finally(stopAll);
+  }
+  function started<Part extends { close(): Promise<void> }>(part: Part): Part {
+    stops.push(() => part.close());
+    return part;
+  }
+
+  try {
+    const postgres = given['DATABASE_URL'] ? undefined : await startPrivatePostgres(dataDir);
+    if (postgres) stops.push(() => postgres.stop());
+    const storedOperatorKey = given['HUB_OPERATOR_KEY'] ? undefined : await storedSecret(dataDir, 'operator-key');
+    const settings = readSettings({
+      DATABASE_URL: postgres?.url,
+      HUB_OPERATOR_KEY: storedOperatorKey?.value,
+      HUB_SECRET: given['HUB_SECRET'] ?? (await storedSecret(dataDir, 'secret')).value,
+      ...given,
+    });
+    await migrateDatabase(settings.DATABASE_URL);
+    const hub = started(await openHub(settings));
+    // The API starts first, since callbacks need its real port. It also stops first: a waiting request needs the worker.
+    const api = role === 'worker' ? undefined : started(await startApi(hub));
+    const background = role === 'api' ? await startProducer(hub) : await startWorker(hub);
+    stops.splice(api ? -1 : stops.length, 0, () => background.close());
+    if (role === 'worker' && settings.HUB_WORKER_PORT) started(await startProbe(hub, settings.HUB_WORKER_PORT));
+
+    let closing: Promise<void> | undefined;
+    return {
+      hub,
+      role,
+      url: hub.settings.HUB_PUBLIC_URL,
+      operatorKey: settings.HUB_OPERATOR_KEY,
+      storedOperatorKey,
+      privateDataDir: postgres && dataDir,
+      close: () => (closing ??= stopAll()),
+    };
+  } catch (error) {
+    await stopAll();
+    throw explained(error);
+  }
+}
