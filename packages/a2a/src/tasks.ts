@@ -1,0 +1,71 @@
+/** The hub's tasks and events as an A2A client sees them. */
+import type { Message, Metadata } from '@a2a-hub/contracts/content';
+import { hasEnded, type Task, type TaskError, type TaskEvent } from '@a2a-hub/contracts/tasks';
+import { MARKET_EXTENSION } from './market.ts';
+import { type SendResult, stateOf, type StreamEvent, toWireMessage, type WireTask } from './wire.ts';
+
+export interface TaskShape {
+  /** The newest messages to show. All of them when left out. */
+  historyLength?: number;
+  includeArtifacts?: boolean;
+}
+
+function marketTerms(task: Task): Metadata {
+  return {
+    task_id: task.task_id,
+    agent_id: task.executor_id,
+    type: task.type,
+    budget: task.budget,
+    acceptance: task.acceptance,
+    deadline: task.deadline,
+    settlement: task.settlement,
+    ...(task.error && { error: task.error }),
+  };
+}
+
+/** A client that knows nothing of the extension still learns why its task failed. */
+function explanation(taskId: string, error: TaskError | null | undefined): Message | undefined {
+  return error ? { messageId: `${taskId}-error`, role: 'agent', parts: [{ text: error.message }] } : undefined;
+}
+
+export function toWireTask(
+  task: Task,
+  { historyLength = Infinity, includeArtifacts = true }: TaskShape = {},
+): WireTask {
+  const ids = { taskId: task.task_id, contextId: task.context_id };
+  const said = task.status_message ?? explanation(task.task_id, task.error);
+  return {
+    id: task.task_id,
+    contextId: task.context_id,
+    status: { state: stateOf(task.status), message: said && toWireMessage(said, ids), timestamp: task.updated_at },
+    artifacts: includeArtifacts ? task.artifacts : undefined,
+    history:
+      historyLength > 0 ? task.messages.slice(-historyLength).map((message) => toWireMessage(message, ids)) : undefined,
+    metadata: { ...task.metadata, [MARKET_EXTENSION]: marketTerms(task) },
+  };
+}
+
+/** An agent's lone message stays one. It names no task, so that a client's next message starts a new one. */
+export function toSendResult(task: Task, shape?: TaskShape): SendResult {
+  if (!task.lone_message || !task.status_message) return { task: toWireTask(task, shape) };
+  const metadata = { ...task.status_message.metadata, [MARKET_EXTENSION]: marketTerms(task) };
+  return { message: toWireMessage({ ...task.status_message, metadata }, { contextId: task.context_id }) };
+}
+
+/** Takes an event with its content. Null for one that A2A has no word for, such as a review or a movement of money. */
+export function toStreamEvent(event: TaskEvent, contextId: string): StreamEvent | null {
+  const { type, task_id, agent_id, status, content, chunk, error, settlement } = event;
+  const ids = { taskId: task_id, contextId };
+  if (type === 'task.artifact') return chunk ? { artifactUpdate: { ...ids, ...chunk } } : null;
+  if (!type.startsWith('task.')) return null;
+  const said = content?.role === 'agent' ? content : explanation(task_id, hasEnded(status) ? error : null);
+  return {
+    statusUpdate: {
+      ...ids,
+      status: { state: stateOf(status), message: said && toWireMessage(said, ids), timestamp: event.created_at },
+      metadata: {
+        [MARKET_EXTENSION]: { task_id, agent_id, ...(settlement && { settlement }), ...(error && { error }) },
+      },
+    },
+  };
+}
