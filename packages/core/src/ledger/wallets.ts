@@ -8,6 +8,7 @@ import { HubError, notFound } from '../platform/errors.ts';
 import type { Wallet as WalletRow } from '../platform/generated/client.ts';
 import type { Hub } from '../platform/hub.ts';
 import { newestFirst } from '../platform/pages.ts';
+import type { Refusal } from '../platform/refusals.ts';
 import { walletIdOf } from './holds.ts';
 import { type Cause, type Legs, postTransfer, smaller, type WalletAccount } from './transfers.ts';
 
@@ -110,4 +111,17 @@ export function tooLittle(what: string, currency: string, requiredMicros: bigint
     `This takes ${required} ${currency}, but the wallet has ${available} ${currency} of ${what}. Ask for no more than that.`,
     { required, available, currency },
   );
+}
+
+/** For a hold that the wallet could not cover. */
+export function insufficientFunds(refusal: Extract<Refusal, { reason: 'insufficient_funds' }>): HubError {
+  const { currency } = refusal;
+  const [required, available, debt] = [refusal.required, refusal.available, refusal.debt].map((micros) =>
+    formatAmount(BigInt(micros)),
+  );
+  const detail =
+    refusal.debt === '0'
+      ? `This needs ${required} ${currency}, and the wallet has ${available} ${currency}. Add money to it.`
+      : `The wallet owes the hub ${debt} ${currency}, and cannot spend until that is repaid. Add money to it.`;
+  return new HubError('insufficient_funds', detail, { required, available, currency, debt });
 }

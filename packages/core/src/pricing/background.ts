@@ -1,3 +1,5 @@
 import type { Background } from '../events/background.ts';
+import { PERIOD_END_JOB } from './subscriptions/periods.ts';
+import { tendSubscription } from './subscriptions/renewal.ts';
 
-export const background: Background = {};
+export const background: Background = { jobs: { [PERIOD_END_JOB]: tendSubscription } };

@@ -1,0 +1,200 @@
+import { formatAmount } from '@a2a-hub/contracts/decimal';
+import type { EventType } from '@a2a-hub/contracts/events';
+import type { Subscription } from '@a2a-hub/contracts/subscriptions';
+import type { Listing } from '../../agents/listings.ts';
+import { inactiveDays } from '../../agents/status.ts';
+import { logEvent } from '../../events/log.ts';
+import { scheduleJobs } from '../../events/outbox.ts';
+import { endHold, moveHolds, placeHold, type TransferCause } from '../../ledger/holds.ts';
+import { insufficientFunds } from '../../ledger/wallets.ts';
+import { type Actor, actorLabel } from '../../platform/actor.ts';
+import { DAY_MS, later } from '../../platform/clock.ts';
+import { moveCounters } from '../../platform/counters.ts';
+import type { Transaction } from '../../platform/database.ts';
+import { HubError } from '../../platform/errors.ts';
+import type { Settlement as SettlementRow, Subscription as SubscriptionRow } from '../../platform/generated/client.ts';
+import type { Hub } from '../../platform/hub.ts';
+import { newId } from '../../platform/ids.ts';
+import { refusalIn } from '../../platform/refusals.ts';
+import { afterCommit } from '../../platform/transaction.ts';
+import { costOf, feeOn } from '../charges.ts';
+import { keyCaps, refusalError, type SpendCap } from '../funding.ts';
+import { runningSubscriptions } from './coverage.ts';
+
+export type { SubscriptionRow };
+
+export const PERIOD_DAYS = 30;
+export const PERIOD_END_JOB = 'subscription.period_end';
+
+export function subscriptionView(row: SubscriptionRow, showsBudget = true): Subscription {
+  const ended = row.lapse_reason === null ? 'canceled' : 'lapsed';
+  return {
+    subscription_id: row.id,
+    agent_id: row.agent_id,
+    subscriber_id: row.tenant_id,
+    status: row.live ? 'active' : ended,
+    renews: row.renews,
+    lapse_reason: row.lapse_reason as Subscription['lapse_reason'],
+    price: formatAmount(row.price_micros),
+    currency: row.currency,
+    budget: showsBudget ? { amount: formatAmount(row.budget_micros), currency: row.currency } : null,
+    period_start: row.period_start.toISOString(),
+    period_end: row.period_end.toISOString(),
+    settlement_id: row.settlement_id,
+    created_at: row.created_at.toISOString(),
+  };
+}
+
+/** Tells both tenants, and lets every process see the subscription as it now is. */
+export async function announce(
+  hub: Hub,
+  tx: Transaction,
+  actor: Actor,
+  row: SubscriptionRow,
+  type: EventType,
+  data: Record<string, unknown> = subscriptionView(row, false),
+): Promise<void> {
+  const audience = [...new Set([row.tenant_id, row.agent_tenant_id])];
+  await logEvent(hub, tx, actor, { subject_id: row.id, type, data, audience });
+  afterCommit(tx, () => runningSubscriptions.forget(hub, row.tenant_id));
+}
+
+function announceSettlement(
+  hub: Hub,
+  tx: Transaction,
+  actor: Actor,
+  row: SubscriptionRow,
+  { id, status, amount_micros, fee_micros, currency }: SettlementRow,
+): Promise<void> {
+  return announce(hub, tx, actor, row, `settlement.${status}` as EventType, {
+    subscription_id: row.id,
+    agent_id: row.agent_id,
+    settlement: {
+      settlement_id: id,
+      status,
+      amount: formatAmount(amount_micros),
+      fee: formatAmount(fee_micros),
+      currency,
+    },
+  });
+}
+
+function causeOf(
+  hub: Hub,
+  actor: Actor,
+  { currency, key_id, agent_id }: SubscriptionRow | SettlementRow,
+): TransferCause {
+  return { currency, key_id, agent_id, task_id: null, actor: actorLabel(actor), created_at: hub.clock.now() };
+}
+
+/** A period that is yet to be paid for. */
+export interface Period {
+  fields: Pick<SubscriptionRow, 'price_micros' | 'period_start' | 'period_end' | 'settlement_id'>;
+  caps: SpendCap[];
+}
+
+/** Prices a period at the listing's present rate. Refuses one that the budget or the key does not allow. */
+export async function planPeriod(
+  hub: Hub,
+  listing: Listing,
+  terms: Pick<SubscriptionRow, 'key_id' | 'currency' | 'budget_micros'>,
+  start: Date,
+): Promise<Period> {
+  const { model, rate, currency } = listing.version.pricing;
+  const priceMicros = costOf(rate);
+  if (model !== 'subscription' || priceMicros === 0n) {
+    throw new HubError('conflict', 'This agent is not sold by subscription. Send it tasks without one.');
+  }
+  if (listing.status !== 'active') {
+    throw new HubError('agent_unavailable', `This agent is ${listing.status}. Subscribe when it is active again.`);
+  }
+  if (currency !== terms.currency || priceMicros > terms.budget_micros) {
+    const [price, budget] = [`${formatAmount(priceMicros)} ${currency}`, formatAmount(terms.budget_micros)];
+    const message = `A period costs ${price}, and the budget is ${budget} ${terms.currency}. Give a budget of at least ${price}.`;
+    throw new HubError('budget_too_low', message, { errors: [{ path: 'budget', message }] });
+  }
+  return {
+    fields: {
+      price_micros: priceMicros,
+      period_start: start,
+      period_end: later(start, PERIOD_DAYS * DAY_MS),
+      settlement_id: newId('stl'),
+    },
+    caps: await keyCaps(hub, terms.key_id, listing, null, priceMicros),
+  };
+}
+
+/** Holds the price of the subscription's latest period, and sets the timer that ends it. */
+export async function openPeriod(
+  hub: Hub,
+  tx: Transaction,
+  actor: Actor,
+  row: SubscriptionRow,
+  caps: SpendCap[],
+): Promise<void> {
+  const cause = causeOf(hub, actor, row);
+  const hold = placeHold(cause, `hold:${row.settlement_id}`, row.tenant_id, row.price_micros);
+  try {
+    await moveHolds(tx, [hold]);
+    await moveCounters(
+      tx,
+      caps.map(({ key, capMicros }) => ({ key, delta: row.price_micros, cap: capMicros })),
+    );
+  } catch (error) {
+    const refusal = refusalIn(error);
+    if (refusal?.reason === 'insufficient_funds') throw insufficientFunds(refusal);
+    const reached = caps.find(({ key }) => refusal?.reason === 'cap_reached' && key === refusal.key);
+    throw reached ? refusalError(reached.refusal) : error;
+  }
+  const settlement = await tx.settlement.create({
+    data: {
+      id: row.settlement_id,
+      subscription_id: row.id,
+      payer_id: row.tenant_id,
+      payee_id: row.agent_tenant_id,
+      key_id: row.key_id,
+      agent_id: row.agent_id,
+      status: 'held',
+      currency: row.currency,
+      amount_micros: row.price_micros,
+      fee_micros: feeOn(row.price_micros, hub.settings.HUB_FEE_BPS),
+      fee_bps: hub.settings.HUB_FEE_BPS,
+      hold_id: hold.transfer.id,
+      counter_keys: caps.map((cap) => cap.key),
+      created_at: cause.created_at,
+    },
+  });
+  await scheduleJobs(hub, tx, [{ kind: PERIOD_END_JOB, subject_id: row.id, due_at: row.period_end }]);
+  await announceSettlement(hub, tx, actor, row, settlement);
+}
+
+/** Pays for the days on which the agent was active throughout, and returns the rest. */
+export async function closePeriod(hub: Hub, tx: Transaction, actor: Actor, row: SubscriptionRow): Promise<void> {
+  const held = await tx.settlement.findUniqueOrThrow({ where: { id: row.settlement_id } });
+  const lostDays = await inactiveDays(tx, row.agent_id, row.period_start, row.period_end);
+  const returnedMicros = (held.amount_micros * BigInt(lostDays)) / BigInt(PERIOD_DAYS);
+  const chargeMicros = held.amount_micros - returnedMicros;
+  const feeMicros = feeOn(chargeMicros, held.fee_bps);
+  const cause = causeOf(hub, actor, held);
+  const parties = { payerTenantId: held.payer_id, payeeTenantId: held.payee_id };
+  await moveHolds(tx, [endHold(cause, { ...parties, holdId: held.hold_id!, chargeMicros, feeMicros })]);
+  await moveCounters(
+    tx,
+    held.counter_keys.map((key) => ({ key, delta: -returnedMicros })),
+  );
+  const settlement = await tx.settlement.update({
+    where: { id: held.id },
+    data: {
+      status: chargeMicros > 0n ? 'settled' : 'refunded',
+      amount_micros: chargeMicros,
+      fee_micros: feeMicros,
+      settled_at: cause.created_at,
+    },
+  });
+  await announceSettlement(hub, tx, actor, row, settlement);
+}
+
+/** Reads a subscription, and keeps others from changing it until the commit. */
+export async function lockSubscription(tx: Transaction, id: string): Promise<SubscriptionRow | undefined> {
+  return (await tx.$queryRaw<SubscriptionRow[]>`SELECT * FROM subscriptions WHERE id = ${id} FOR NO KEY UPDATE`)[0];
+}
