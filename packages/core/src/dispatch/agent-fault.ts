@@ -1,6 +1,6 @@
 import { HubError } from '../platform/errors.ts';
 import { CallFailure, type ReplyHead, retryAfterMs } from '../platform/http.ts';
-import { parseJson, requireStorable, storableText } from '../platform/json.ts';
+import { parseJson, storableText } from '../platform/json.ts';
 import type { Report } from './connector.ts';
 
 export type FaultReport = Extract<Report, { reason: string }>;
@@ -66,16 +66,6 @@ export function parseReply(body: Buffer | string): unknown {
     const start = body.slice(0, 64).toString().trim();
     if (start === '') throw invalidReply('it is empty.');
     throw invalidReply(start.startsWith('<') ? 'it is HTML or XML, not JSON.' : 'it is not valid JSON.');
-  }
-}
-
-/** Passes on what an agent said, unless it holds text that Postgres cannot store. */
-export function storable<Content>(content: Content): Content {
-  try {
-    requireStorable(content);
-    return content;
-  } catch {
-    throw invalidReply('it holds a NUL character or half of a surrogate pair.');
   }
 }
 

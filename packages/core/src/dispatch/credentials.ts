@@ -1,14 +1,13 @@
+import type { AgentAuth } from '@a2a-hub/contracts/agents';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
-import type { AgentSecrets } from '../agents/secrets.ts';
 import { later, MINUTE_MS, SECOND_MS } from '../platform/clock.ts';
 import { call, type CallOptions, openCall, type OpenReply, type Reply, retryAfterMs } from '../platform/http.ts';
 import { type Hub, perHub } from '../platform/hub.ts';
 import { canonicalJson, parseJson, sha256Hex } from '../platform/json.ts';
 import { isSuccess, lastingFault, mayPass, passingFault } from './agent-fault.ts';
 
-type Auth = AgentSecrets['auth'];
-type Client = Extract<Auth, { type: 'oauth2' }>['credentials'];
+type Client = Extract<AgentAuth, { type: 'oauth2' }>['credentials'];
 type Headers = Record<string, string>;
 
 interface Token {
@@ -77,7 +76,7 @@ async function accessToken(hub: Hub, client: Client, refused?: string): Promise<
 }
 
 /** The headers that show the agent its credentials. A token server's failure is an `AgentFault` or a `CallFailure`. */
-export async function authHeaders(hub: Hub, auth: Auth): Promise<Headers> {
+export async function authHeaders(hub: Hub, auth: AgentAuth): Promise<Headers> {
   switch (auth.type) {
     case 'none':
       return {};
@@ -91,13 +90,18 @@ export async function authHeaders(hub: Hub, auth: Auth): Promise<Headers> {
 }
 
 /** The headers to try once more after the agent refused these, or null when there are no others. */
-export async function renewedHeaders(hub: Hub, auth: Auth, refused: Headers): Promise<Headers | null> {
+export async function renewedHeaders(hub: Hub, auth: AgentAuth, refused: Headers): Promise<Headers | null> {
   if (auth.type !== 'oauth2') return null;
   return { authorization: await accessToken(hub, auth.credentials, refused.authorization) };
 }
 
 /** Calls an agent with its credentials. A 401 to an access token is tried once more with a new one. */
-export async function callAgent(hub: Hub, auth: Auth, url: string | URL, options: CallOptions): Promise<OpenReply> {
+export async function callAgent(
+  hub: Hub,
+  auth: AgentAuth,
+  url: string | URL,
+  options: CallOptions,
+): Promise<OpenReply> {
   const send = (credentials: Headers): Promise<OpenReply> =>
     openCall(hub, url, { ...options, headers: { ...options.headers, ...credentials } });
   const first = await authHeaders(hub, auth);

@@ -55,7 +55,8 @@ export class CallFailure extends Error {
   }
 }
 
-export const CALL_TIMEOUT_MS = 30 * SECOND_MS;
+const CALL_TIMEOUT_MS = 30 * SECOND_MS;
+const LINGER_MS = 250;
 const MAX_REDIRECTS = 5;
 const MAX_URL_CHARACTERS = 2048;
 const HARMLESS_HEADERS = new Set(['accept', 'if-none-match', 'if-modified-since']);
@@ -172,6 +173,13 @@ function readBody(body: Body, declaredBytes: number, maxBytes: number): Promise<
   });
 }
 
+/** A reader often leaves just before a stream's end. Waiting a moment for it keeps the connection for the next call. */
+function letFinish(body: Body): void {
+  if (body.destroyed) return;
+  const timer = setTimeout(() => body.destroy(), LINGER_MS);
+  body.once('close', () => clearTimeout(timer)).resume();
+}
+
 /** Ends a call at its time limit or on the caller's signal, also while it is still connecting. */
 function watchCall({ signal, timeoutMs = CALL_TIMEOUT_MS }: CallOptions): {
   signal: AbortSignal;
@@ -247,9 +255,12 @@ export async function openCall(hub: Hub, target: string | URL, options: CallOpti
         async *stream() {
           watch.stopClock();
           try {
-            yield* body as AsyncIterable<Buffer>;
+            yield* body.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>;
           } catch (error) {
             throw toCallFailure(error);
+          } finally {
+            watch.release();
+            letFinish(body);
           }
         },
       };

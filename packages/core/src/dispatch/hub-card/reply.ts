@@ -3,7 +3,7 @@ import { textOf, toParts } from '@a2a-hub/contracts/content';
 import { LIMITS } from '@a2a-hub/contracts/limits';
 import { z } from 'zod';
 import { storableText } from '../../platform/json.ts';
-import { invalidReply, lastingFault, parseReply, quoteAgent, storable } from '../agent-fault.ts';
+import { invalidReply, lastingFault, parseReply, quoteAgent } from '../agent-fault.ts';
 import type { Report } from '../connector.ts';
 
 const STATUSES = ['completed', 'working', 'input_required', 'rejected', 'failed'] as const;
@@ -28,13 +28,17 @@ function resultReports({ status, output, message, usage, acceptance_request }: z
     case 'completed': {
       if (output === undefined) throw invalidReply('its status is "completed", but it has no output.');
       const acceptanceNote = acceptance_request && storableText(acceptance_request.note, LIMITS.noteCharacters);
-      return [{ kind: 'completed', message: { parts: toParts(storable(output)) }, usage, acceptanceNote }];
+      const artifact = { artifactId: 'output', parts: toParts(output) };
+      return [
+        { kind: 'chunk', chunk: { artifact, lastChunk: true } },
+        { kind: 'completed', usage, acceptanceNote },
+      ];
     }
     case 'working':
       if (!words) return WORKING;
-      return WORKING.toSpliced(1, 0, { kind: 'progress', message: { parts: toParts(storable(message)) } });
+      return WORKING.toSpliced(1, 0, { kind: 'progress', message: { parts: toParts(message) } });
     case 'input_required': {
-      const parts = toParts(storable(message ?? 'The agent needs more input.'));
+      const parts = toParts(message ?? 'The agent needs more input.');
       return [{ kind: 'accepted' }, { kind: 'input_required', message: { parts } }];
     }
     case 'rejected':
