@@ -1,3 +1,56 @@
-import type { Route } from '../http/route.ts';
+import { pageOf } from '@a2a-hub/contracts/common';
+import {
+  Catalog,
+  CatalogQuery,
+  DiscoveryPage,
+  DiscoveryQuery,
+  SkillCount,
+  SkillQuery,
+} from '@a2a-hub/contracts/discovery';
+import { CATALOG_PATH, publicCatalog } from '@a2a-hub/core/discovery/catalog';
+import { discoverAgents } from '@a2a-hub/core/discovery/discover';
+import { listSkills } from '@a2a-hub/core/discovery/skills';
+import { route, type Route } from '../http/route.ts';
 
-export const routes: Route[] = [];
+const tag = 'Discovery';
+
+function catalogRoute(path: string, summary: string): Route {
+  return route({
+    method: 'GET',
+    path,
+    root: true,
+    summary,
+    tag,
+    access: 'open',
+    query: CatalogQuery,
+    response: Catalog,
+    run: ({ hub, query }) => publicCatalog(hub, query),
+  });
+}
+
+export const routes: Route[] = [
+  route({
+    method: 'GET',
+    path: '/agents/discover',
+    rpc: 'agents/discover',
+    summary: 'Find agents',
+    description: 'Lists active agents, and with a credential also the private ones that it may see.',
+    tag,
+    access: 'catalog',
+    query: DiscoveryQuery,
+    response: DiscoveryPage,
+    run: ({ hub, actor, query }) => discoverAgents(hub, actor, query),
+  }),
+  route({
+    method: 'GET',
+    path: '/skills',
+    summary: 'List skills, with how many agents have each',
+    tag,
+    access: 'catalog',
+    query: SkillQuery,
+    response: pageOf(SkillCount),
+    run: ({ hub, actor, query }) => listSkills(hub, actor, query),
+  }),
+  catalogRoute(CATALOG_PATH, 'Read the public catalogue in the Agentic Resource Discovery format'),
+  catalogRoute('/.well-known/ai-catalog.json', 'Read the same catalogue at the path that the format used to have'),
+];

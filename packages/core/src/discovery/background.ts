@@ -1,3 +1,21 @@
 import type { Background } from '../events/background.ts';
+import { later, MINUTE_MS, SECOND_MS } from '../platform/clock.ts';
+import { catchUpIndex } from './indexer.ts';
+import { dropExpiredResults } from './results.ts';
+import { embedPending } from './semantic.ts';
 
-export const background: Background = {};
+const INDEX_EVERY_MS = 2 * SECOND_MS;
+
+export const background: Background = {
+  recurring: {
+    // A search catches the index up by itself. This only spares it the wait.
+    async 'search.index'(hub) {
+      await catchUpIndex(hub);
+      return later(hub.clock.now(), (await embedPending(hub)) ? 0 : INDEX_EVERY_MS);
+    },
+    async 'search.expire'(hub) {
+      await dropExpiredResults(hub);
+      return later(hub.clock.now(), MINUTE_MS);
+    },
+  },
+};

@@ -1,0 +1,114 @@
+import { z } from 'zod';
+import { Agent } from './agents.ts';
+import { choice, normalizeSkill, pageOf, PageQuery, SkillTag, Timestamp } from './common.ts';
+import { Currency, PRICING_MODELS, RateInput } from './money.ts';
+import { PREFERENCES } from './tasks.ts';
+
+export const QUERY_CHARACTERS = 8000;
+const SKILLS_PER_QUERY = 20;
+
+/** A form sends a field that was left empty as an empty string. */
+function unlessBlank<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema>, z.input<Schema>> {
+  return z.preprocess(
+    (given: z.input<Schema>) => (given === null || (typeof given === 'string' && !given.trim()) ? undefined : given),
+    schema,
+  );
+}
+
+const SkillList = z
+  .union([z.string(), z.array(z.string())])
+  .transform((given) =>
+    [given]
+      .flat()
+      .flatMap((list) => normalizeSkill(list).split(','))
+      .filter((tag) => tag.trim()),
+  )
+  .pipe(z.array(SkillTag).max(SKILLS_PER_QUERY));
+
+export const DiscoveryQuery = PageQuery.extend({
+  q: unlessBlank(z.string().max(QUERY_CHARACTERS).optional()).describe('The job, in plain words. It has no operators.'),
+  skills: unlessBlank(SkillList.optional()).describe('Comma-separated or repeated. An agent must have all of them.'),
+  min_reputation: unlessBlank(z.coerce.number<number | string>().min(0).max(5).optional()),
+  max_price: unlessBlank(RateInput.optional()).describe(
+    "The most that one task is expected to cost, in `currency` or else the hub's. Free agents always pass.",
+  ),
+  currency: unlessBlank(Currency.optional()),
+  pricing_model: unlessBlank(choice(PRICING_MODELS).optional()),
+  sort: unlessBlank(choice(['relevance', 'reputation', 'price']).default('relevance')),
+  prefer: unlessBlank(choice(PREFERENCES).default('best')).describe('What `relevance` favours among agents that fit.'),
+});
+export type DiscoveryQuery = z.output<typeof DiscoveryQuery>;
+
+export const MATCH_FIELDS = ['name', 'skills', 'description', 'examples'] as const;
+export type MatchField = (typeof MATCH_FIELDS)[number];
+
+export const Match = z
+  .object({
+    score: z.number().describe('Fit together with reputation, price, speed and load. Comparable within one search.'),
+    fit: z.number().describe('From 0 to 1, where 1 is the best fit to `q` in this search.'),
+    words: z
+      .array(
+        z.object({
+          query: z.string().describe('A word of the query.'),
+          found: z.string().describe('The word in the listing that it matched.'),
+          how: z.enum(['exact', 'form', 'typo']),
+          fields: z.array(z.enum(MATCH_FIELDS)),
+        }),
+      )
+      .describe('The strongest first.'),
+    skills: z.array(z.string()).describe('The skills that were asked for.'),
+    similarity: z.number().nullable().describe('The cosine to the query, when semantic search found the agent.'),
+  })
+  .meta({ id: 'Match', description: 'Why an agent is among the results.' });
+export type Match = z.infer<typeof Match>;
+
+export const FoundAgent = Agent.extend({ match: Match }).meta({ id: 'FoundAgent' });
+export type FoundAgent = z.infer<typeof FoundAgent>;
+
+const Facet = z.array(z.object({ value: z.string(), count: z.int() }));
+
+export const DiscoveryPage = pageOf(FoundAgent)
+  .extend({
+    total: z.int().describe('The agents that match.'),
+    facets: z.object({ skills: Facet, pricing_models: Facet, currencies: Facet }),
+    exhaustive: z.boolean().describe('When false, `total` and `facets` count only the best matches.'),
+    semantic: z.boolean().describe('Whether semantic search took part.'),
+  })
+  .meta({ id: 'DiscoveryPage' });
+export type DiscoveryPage = z.infer<typeof DiscoveryPage>;
+
+export const SkillQuery = PageQuery.extend({
+  q: unlessBlank(z.string().max(128).optional()).describe('Text that the skill must contain.'),
+});
+export type SkillQuery = z.output<typeof SkillQuery>;
+
+export const SkillCount = z
+  .object({ skill: z.string(), count: z.int().describe('The active agents with it that the caller may see.') })
+  .meta({ id: 'SkillCount' });
+export type SkillCount = z.infer<typeof SkillCount>;
+
+export const CatalogEntry = z.object({
+  identifier: z.string(),
+  displayName: z.string(),
+  type: z.string(),
+  url: z.string(),
+  description: z.string().optional(),
+  capabilities: z.array(z.string()).optional(),
+  tags: z.array(z.string()).optional(),
+  representativeQueries: z.array(z.string()).optional(),
+  updatedAt: Timestamp.optional(),
+  metadata: z.record(z.string(), z.union([z.string(), z.number(), z.null()])).optional(),
+});
+export type CatalogEntry = z.infer<typeof CatalogEntry>;
+
+export const Catalog = z
+  .object({
+    specVersion: z.literal('1.0'),
+    host: z.object({ displayName: z.string(), documentationUrl: z.string() }),
+    entries: z.array(CatalogEntry),
+  })
+  .meta({ id: 'Catalog', description: 'An Agentic Resource Discovery manifest.' });
+export type Catalog = z.infer<typeof Catalog>;
+
+export const CatalogQuery = PageQuery.pick({ cursor: true });
+export type CatalogQuery = z.output<typeof CatalogQuery>;

@@ -1,0 +1,88 @@
+import type { AgentSkill } from '@a2a-hub/contracts/agents';
+import { formatDecimal, RATE_DECIMALS, ratePicos } from '@a2a-hub/contracts/decimal';
+import { MATCH_FIELDS, type MatchField } from '@a2a-hub/contracts/discovery';
+import type { Pricing } from '@a2a-hub/contracts/money';
+import { type Word, wordsOf } from './words.ts';
+
+/** What search reads of a listing. An `Agent` is one. */
+export interface ListingText {
+  name: string;
+  description: Record<string, string>;
+  skills: string[];
+  skill_details: AgentSkill[];
+  examples: string[];
+}
+
+export type Terms = [term: string, weight: number][];
+
+/** A term's weight approaches this the more a listing uses it, so repeating a word soon gains nothing. */
+export const FULL_WEIGHT = 1000;
+
+const MENTION: Record<MatchField, number> = { name: 2, skills: 1.5, description: 1, examples: 0.5 };
+/** BM25's k1 and b, and the length at which b has no effect. */
+const SATURATION = 1.5;
+const LENGTH_PENALTY = 0.15;
+const USUAL_LENGTH = 30;
+const MAX_TERMS = 1000;
+const MAX_FIELD_CHARACTERS = 20_000;
+const DEFAULT_TYPICAL_TOKENS = 1000;
+
+function passagesOf(listing: ListingText): Record<MatchField, string[]> {
+  const details = listing.skill_details;
+  const names = details.map((skill) => skill.name).filter((name) => !listing.skills.includes(name));
+  return {
+    name: [listing.name],
+    skills: [[...listing.skills, ...names].join('\n')],
+    description: [...new Set([...Object.values(listing.description), ...details.map((skill) => skill.description)])],
+    examples: listing.examples,
+  };
+}
+
+/** A filler counts only where it can be a name, like the skill "c". An example or a skill counts a word once. */
+export function mentionsIn(listing: ListingText): { field: MatchField; word: Word }[] {
+  const passages = passagesOf(listing);
+  return MATCH_FIELDS.flatMap((field) => {
+    const share = MAX_FIELD_CHARACTERS / passages[field].length;
+    const fits = passages[field].join('').length <= MAX_FIELD_CHARACTERS;
+    return passages[field].flatMap((passage) => {
+      const words = wordsOf(fits ? passage : passage.slice(0, share).toWellFormed());
+      const counted = field === 'description' ? words : [...new Map(words.map((word) => [word.term, word])).values()];
+      const naming = field === 'name' || field === 'skills';
+      return counted.filter((word) => naming || !word.filler).map((word) => ({ field, word }));
+    });
+  });
+}
+
+export function termsOf(listing: ListingText): Terms {
+  const frequencies = new Map<string, number>();
+  let length = 0;
+  for (const { field, word } of mentionsIn(listing)) {
+    frequencies.set(word.term, (frequencies.get(word.term) ?? 0) + MENTION[field]);
+    // A word of Chinese is about two characters, and so about four terms.
+    length += MENTION[field] * (word.kind === 'word' ? 1 : 0.25);
+  }
+  const half = SATURATION * (1 - LENGTH_PENALTY + (LENGTH_PENALTY * length) / USUAL_LENGTH);
+  return [...frequencies]
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, MAX_TERMS)
+    .map(([term, frequency]) => [term, Math.ceil((FULL_WEIGHT * frequency) / (frequency + half))]);
+}
+
+/** Every document has this tag. Tags begin with a character that no term has, so one table counts both. */
+export const EVERY_AGENT = '#';
+
+export type TagKind = 'skill' | 'model' | 'currency';
+
+export function tag(kind: TagKind, value: string): string {
+  return `#${kind}:${value}`;
+}
+
+export function tagsOf(skills: string[], pricing: Pricing): string[] {
+  const skillTags = new Set(skills.map((skill) => tag('skill', skill)));
+  return [EVERY_AGENT, tag('model', pricing.model), tag('currency', pricing.currency), ...skillTags];
+}
+
+/** What prices are compared by. For a subscription it is one period, which is what a first task costs. */
+export function expectedCost({ model, rate, typical_tokens: tokens = DEFAULT_TYPICAL_TOKENS }: Pricing): string {
+  return formatDecimal(ratePicos(rate) * BigInt(model === 'per_token' ? tokens : 1), RATE_DECIMALS);
+}

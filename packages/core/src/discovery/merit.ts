@@ -1,0 +1,74 @@
+import type { PREFERENCES } from '@a2a-hub/contracts/tasks';
+import type { Candidate } from './candidates.ts';
+
+export type Preference = (typeof PREFERENCES)[number];
+
+export interface Fitting extends Candidate {
+  /** From 0 to 1. Without a text, every agent that has the skill fits fully. */
+  fit: number;
+  similarity?: number;
+}
+
+export interface Ranked extends Fitting {
+  score: number;
+}
+
+const SHARES = { reputation: 0.7, price: 0.15, speed: 0.05, idleness: 0.1 };
+/** The score is the fit times a factor from this to 1, so merit cannot lift a poor fit over a good one. */
+const LEAST_FACTOR = 0.4;
+/** A preference, and the share for new agents, choose among those that fit at least this well. */
+export const GOOD_FIT = 0.6;
+/** An agent without `max_concurrency` counts as half busy at this many open tasks. */
+const HALF_BUSY_TASKS = 20;
+/** Differences well below this are noise from the network and the queue. */
+const QUICK_MS = 500;
+
+function median(values: number[]): number | undefined {
+  return values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) / 2)];
+}
+
+/** 1 at zero, a half at the usual value, and towards 0 beyond it. */
+function lowness(value: number, usual: number): number {
+  return value === 0 ? 1 : usual / (usual + value);
+}
+
+function idleness({ openTasks, maxConcurrency }: Candidate): number {
+  return maxConcurrency ? 1 - openTasks / maxConcurrency : lowness(openTasks, HALF_BUSY_TASKS);
+}
+
+export function isFull({ openTasks, maxConcurrency }: Candidate): boolean {
+  return maxConcurrency !== null && openTasks >= maxConcurrency;
+}
+
+/** Prices are only ever compared with others in their own currency. */
+function usualPrices(agents: Candidate[]): Map<string, number | undefined> {
+  const paid = agents.filter(({ price }) => Number(price) > 0);
+  const currencies = new Set(paid.map(({ pricing }) => pricing.currency));
+  const pricesIn = (currency: string): number[] =>
+    paid.filter(({ pricing }) => pricing.currency === currency).map(({ price }) => Number(price));
+  return new Map([...currencies].map((currency) => [currency, median(pricesIn(currency))]));
+}
+
+/** The one ranking, which discovery, automatic matching and failover share. Best first. */
+export function rank(agents: Fitting[], prefer: Preference): Ranked[] {
+  const prices = usualPrices(agents);
+  const usualLatencyMs = median(agents.flatMap(({ latencyMs }) => latencyMs ?? [])) ?? 0;
+  const ranked = agents.map((agent) => {
+    const merit =
+      (SHARES.reputation * agent.reputation) / 5 +
+      SHARES.price * lowness(Number(agent.price), prices.get(agent.pricing.currency) ?? 0) +
+      SHARES.speed * lowness(QUICK_MS + (agent.latencyMs ?? usualLatencyMs), QUICK_MS + usualLatencyMs) +
+      SHARES.idleness * idleness(agent);
+    return { ...agent, score: agent.fit * (LEAST_FACTOR + (1 - LEAST_FACTOR) * merit) };
+  });
+  ranked.sort((a, b) => b.score - a.score || a.id - b.id);
+  if (prefer === 'best') return ranked;
+
+  const cost = (agent: Ranked): number => {
+    if (prefer === 'cheap') return Number(agent.price);
+    // An agent with no record yet comes just after the usual one.
+    return (QUICK_MS + (agent.latencyMs ?? usualLatencyMs + 1)) * (2 - idleness(agent));
+  };
+  const good = ranked.filter(({ fit }) => fit >= GOOD_FIT).sort((a, b) => cost(a) - cost(b));
+  return [...good, ...ranked.filter(({ fit }) => fit < GOOD_FIT)];
+}

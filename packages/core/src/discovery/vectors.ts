@@ -1,0 +1,94 @@
+import { LRUCache } from 'lru-cache';
+import { MINUTE_MS } from '../platform/clock.ts';
+import { postgresError } from '../platform/database.ts';
+import { type Hub, perHub } from '../platform/hub.ts';
+
+/** How many of the nearest documents a search takes. */
+const NEAREST = 100;
+/** The most that pgvector's HNSW index takes. */
+const MAX_INDEXED_DIMENSIONS = 2000;
+
+export function signsOf(vector: number[]): string {
+  return vector.map((value) => (value > 0 ? '1' : '0')).join('');
+}
+
+const indexName = (dimensions: number): string => `search_embeddings_hnsw_${dimensions}`;
+
+const indexes = perHub(
+  (hub) =>
+    new LRUCache<number, boolean>({
+      max: 10,
+      ttl: MINUTE_MS,
+      ignoreFetchAbort: true,
+      async fetchMethod(dimensions) {
+        const { rowCount } = await hub.pool.query('SELECT WHERE to_regclass($1) IS NOT NULL', [indexName(dimensions)]);
+        return rowCount === 1;
+      },
+    }),
+);
+
+/** Builds a pgvector index where the database can have one. No migration does, since only the model knows its size. */
+export async function indexVectors(hub: Hub, dimensions: number): Promise<void> {
+  if (dimensions > MAX_INDEXED_DIMENSIONS || (await indexes(hub).forceFetch(dimensions))) return;
+  const { rowCount } = await hub.pool.query(`SELECT FROM pg_available_extensions WHERE name = 'vector'`);
+  if (rowCount === 0) return;
+  try {
+    await hub.pool.query(
+      `CREATE EXTENSION IF NOT EXISTS vector;
+       CREATE INDEX IF NOT EXISTS ${indexName(dimensions)} ON search_embeddings
+       USING hnsw ((vector::vector(${dimensions})) vector_ip_ops) WHERE length(signs) = ${dimensions}`,
+    );
+    indexes(hub).set(dimensions, true);
+  } catch (error) {
+    const reason = postgresError(error).message;
+    hub.log.warn({ reason }, 'semantic search runs without an index until a superuser runs CREATE EXTENSION vector');
+  }
+}
+
+interface Near {
+  id: number;
+  similarity: number;
+}
+
+const ON_SHELVES = '(SELECT shelves FROM search_documents WHERE id = document_id) && $3::text[]';
+
+async function nearestByIndex(hub: Hub, shelves: string[], vector: number[]): Promise<Near[]> {
+  const distance = `vector::vector(${vector.length}) <#> $1::real[]::vector(${vector.length})`;
+  return hub.db.$transaction(async (tx) => {
+    // The index finds this many neighbours, of which those on other shelves are then dropped.
+    await tx.$executeRawUnsafe(`SET LOCAL hnsw.ef_search = ${4 * NEAREST}`);
+    return tx.$queryRawUnsafe<Near[]>(
+      `SELECT document_id AS id, -(${distance}) AS similarity FROM search_embeddings
+       WHERE model = $2 AND length(signs) = ${vector.length} AND ${ON_SHELVES} ORDER BY ${distance} LIMIT ${NEAREST}`,
+      vector,
+      hub.settings.HUB_EMBEDDINGS_MODEL,
+      shelves,
+    );
+  });
+}
+
+/** Scans the signs, which are a thirty-second of the vectors, and takes the exact cosine of those that agree most. */
+async function nearestBySigns(hub: Hub, shelves: string[], vector: number[], among?: number[]): Promise<Near[]> {
+  const { rows } = await hub.pool.query<Near>(
+    `SELECT document_id AS id, (SELECT sum(a * b) FROM unnest(vector, $1::real[]) AS pair(a, b)) AS similarity
+     FROM (
+       SELECT * FROM (
+         SELECT document_id, vector FROM search_embeddings
+         WHERE model = $2 AND length(signs) = cardinality($1) AND ($5::integer[] IS NULL OR document_id = ANY ($5))
+         ORDER BY bit_count(signs # $4::varbit) OFFSET 0) by_signs
+       WHERE ${ON_SHELVES} LIMIT ${NEAREST}) nearest`,
+    [vector, hub.settings.HUB_EMBEDDINGS_MODEL, shelves, signsOf(vector), among ?? null],
+  );
+  return rows;
+}
+
+/** The documents on these shelves that are nearest to the vector, with their cosines. */
+export async function nearestDocuments(
+  hub: Hub,
+  shelves: string[],
+  vector: number[],
+  among?: number[],
+): Promise<Near[]> {
+  const indexed = !among && (await indexes(hub).forceFetch(vector.length));
+  return indexed ? nearestByIndex(hub, shelves, vector) : nearestBySigns(hub, shelves, vector, among);
+}
