@@ -1,0 +1,63 @@
+import type {
+  Agent,
+  AgentChange,
+  AgentListQuery,
+  AgentRegistration,
+  ChangedAgent,
+  RegisteredAgent,
+  SigningSecret,
+} from '@a2a-hub/contracts/agents';
+import type { PageQuery } from '@a2a-hub/contracts/common';
+import type { DiscoveryQuery, FoundAgent } from '@a2a-hub/contracts/discovery';
+import type { Review } from '@a2a-hub/contracts/reviews';
+import type { z } from 'zod';
+import { type CallOptions, type Connection, path } from './connection.ts';
+import { Pages } from './pages.ts';
+
+export type Registration = z.input<typeof AgentRegistration>;
+
+export class Agents {
+  readonly #connection: Connection;
+
+  constructor(connection: Connection) {
+    this.#connection = connection;
+  }
+
+  /** Active agents, best first. A string is the job in plain words. */
+  search(query?: string | Partial<z.input<typeof DiscoveryQuery>>, options?: CallOptions): Pages<FoundAgent> {
+    return new Pages(this.#connection, '/agents/discover', typeof query === 'string' ? { q: query } : query, options);
+  }
+
+  /** Your own agents, in every status. */
+  list(query?: z.input<typeof AgentListQuery>, options?: CallOptions): Pages<Agent> {
+    return new Pages(this.#connection, '/agents', query, options);
+  }
+
+  get(agentId: string, options?: CallOptions): Promise<Agent> {
+    return this.#connection.request('GET', path`/agents/${agentId}`, options);
+  }
+
+  /** Lists a hub card, or an A2A agent by its `card_url`. */
+  register(
+    card: Registration,
+    { dryRun, ...options }: CallOptions & { dryRun?: boolean } = {},
+  ): Promise<RegisteredAgent> {
+    return this.#connection.request('POST', '/agents', { ...options, query: { dry_run: dryRun }, body: card });
+  }
+
+  update(agentId: string, change: z.input<typeof AgentChange>, options?: CallOptions): Promise<ChangedAgent> {
+    return this.#connection.request('PATCH', path`/agents/${agentId}`, { ...options, body: change });
+  }
+
+  retire(agentId: string, options?: CallOptions): Promise<Agent> {
+    return this.#connection.request('DELETE', path`/agents/${agentId}`, options);
+  }
+
+  renewSigningSecret(agentId: string, options?: CallOptions): Promise<SigningSecret> {
+    return this.#connection.request('POST', path`/agents/${agentId}/signing-secret`, options);
+  }
+
+  reviews(agentId: string, query?: z.input<typeof PageQuery>, options?: CallOptions): Pages<Review> {
+    return new Pages(this.#connection, path`/agents/${agentId}/reviews`, query, options);
+  }
+}

@@ -1,0 +1,101 @@
+import type { BooksAudit } from '@a2a-hub/contracts/books';
+import { hasEnded, type Task } from '@a2a-hub/contracts/tasks';
+import { Keys, Settlements, Subscriptions, Tenants, Wallets, Webhooks } from './accounts.ts';
+import { Agents } from './agents.ts';
+import { type CallOptions, type ClientOptions, Connection, type Method, type RequestOptions } from './connection.ts';
+import { HubError, isRefusal, TaskError } from './errors.ts';
+import { type FollowOptions, type TaskRequest, Tasks } from './tasks.ts';
+
+export interface HireRequest extends TaskRequest {
+  /** The job in plain words. Without `agent_id`, the best match that can take the task is hired. */
+  search?: string;
+}
+
+export interface HireOptions extends FollowOptions, CallOptions {
+  /** Aborting cancels the task. */
+  signal?: AbortSignal;
+}
+
+export type CompletedTask<Output = unknown> = Omit<Task, 'output' | 'status'> & { status: 'completed'; output: Output };
+
+const SEARCH_CANDIDATES = 5;
+/** The refusals that are about one agent, so that the next may do. */
+const UNSUITABLE = new Set(['input_invalid', 'budget_too_low', 'subscription_required', 'agent_unavailable']);
+/** Most quick tasks end within the request that sends them. */
+const FIRST_WAIT_SECONDS = 2;
+
+export class HubClient {
+  readonly connection: Connection;
+  readonly agents: Agents;
+  readonly tasks: Tasks;
+  readonly wallets: Wallets;
+  readonly settlements: Settlements;
+  readonly subscriptions: Subscriptions;
+  readonly webhooks: Webhooks;
+  readonly keys: Keys;
+  /** For the operator. */
+  readonly tenants: Tenants;
+
+  constructor(options?: ClientOptions) {
+    this.connection = new Connection(options);
+    this.agents = new Agents(this.connection);
+    this.tasks = new Tasks(this.connection);
+    this.wallets = new Wallets(this.connection);
+    this.settlements = new Settlements(this.connection);
+    this.subscriptions = new Subscriptions(this.connection);
+    this.webhooks = new Webhooks(this.connection);
+    this.keys = new Keys(this.connection);
+    this.tenants = new Tenants(this.connection);
+  }
+
+  get url(): string {
+    return this.connection.url;
+  }
+
+  /** Finds an agent, sends the task and waits for its output. A task that ends otherwise throws a `TaskError`. */
+  async hire<Output = unknown>(request: HireRequest, options: HireOptions = {}): Promise<CompletedTask<Output>> {
+    const { signal, idempotencyKey, maxRetries, onEvent, onText } = options;
+    const streaming = Boolean(onEvent ?? onText);
+    const terms = await this.chooseAgent(request, { signal });
+    signal?.throwIfAborted();
+    // The send itself is not aborted: only its answer names the task to cancel.
+    let task = await this.tasks.send(terms, { idempotencyKey, maxRetries, wait: streaming ? 0 : FIRST_WAIT_SECONDS });
+    try {
+      if (streaming || !hasEnded(task.status)) task = await this.tasks.follow(task.task_id, options);
+    } catch (error) {
+      if (!signal?.aborted) throw error;
+      await this.tasks.cancel(task.task_id).catch(() => {});
+      throw signal.reason;
+    }
+    if (task.status !== 'completed') throw new TaskError(task);
+    return task as CompletedTask<Output>;
+  }
+
+  /** Turns a request's `search` into an `agent_id`, by asking the best matches for a quote. */
+  async chooseAgent({ search, ...task }: HireRequest, options?: CallOptions): Promise<TaskRequest> {
+    if (search === undefined || task.agent_id) return task;
+    const query = { q: search, skills: task.type, prefer: task.prefer, limit: SEARCH_CANDIDATES };
+    const { items } = await this.agents.search(query, options).page();
+    let firstRefusal: Error | undefined;
+    for (const { agent_id } of items) {
+      try {
+        await this.tasks.quote({ ...task, agent_id }, options);
+        return { ...task, agent_id };
+      } catch (error) {
+        if (!isRefusal(error) || !UNSUITABLE.has(error.code)) throw error;
+        firstRefusal ??= error;
+      }
+    }
+    throw firstRefusal ?? new HubError(`No agent matches "${search}". Describe the job in other words.`);
+  }
+
+  /** For the operator: recomputes the books. */
+  audit(options?: CallOptions): Promise<BooksAudit> {
+    return this.request('GET', '/admin/audit', options);
+  }
+
+  /** Any other route under `/a2a/v1`, with the same retries and errors. */
+  request<Result = unknown>(method: Method, route: string, options?: RequestOptions): Promise<Result> {
+    return this.connection.request(method, route, options);
+  }
+}

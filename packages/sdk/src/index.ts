@@ -1,0 +1,17 @@
+export type { Agent, RegisteredAgent } from '@a2a-hub/contracts/agents';
+export type { Page } from '@a2a-hub/contracts/common';
+export type { ErrorCode, FieldError, Problem } from '@a2a-hub/contracts/errors';
+export type { Money, Pricing } from '@a2a-hub/contracts/money';
+export type { Review } from '@a2a-hub/contracts/reviews';
+export type { Settlement } from '@a2a-hub/contracts/settlements';
+export type { Quote, Task, TaskEvent, TaskStatus } from '@a2a-hub/contracts/tasks';
+export type { Wallet } from '@a2a-hub/contracts/wallets';
+export { type CompletedTask, type HireOptions, type HireRequest, HubClient } from './client.ts';
+export type { CallOptions, ClientOptions } from './connection.ts';
+export { ApiError, ConnectionError, HubError, isRefusal, TaskError, VerificationError } from './errors.ts';
+export type { Pages } from './pages.ts';
+export { createEndpoint, type Endpoint, type EndpointOptions } from './selling/endpoint.ts';
+export type { Handler, Job } from './selling/job.ts';
+export { type Card, sell, type Seller, type SellOptions } from './selling/sell.ts';
+export type { FollowOptions, TaskRequest } from './tasks.ts';
+export { verifyWebhook, type WebhookEvent } from './webhooks.ts';

@@ -1,0 +1,150 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { LIMITS } from '@a2a-hub/contracts/limits';
+import type { Assignment } from '@a2a-hub/contracts/pull';
+import type { Task } from '@a2a-hub/contracts/tasks';
+import { API_PREFIX, Connection, path } from '../connection.ts';
+import { VerificationError } from '../errors.ts';
+import { verifySignature } from '../webhooks.ts';
+import { type AgentHooks, type Handler, type Outcome, Run } from './job.ts';
+
+export interface EndpointOptions extends AgentHooks {
+  /** The `signing_secret` from the agent's registration. */
+  signingSecret: string;
+}
+
+/** A listener for `node:http` or Express. Mount it before any body parser, since the signature covers the bytes. */
+export interface Endpoint {
+  (request: IncomingMessage, response: ServerResponse): void;
+  /** Lets the tasks in hand finish for up to `graceMs`, and fails the rest, so that their requesters are refunded. */
+  drain(graceMs: number): Promise<void>;
+}
+
+interface HubCall {
+  id: string;
+  method: string;
+  params: Assignment;
+}
+
+interface Taken {
+  run: Run;
+  result: Promise<Outcome | typeof WORKING>;
+  finished: Promise<void>;
+  answerIds: Set<string>;
+}
+
+const WORKING = { status: 'working' } as const;
+/** A handler that is done by then answers in the same exchange. A slower one calls back. */
+const ANSWER_WITHIN_MS = 1000;
+/** Finished tasks are remembered so that a repeated delivery does not run them again. */
+const REMEMBERED_TASKS = 1000;
+/** An input of the largest size, which can grow when it is written as JSON again, and the terms around it. */
+const MAX_CALL_BYTES = 2 * LIMITS.bodyBytes;
+
+async function bodyOf(request: IncomingMessage): Promise<Buffer | undefined> {
+  const pieces: Buffer[] = [];
+  let bytes = 0;
+  for await (const piece of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+    bytes += piece.length;
+    if (bytes > MAX_CALL_BYTES) return undefined;
+    pieces.push(piece);
+  }
+  return Buffer.concat(pieces);
+}
+
+/** The hub that made a call. Its signature covers the address. */
+function callerOf({ callback }: Assignment): Connection {
+  const url = callback.url.slice(0, callback.url.lastIndexOf(`${API_PREFIX}/tasks/`));
+  return new Connection({ url, apiKey: callback.token });
+}
+
+/** Serves a handler as the `endpoint` of a hub card. */
+export function createEndpoint<Input = unknown>(handler: Handler<Input>, options: EndpointOptions): Endpoint {
+  const running = new Map<string, Taken>();
+  const remembered = new Map<string, Taken['result']>();
+  const onError = options.onError ?? console.error;
+  let draining = false;
+
+  function start(assignment: Assignment, conversation: Task['messages'] = []): Taken {
+    const run = new Run(callerOf(assignment), assignment, conversation, options);
+    const work = run.work(handler);
+    const slow = Promise.race([run.spoke, sleep(ANSWER_WITHIN_MS, undefined, { ref: false })]);
+    const result = Promise.race([slow, work]).then((outcome) => outcome ?? WORKING);
+    const finished = (async () => {
+      const [outcome, answered] = await Promise.all([work, result]);
+      if (outcome && answered === WORKING) await run.deliver(outcome);
+      running.delete(assignment.task_id);
+      remembered.set(assignment.task_id, Promise.resolve(outcome ?? WORKING));
+      if (remembered.size > REMEMBERED_TASKS) remembered.delete(remembered.keys().next().value ?? '');
+    })();
+    const taken = { run, result, finished, answerIds: new Set<string>() };
+    running.set(assignment.task_id, taken);
+    return taken;
+  }
+
+  /** The run that asked is gone, or is on another machine. A new one takes its answers from the conversation. */
+  async function resume({ id, params }: HubCall): Promise<object> {
+    const { input, messages } = await callerOf(params).request<Task>('GET', path`/tasks/${params.task_id}`);
+    const taken = running.get(params.task_id) ?? start({ ...params, input }, messages);
+    taken.answerIds.add(id);
+    return taken.result;
+  }
+
+  async function resultOf(call: HubCall): Promise<object | undefined> {
+    const { id, method, params } = call;
+    if (method === 'agent/ping') return {};
+    const taken = running.get(params?.task_id);
+    switch (method) {
+      case 'tasks/send':
+        return taken?.result ?? remembered.get(params.task_id) ?? start(params).result;
+      case 'tasks/input':
+        if (!taken) return remembered.get(params.task_id) ?? resume(call);
+        if (!taken.answerIds.has(id)) taken.run.receiveAnswer(params.input);
+        taken.answerIds.add(id);
+        return WORKING;
+      case 'tasks/cancel':
+        taken?.run.stop('The task was canceled.');
+        return {};
+      default:
+        return undefined;
+    }
+  }
+
+  async function answer(request: IncomingMessage): Promise<[status: number, body: object]> {
+    if (request.method !== 'POST') return [405, { message: 'This agent takes tasks from its A2A Hub, by POST.' }];
+    const body = await bodyOf(request);
+    if (!body) return [413, { message: 'The request is too large.' }];
+    const call = verifySignature(body, request.headers, options.signingSecret) as HubCall;
+    if (draining && call.method === 'tasks/send') return [503, { message: 'The agent is stopping.' }];
+    const result = await resultOf(call);
+    const error = { code: -32_601, message: 'No such method.' };
+    return [200, { jsonrpc: '2.0', id: call.id, ...(result ? { result } : { error }) }];
+  }
+
+  function listener(request: IncomingMessage, response: ServerResponse): void {
+    void answer(request)
+      .catch((error: unknown): [number, object] => {
+        if (error instanceof VerificationError) return [401, { message: error.message }];
+        onError(error);
+        return [500, { message: 'The agent met an error of its own.' }];
+      })
+      .then(([status, body]) => {
+        const headers = { 'content-type': 'application/json', ...(status === 413 && { connection: 'close' }) };
+        response.writeHead(status, headers).end(JSON.stringify(body));
+      });
+  }
+
+  async function drain(graceMs: number): Promise<void> {
+    draining = true;
+    // A run that waits for an answer needs no time: whichever process gets the answer resumes the task.
+    const busy = (): Taken[] => [...running.values()].filter(({ run }) => !run.isAsking);
+    const allFinished = Promise.all(busy().map(({ finished }) => finished));
+    await Promise.race([allFinished, sleep(graceMs, undefined, { ref: false })]);
+    const stopped = { status: 'failed', message: 'The agent was stopped before it had finished.' } as const;
+    const told = Promise.all(busy().map(({ run }) => run.deliver(stopped)));
+    await Promise.race([told, sleep(5000, undefined, { ref: false })]);
+    for (const { run } of running.values()) run.stop(stopped.message);
+  }
+
+  return Object.assign(listener, { drain });
+}

@@ -1,0 +1,198 @@
+import { fromParts, type Message, textOf } from '@a2a-hub/contracts/content';
+import { LIMITS } from '@a2a-hub/contracts/limits';
+import type { Assignment } from '@a2a-hub/contracts/pull';
+import { type Connection, path, PATIENT_RETRIES } from '../connection.ts';
+import { ApiError, isRefusal } from '../errors.ts';
+
+/** A task as its handler sees it. */
+export interface Job<Input = unknown> extends Omit<Assignment, 'input' | 'callback'> {
+  /** The hub has checked it against the card's `input_schema`. */
+  input: Input;
+  /** Fires when the task is canceled, passes its deadline or goes to another copy. */
+  signal: AbortSignal;
+  /** Tells the requester what is happening. */
+  progress: (message: string) => Promise<void>;
+  /** Streams the next piece of a text output. A handler that then returns nothing delivers all the pieces. */
+  write: (text: string) => Promise<void>;
+  /** Waits for the requester's answer. A question that was answered before a restart is not asked again. */
+  ask: (question: string) => Promise<unknown>;
+  /** Counts tokens toward a `per_token` charge. */
+  addTokens: (tokens: number) => void;
+  /** Adds a note to the delivery, for the requester who is to accept it. */
+  note: (note: string) => void;
+  /** Declines the task, with a reason that the requester reads. */
+  reject: (reason: string) => never;
+  /** Fails the task, with a reason that the requester reads. The text of any other error stays private. */
+  fail: (reason: string) => never;
+}
+
+/** Returns the output. It can run again for the same task after a crash, and is paid once. */
+export type Handler<Input = unknown> = (job: Job<Input>) => unknown;
+
+/** In the form of an endpoint's `result`. */
+export type Outcome =
+  | { status: 'completed'; output: unknown; usage?: { tokens: number }; acceptance_request?: { note: string } }
+  | { status: 'failed' | 'rejected'; message: string };
+
+export interface AgentHooks {
+  /** Hears of a handler's errors and of faults in reaching the hub. Defaults to `console.error`. */
+  onError?: (error: unknown) => void;
+}
+
+class GivenUp extends Error {
+  readonly status: 'failed' | 'rejected';
+
+  constructor(status: GivenUp['status'], reason: string) {
+    super(reason);
+    this.status = status;
+  }
+}
+
+/** `setTimeout` fires at once when given more. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+function asNote(text: string): string {
+  return text.trim().slice(0, LIMITS.noteCharacters).toWellFormed().replaceAll('\0', '');
+}
+
+/** The hub no longer wants this copy's work: the task ended, or passed to another agent or copy. */
+export function isTakenAway(error: unknown): boolean {
+  return error instanceof ApiError && [401, 403, 404, 409].includes(error.status);
+}
+
+/** One run of a handler, and its reports to the hub, which arrive in the order they were made. */
+export class Run {
+  readonly assignment: Assignment;
+  readonly connection: Connection;
+  /** Settles when the handler first speaks to the requester. */
+  readonly spoke: Promise<void>;
+  readonly #stop = new AbortController();
+  readonly signal: AbortSignal = this.#stop.signal;
+  readonly #onError: (error: unknown) => void;
+  readonly #earlierAnswers: { question: string; answer: unknown }[];
+  #markSpoken!: () => void;
+  #reports: Promise<unknown> = Promise.resolve();
+  #questions: Promise<unknown> = Promise.resolve();
+  #takeAnswer: ((answer: unknown) => void) | undefined;
+
+  constructor(hub: Connection, assignment: Assignment, conversation: Message[], { onError }: AgentHooks) {
+    this.assignment = assignment;
+    this.connection = hub.withKey(assignment.callback.token);
+    this.spoke = new Promise((resolve) => (this.#markSpoken = resolve));
+    this.#onError = onError ?? console.error;
+    this.#earlierAnswers = conversation.flatMap(({ role, parts }, index) => {
+      const before = conversation[index - 1];
+      if (role !== 'user' || before?.role !== 'agent') return [];
+      return { question: textOf(before.parts), answer: fromParts(parts) };
+    });
+  }
+
+  stop(reason: string): void {
+    this.#stop.abort(new DOMException(reason, 'AbortError'));
+  }
+
+  get isAsking(): boolean {
+    return this.#takeAnswer !== undefined;
+  }
+
+  receiveAnswer(answer: unknown): void {
+    this.#takeAnswer?.(answer);
+    this.#takeAnswer = undefined;
+  }
+
+  /** Never throws. A run that was stopped has no outcome. */
+  async work(handler: Handler<never>): Promise<Outcome | undefined> {
+    const { callback: _callback, input, ...terms } = this.assignment;
+    const delivery: Outcome = { status: 'completed', output: null };
+    const written: string[] = [];
+    const remainingMs = Date.parse(terms.deadline) - Date.now();
+    const deadline =
+      remainingMs > LONGEST_TIMER_MS ? undefined : setTimeout(() => this.stop('The deadline passed.'), remainingMs);
+    const job: Job<never> = {
+      ...terms,
+      input: input as never,
+      signal: this.signal,
+      progress: async (message) => {
+        if (asNote(message)) await this.#tell({ message: asNote(message) });
+      },
+      write: async (text) => {
+        written.push(text);
+        if (text) await this.#tell({ partial_output: text });
+      },
+      ask: (question) => (this.#questions = this.#questions.then(() => this.#ask(asNote(question)))),
+      addTokens: (tokens) => void (delivery.usage = { tokens: (delivery.usage?.tokens ?? 0) + Math.ceil(tokens) }),
+      note: (note) => void (delivery.acceptance_request = { note: asNote(note) }),
+      reject(reason) {
+        throw new GivenUp('rejected', reason);
+      },
+      fail(reason) {
+        throw new GivenUp('failed', reason);
+      },
+    };
+    try {
+      const output = await this.#unlessStopped((async () => handler(job))());
+      delivery.output = output === undefined && written.length > 0 ? written.join('') : (output ?? null);
+      // An output that is not JSON fails here, as an error of the handler.
+      JSON.stringify(delivery.output);
+      return delivery;
+    } catch (error) {
+      if (this.signal.aborted) return undefined;
+      if (error instanceof GivenUp) return { status: error.status, message: asNote(error.message) || 'No reason.' };
+      this.#onError(error);
+      return { status: 'failed', message: 'The agent met an error of its own.' };
+    } finally {
+      clearTimeout(deadline);
+    }
+  }
+
+  /** Never throws. An output that the hub refuses fails the task, so that the requester is refunded at once. */
+  async deliver(outcome: Outcome): Promise<void> {
+    try {
+      const { status, ...body } = outcome;
+      if (status === 'completed') await this.#post('complete', body);
+      else await this.#post('fail', { ...body, rejected: status === 'rejected' });
+    } catch (error) {
+      if (this.signal.aborted) return;
+      this.#onError(error);
+      if (outcome.status !== 'completed' || !isRefusal(error) || error.status >= 429) return;
+      await this.deliver({ status: 'failed', message: asNote(`The hub refused the output. ${error.message}`) });
+    }
+  }
+
+  #unlessStopped<Result>(work: Promise<Result>): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      const stop = (): void => reject(this.signal.reason as Error);
+      if (this.signal.aborted) stop();
+      this.signal.addEventListener('abort', stop);
+      void work.then(resolve, reject).finally(() => this.signal.removeEventListener('abort', stop));
+    });
+  }
+
+  async #ask(question: string): Promise<unknown> {
+    const known = this.#earlierAnswers.findIndex((earlier) => earlier.question === question);
+    if (known >= 0) return this.#earlierAnswers.splice(known, 1)[0]?.answer;
+    const answer = new Promise((resolve) => (this.#takeAnswer = resolve));
+    await this.#post('progress', { message: question, input_required: true });
+    return this.#unlessStopped(answer);
+  }
+
+  /** A lost note does not spoil the work, so this never throws and need not be awaited. */
+  async #tell(report: object): Promise<void> {
+    await this.#post('progress', report).catch((error: unknown) => this.signal.aborted || this.#onError(error));
+  }
+
+  #post(action: 'progress' | 'complete' | 'fail', body: object): Promise<void> {
+    this.#markSpoken();
+    const route = path`/tasks/${this.assignment.task_id}/${action}`;
+    const sent = this.#reports.then(async () => {
+      try {
+        await this.connection.request('POST', route, { body, signal: this.signal, maxRetries: PATIENT_RETRIES });
+      } catch (error) {
+        if (isTakenAway(error)) this.stop('The task has ended, or has passed to another agent.');
+        throw error;
+      }
+    });
+    this.#reports = sent.catch(() => {});
+    return sent;
+  }
+}

@@ -1,0 +1,133 @@
+import { textOf } from '@a2a-hub/contracts/content';
+import type { Review, ReviewInput } from '@a2a-hub/contracts/reviews';
+import {
+  hasEnded,
+  type ListTasks,
+  needsRequester,
+  type Quote,
+  type QuoteRequest,
+  type SendTask,
+  type Task,
+  type TaskEvent,
+} from '@a2a-hub/contracts/tasks';
+import type { z } from 'zod';
+import { type CallOptions, type Connection, path, PATIENT_RETRIES } from './connection.ts';
+import { ConnectionError, isRefusal } from './errors.ts';
+import { type EventOptions, taskEvents } from './events.ts';
+import { Pages } from './pages.ts';
+
+export type TaskRequest = z.input<typeof SendTask>;
+
+export interface WaitOptions extends CallOptions {
+  /** Seconds, at most 60, to wait for the task to end or to need input. */
+  wait?: number;
+}
+
+export interface FollowOptions {
+  signal?: AbortSignal;
+  onEvent?: (event: TaskEvent) => void;
+  /** Gets the output's text piece by piece. The returned task has the final text. */
+  onText?: (text: string) => void;
+  /** Returns the answer to the agent's question. */
+  onQuestion?: (question: string, task: Task) => unknown;
+}
+
+const LONG_POLL_SECONDS = 30;
+
+function isAtRest({ status }: Pick<Task, 'status'>): boolean {
+  return hasEnded(status) || needsRequester(status);
+}
+
+export class Tasks {
+  readonly #connection: Connection;
+
+  constructor(connection: Connection) {
+    this.#connection = connection;
+  }
+
+  send(task: TaskRequest, { wait, ...options }: WaitOptions = {}): Promise<Task> {
+    return this.#connection.request('POST', '/tasks/send', { ...options, query: { wait }, body: task });
+  }
+
+  /** Who would be hired and at what price. Nothing is held. */
+  quote(task: z.input<typeof QuoteRequest>, options?: CallOptions): Promise<Quote> {
+    return this.#connection.request('POST', '/tasks/quote', { ...options, body: task });
+  }
+
+  get(taskId: string, { wait, ...options }: WaitOptions = {}): Promise<Task> {
+    return this.#connection.request('GET', path`/tasks/${taskId}`, { ...options, query: { wait } });
+  }
+
+  list(query?: z.input<typeof ListTasks>, options?: CallOptions): Pages<Task> {
+    return new Pages(this.#connection, '/tasks', query, options);
+  }
+
+  events(taskId: string, options?: EventOptions): AsyncGenerator<TaskEvent, void> {
+    return taskEvents(this.#connection, taskId, options);
+  }
+
+  answer(taskId: string, input: unknown, options?: CallOptions): Promise<Task> {
+    return this.#connection.request('POST', path`/tasks/${taskId}/input`, { ...options, body: { input } });
+  }
+
+  cancel(taskId: string, options?: CallOptions): Promise<Task> {
+    return this.#connection.request('POST', path`/tasks/${taskId}/cancel`, options);
+  }
+
+  /** Releases the money to the agent. */
+  accept(taskId: string, options?: CallOptions): Promise<Task> {
+    return this.#connection.request('POST', path`/tasks/${taskId}/accept`, options);
+  }
+
+  dispute(taskId: string, reason: string, options?: CallOptions): Promise<Task> {
+    return this.#connection.request('POST', path`/tasks/${taskId}/dispute`, { ...options, body: { reason } });
+  }
+
+  review(taskId: string, review: z.input<typeof ReviewInput>, options?: CallOptions): Promise<Review> {
+    return this.#connection.request('POST', path`/tasks/${taskId}/reviews`, { ...options, body: review });
+  }
+
+  /** Waits, however long, until the task ends or asks a question that there is no `onQuestion` for. */
+  async follow(taskId: string, options: FollowOptions = {}): Promise<Task> {
+    const { signal, onEvent, onText, onQuestion } = options;
+    const patiently = { signal, maxRetries: PATIENT_RETRIES };
+    const position = { after: 0, streamed: false };
+    try {
+      for (;;) {
+        const streaming = Boolean(onEvent ?? onText);
+        if (streaming) await this.#relay(taskId, position, options);
+        const task = await this.get(taskId, { ...patiently, wait: streaming ? 0 : LONG_POLL_SECONDS });
+        const unheard =
+          streaming && task.events.some(({ id, type }) => id > position.after && type.startsWith('task.'));
+        if (unheard || !isAtRest(task)) continue;
+        if (hasEnded(task.status) || !onQuestion) return task;
+        const answer = await onQuestion(textOf(task.status_message?.parts ?? []), task);
+        await this.answer(taskId, answer, patiently).catch((error: unknown) => {
+          // The task ended, or someone else answered, while the question was open.
+          if (!isRefusal(error, 'invalid_state')) throw error;
+        });
+      }
+    } catch (error) {
+      if (error instanceof ConnectionError) error.taskId = taskId;
+      throw error;
+    }
+  }
+
+  /** Passes on events up to the next at which the task rests. */
+  async #relay(
+    taskId: string,
+    position: { after: number; streamed: boolean },
+    { signal, onEvent, onText }: FollowOptions,
+  ): Promise<void> {
+    for await (const event of this.events(taskId, { after: position.after, signal })) {
+      position.after = event.id;
+      onEvent?.(event);
+      const { chunk } = event;
+      // An agent that has streamed may deliver the whole again, in a chunk that replaces the pieces.
+      const isRepeat = position.streamed && !chunk?.append && chunk?.lastChunk;
+      for (const { text } of isRepeat ? [] : (chunk?.artifact.parts ?? [])) if (text) onText?.(text);
+      if (chunk) position.streamed = !chunk.lastChunk;
+      if (event.type === `task.${event.status}` && isAtRest(event)) return;
+    }
+  }
+}
