@@ -357,6 +357,7 @@ export const Ownership = z
     file_url: z.string(),
     dns_name: z.string().nullable(),
     verified_at: Timestamp.nullable(),
+    other_listings: z.array(z.object({ agent_id: z.string(), name: z.string() })).describe("Other tenants' public listings on this domain, once it is proven."),
   })
   .meta({ id: 'Ownership' });
 export type Ownership = z.infer<typeof Ownership>;

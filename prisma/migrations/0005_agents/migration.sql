@@ -44,9 +44,7 @@ CREATE TABLE agents (
   tenant_suspended   boolean NOT NULL DEFAULT false,
   reachable          boolean NOT NULL DEFAULT true,
   card_url           text,
-  card_etag          text,
-  refreshed_at       timestamptz(3),
-  refresh_error      text,
+  endpoint_host      text COLLATE "C",
   verified_domain    text,
   verified_at        timestamptz(3),
   revision           integer NOT NULL DEFAULT 0,
@@ -66,6 +64,7 @@ CREATE UNIQUE INDEX agents_version_id_key ON agents (version_id);
 CREATE UNIQUE INDEX agents_public_name_key_key ON agents (public_name_key);
 CREATE UNIQUE INDEX agents_tenant_id_tenant_name_key_key ON agents (tenant_id, tenant_name_key);
 CREATE INDEX agents_tenant_id_id_idx ON agents (tenant_id, id);
+CREATE INDEX agents_endpoint_host_idx ON agents (endpoint_host);
 CREATE INDEX agents_status_id_idx ON agents (status, id);
 CREATE TRIGGER agents_keep_their_tenant BEFORE UPDATE OF tenant_id ON agents
   FOR EACH ROW WHEN (OLD.tenant_id <> NEW.tenant_id) EXECUTE FUNCTION forbid_change();
@@ -79,8 +78,19 @@ CREATE TABLE agent_health (
   tested_at      timestamptz(3),
   polled_at      timestamptz(3),
   last_worked_at timestamptz(3),
+  task_failed_at timestamptz(3),
+  card_etag      text,
+  refreshed_at   timestamptz(3),
+  refresh_error  text,
+  proven_at      timestamptz(3),
+  check_due_at   timestamptz(3),
+  refresh_due_at timestamptz(3),
+  proof_due_at   timestamptz(3),
   CONSTRAINT agent_health_agent_id_fkey FOREIGN KEY (agent_id) REFERENCES agents (id) ON DELETE CASCADE ON UPDATE CASCADE
 ) WITH (fillfactor = 70);
+CREATE INDEX agent_health_check_due_at_idx ON agent_health (check_due_at);
+CREATE INDEX agent_health_refresh_due_at_idx ON agent_health (refresh_due_at);
+CREATE INDEX agent_health_proof_due_at_idx ON agent_health (proof_due_at);
 
 CREATE TABLE agent_status_changes (
   id         text COLLATE "C" PRIMARY KEY,

@@ -1,3 +1,122 @@
-import type { Route } from '../http/route.ts';
+import {
+  Agent,
+  AgentChange,
+  AgentListQuery,
+  AgentParams,
+  AgentRegistration,
+  AgentVersionRecord,
+  ChangedAgent,
+  RegisteredAgent,
+  RegistrationQuery,
+  SigningSecret,
+  StatusChange,
+} from '@a2a-hub/contracts/agents';
+import { pageOf, PageQuery } from '@a2a-hub/contracts/common';
+import { LIMITS } from '@a2a-hub/contracts/limits';
+import { changeAgent, replaceSigningSecret, retireAgent } from '@a2a-hub/core/agents/change';
+import { getAgent, listAgents, listStatusChanges, listVersions } from '@a2a-hub/core/agents/read';
+import { importAgent } from '@a2a-hub/core/dispatch/upkeep/import';
+import { type Route, route } from '../http/route.ts';
 
-export const routes: Route[] = [];
+const tag = 'Agents';
+const params = AgentParams;
+const owner = { scopes: ['agents:write'] } as const;
+const ownerOrOperator = { scopes: ['read', 'agents:write'], operator: true } as const;
+/** Room for a card, the overrides beside it, and their white space. */
+const maxBodyBytes = 4 * LIMITS.cardBytes;
+
+export const routes: Route[] = [
+  route({
+    method: 'POST',
+    path: '/agents',
+    summary: 'Register an agent',
+    description: 'From a hub card, from the URL of an A2A agent, or from a pasted card of any version.',
+    tag,
+    access: owner,
+    query: RegistrationQuery,
+    body: AgentRegistration,
+    maxBodyBytes,
+    status: 201,
+    otherStatus: { status: 200, description: 'A dry run: nothing was listed.', when: (agent) => !agent.signing_secret },
+    response: RegisteredAgent,
+    run: ({ hub, actor, query, body }) => importAgent(hub, actor, body, query.dry_run),
+  }),
+  route({
+    method: 'GET',
+    path: '/agents',
+    summary: 'List your agents',
+    description: "In every status. The operator lists every tenant's.",
+    tag,
+    access: ownerOrOperator,
+    query: AgentListQuery,
+    response: pageOf(Agent),
+    run: ({ hub, actor, query }) => listAgents(hub, actor, query),
+  }),
+  route({
+    method: 'GET',
+    path: '/agents/{agent_id}',
+    summary: 'Read an agent',
+    tag,
+    access: 'catalog',
+    params,
+    response: Agent,
+    run: ({ hub, actor, params }) => getAgent(hub, actor, params.agent_id),
+  }),
+  route({
+    method: 'PATCH',
+    path: '/agents/{agent_id}',
+    summary: 'Change, pause or resume an agent',
+    description: 'Tasks that are under way keep the price and the schemas that they were matched on.',
+    tag,
+    access: owner,
+    params,
+    body: AgentChange,
+    maxBodyBytes,
+    response: ChangedAgent,
+    run: ({ hub, actor, params, body }) => changeAgent(hub, actor, params.agent_id, body),
+  }),
+  route({
+    method: 'DELETE',
+    path: '/agents/{agent_id}',
+    summary: 'Retire an agent',
+    description: 'This is for good, and frees its name. Its tasks, money and reviews stay.',
+    tag,
+    access: owner,
+    params,
+    response: Agent,
+    run: ({ hub, actor, params }) => retireAgent(hub, actor, params.agent_id),
+  }),
+  route({
+    method: 'POST',
+    path: '/agents/{agent_id}/signing-secret',
+    summary: "Replace an agent's signing secret",
+    tag,
+    access: owner,
+    params,
+    status: 201,
+    response: SigningSecret,
+    run: ({ hub, actor, params }) => replaceSigningSecret(hub, actor, params.agent_id),
+  }),
+  route({
+    method: 'GET',
+    path: '/agents/{agent_id}/versions',
+    summary: "List an agent's versions",
+    tag,
+    access: ownerOrOperator,
+    params,
+    query: PageQuery,
+    response: pageOf(AgentVersionRecord),
+    run: ({ hub, actor, params, query }) => listVersions(hub, actor, params.agent_id, query),
+  }),
+  route({
+    method: 'GET',
+    path: '/agents/{agent_id}/status-changes',
+    summary: "List the changes of an agent's status",
+    tag,
+    access: ownerOrOperator,
+    params,
+    query: PageQuery,
+    response: pageOf(StatusChange),
+    run: ({ hub, actor, params, query }) => listStatusChanges(hub, actor, params.agent_id, query),
+  }),
+];

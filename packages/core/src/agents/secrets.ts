@@ -1,8 +1,8 @@
-import { randomBytes } from 'node:crypto';
 import type { AgentAuth } from '@a2a-hub/contracts/agents';
 import { sharedCache } from '../platform/cache.ts';
 import { notFound } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
+import { newSigningSecret } from '../platform/webhook-signature.ts';
 
 export interface AgentSecrets {
   auth: AgentAuth;
@@ -19,8 +19,8 @@ export function openAuth(hub: Hub, agent: { id: string; auth: string | null }): 
 }
 
 /** A secret in the form that Standard Webhooks libraries take, and the same sealed for storing. */
-export function newSigningSecret(hub: Hub, agentId: string): { secret: string; sealed: string } {
-  const secret = `whsec_${randomBytes(32).toString('base64')}`;
+export function issueSigningSecret(hub: Hub, agentId: string): { secret: string; sealed: string } {
+  const secret = newSigningSecret();
   return { secret, sealed: hub.vault.seal(secret, `agent.signing_secret:${agentId}`) };
 }
 

@@ -67,6 +67,10 @@ export function contentOf(row: Omit<VersionRow, 'card' | 'warnings'>): VersionCo
   };
 }
 
+export function versionOf(row: Omit<VersionRow, 'card' | 'warnings'>): AgentVersion {
+  return { id: row.id, agentId: row.agent_id, number: row.number, ...contentOf(row) };
+}
+
 export function versionRow(
   { content, card, warnings }: VersionDraft,
   identity: Pick<VersionRow, 'id' | 'agent_id' | 'number' | 'created_at'> & { cause: VersionCause },
@@ -95,4 +99,15 @@ export function versionRow(
 export function addressesOf(connection: Connection): string[] {
   if (connection.kind === 'pull') return [];
   return connection.kind === 'a2a' ? connection.interfaces.map(({ url }) => url) : [connection.endpoint];
+}
+
+export function hostOfConnection(connection: Connection): string | null {
+  const [address] = addressesOf(connection);
+  return address ? new URL(address).host : null;
+}
+
+/** An address of `next` on an origin that `current` does not use. */
+export function newAddress(current: Connection, next: Connection): string | undefined {
+  const known = new Set(addressesOf(current).map((url) => new URL(url).origin));
+  return addressesOf(next).find((url) => !known.has(new URL(url).origin));
 }

@@ -1,37 +1,41 @@
 import type { Agent, AgentStatus, HealthCheck, Visibility } from '@a2a-hub/contracts/agents';
+import { NEW_AGENT_REPUTATION } from '@a2a-hub/contracts/reviews';
 import type { Actor } from '../platform/actor.ts';
 import type { Transaction } from '../platform/database.ts';
 import { notFound } from '../platform/errors.ts';
-import type { Prisma } from '../platform/generated/client.ts';
+import type { AgentStanding, Prisma } from '../platform/generated/client.ts';
 import type { Hub } from '../platform/hub.ts';
 import { manages } from './listings.ts';
 import { openAuth } from './secrets.ts';
-import { addressesOf, type Connection, contentOf, WITHOUT_SOURCE } from './versions.ts';
+import { addressesOf, type Connection, contentOf, newAddress, WITHOUT_SOURCE } from './versions.ts';
 
-const SHOWN = { version: WITHOUT_SOURCE, health: true, standing: true } as const;
-export type ShownRow = Prisma.AgentGetPayload<{ include: typeof SHOWN }>;
+const SHOWN = { version: WITHOUT_SOURCE, health: true } as const;
+export type ShownRow = Prisma.AgentGetPayload<{ include: typeof SHOWN }> & {
+  standing?: AgentStanding;
+  pendingEndpoint?: string;
+};
 
 /** Where requesters reach the agent: `/rpc`, with the agent fixed. */
 export function hubEndpoint(hub: Hub, agentId: string): string {
   return `${hub.settings.HUB_PUBLIC_URL}/a2a/v1/agents/${agentId}/rpc`;
 }
 
-function ownerFields(hub: Hub, row: ShownRow, pendingEndpoint: string | null): Partial<Agent> {
+function ownerFields(hub: Hub, row: ShownRow): Partial<Agent> {
   const auth = openAuth(hub, row);
   return {
     shared_with: row.shared_with,
     auth: auth.type === 'api_key' && auth.header ? { type: auth.type, header: auth.header } : { type: auth.type },
     status_reason: row.status_reason,
     card_url: row.card_url,
-    refreshed_at: row.refreshed_at?.toISOString() ?? null,
-    refresh_error: row.refresh_error,
-    pending_endpoint: pendingEndpoint,
+    refreshed_at: row.health?.refreshed_at?.toISOString() ?? null,
+    refresh_error: row.health?.refresh_error ?? null,
+    pending_endpoint: row.pendingEndpoint ?? null,
     test_task: (JSON.parse(row.overrides) as Pick<Agent, 'test_task'>).test_task ?? null,
     last_check: (row.health?.last_check as HealthCheck | null | undefined) ?? null,
   };
 }
 
-export function agentView(hub: Hub, viewer: Actor | null, row: ShownRow, pendingEndpoint: string | null = null): Agent {
+export function agentView(hub: Hub, viewer: Actor | null, row: ShownRow): Agent {
   const { health, standing } = row;
   const version = contentOf(row.version);
   const managed = manages(viewer, row.tenant_id);
@@ -51,9 +55,9 @@ export function agentView(hub: Hub, viewer: Actor | null, row: ShownRow, pending
     output_schema: version.outputSchema ?? {},
     max_concurrency: version.maxConcurrency,
     max_duration_seconds: version.maxDurationSeconds,
-    reputation: standing?.reputation ?? 0,
+    reputation: standing?.reputation ?? NEW_AGENT_REPUTATION,
     review_count: standing?.review_count ?? 0,
-    completed_tasks: standing?.completed_tasks ?? 0,
+    completed_tasks: standing?.tasks_completed ?? 0,
     health: {
       uptime: health?.uptime ?? null,
       success_rate: standing?.success_rate ?? null,
@@ -68,14 +72,8 @@ export function agentView(hub: Hub, viewer: Actor | null, row: ShownRow, pending
     version: row.version.number,
     created_at: row.created_at.toISOString(),
     updated_at: row.updated_at.toISOString(),
-    ...(managed && ownerFields(hub, row, pendingEndpoint)),
+    ...(managed && ownerFields(hub, row)),
   };
-}
-
-/** The address in a waiting version that the current one does not have the origin of. */
-export function newAddress(current: Connection, next: Connection): string | undefined {
-  const known = new Set(addressesOf(current).map((url) => new URL(url).origin));
-  return addressesOf(next).find((url) => !known.has(new URL(url).origin));
 }
 
 /** The agents in the order of their ids. The caller has already checked that the viewer may see them. */
@@ -86,12 +84,14 @@ export async function agentViews(
   db: Transaction = hub.db,
 ): Promise<Agent[]> {
   const rows = await db.agent.findMany({ where: { id: { in: ids } }, include: SHOWN });
+  const standings = await db.agentStanding.findMany({ where: { agent_id: { in: ids } } });
   const views = new Map<string, Agent>();
   for (const row of rows) {
     const id = manages(viewer, row.tenant_id) ? row.pending_version_id : null;
     const pending = id && (await db.agentVersion.findUnique({ where: { id }, select: { connection: true } }));
     const address = pending ? newAddress(row.version.connection as Connection, pending.connection as Connection) : null;
-    views.set(row.id, agentView(hub, viewer, row, address));
+    const standing = standings.find(({ agent_id }) => agent_id === row.id);
+    views.set(row.id, agentView(hub, viewer, { ...row, standing, pendingEndpoint: address ?? undefined }));
   }
   return ids.flatMap((id) => views.get(id) ?? []);
 }

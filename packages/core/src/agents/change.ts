@@ -1,0 +1,105 @@
+import { type Agent, AgentChange, type ChangedAgent, type SigningSecret } from '@a2a-hub/contracts/agents';
+import { recordAudit } from '../events/audit-trail.ts';
+import type { Actor } from '../platform/actor.ts';
+import { HubError, invalidField } from '../platform/errors.ts';
+import type { Hub } from '../platform/hub.ts';
+import { transact } from '../platform/transaction.ts';
+import { draftVersion, overridesIn, unknownFields, vetAuth } from './draft.ts';
+import { type CardSource, pastedAuth, pastedSource } from './imported.ts';
+import { sharingWarnings } from './register.ts';
+import { adopting, reviseTerms, saysTheSame, sourceOf, type StoredTerms } from './revise.ts';
+import { issueSigningSecret, sealAuth } from './secrets.ts';
+import { addVersion, lockAgent, ownedAgent, refuseRetired, retire, saveAgent } from './store.ts';
+import { type Connection, newAddress } from './versions.ts';
+import { oneAgentView } from './view.ts';
+
+/** Fields that a change can set without a new version. */
+const LISTING_FIELDS = new Set(['status', 'visibility', 'shared_with', 'auth']);
+
+/** Whether the change accepts a waiting card: by naming its new address, or by setting an address of its own. */
+function acceptsPending({ current, pending }: StoredTerms, body: AgentChange): boolean {
+  const address = pending && newAddress(current.connection as Connection, pending.connection as Connection);
+  if (body.confirm_endpoint !== undefined && body.confirm_endpoint !== address) {
+    const message = address ? `The card now names ${address}. Confirm that.` : 'No new address is waiting. Leave this out.';
+    throw invalidField('confirm_endpoint', message, 'conflict');
+  }
+  if (!pending) return false;
+  const accepts = body.confirm_endpoint !== undefined || body.endpoint !== undefined;
+  if (!accepts && body.status === 'active') {
+    throw new HubError('invalid_state', `Its card now names ${address}. Send that as \`confirm_endpoint\`, or set \`endpoint\`.`);
+  }
+  return accepts;
+}
+
+function replacedCard({ agent }: StoredTerms, body: AgentChange): CardSource | null {
+  if (!body.card) return null;
+  if (agent.card_url) throw invalidField('card', "This agent's card comes from its `card_url`. Change it there, and ask for a refresh.");
+  return pastedSource(body.card);
+}
+
+/** Changes a listing. New terms make a new version; tasks that are under way keep the one they were matched on. */
+export async function changeAgent(hub: Hub, actor: Actor, agentId: string, body: AgentChange): Promise<ChangedAgent> {
+  await ownedAgent(hub, actor, agentId);
+  const fields = Object.keys(AgentChange.shape).filter((field) => body[field] !== undefined);
+  return reviseTerms(hub, actor, agentId, async (stored) => {
+    const { agent, current, pending } = stored;
+    refuseRetired(agent);
+    const accepted = acceptsPending(stored, body) ? pending : null;
+    const pasted = replacedCard(stored, body);
+    const auth = body.auth ?? pastedAuth(pasted);
+    vetAuth(hub, auth);
+    const sealed = auth ? sealAuth(hub, agentId, auth) : agent.auth;
+    const overrides = { ...stored.overrides, ...overridesIn(body) };
+    const base = accepted ?? current;
+    const draft = fields.every((field) => LISTING_FIELDS.has(field))
+      ? null
+      : await draftVersion(hub, pasted ?? sourceOf(agent, base), overrides, sealed !== null);
+
+    return async (tx, locked) => {
+      refuseRetired(locked);
+      const version = !draft || saysTheSame(draft, base) ? base : await addVersion(hub, tx, agentId, draft, 'change');
+      const saved = await saveAgent(hub, tx, actor, locked, {
+        ...adopting(locked, version),
+        name: body.agent_name,
+        visibility: body.visibility,
+        shared_with: body.shared_with && [...new Set(body.shared_with)],
+        owner_state: body.status && (body.status === 'paused' ? 'paused' : 'listed'),
+        pending_version_id: accepted ? null : undefined,
+        overrides: JSON.stringify(overrides),
+        auth: sealed,
+        revision: locked.revision + 1,
+      });
+      if (!saved.reachable || body.test_task) {
+        await tx.agentHealth.updateMany({ where: { agent_id: agentId }, data: { check_due_at: hub.clock.now(), tested_at: null } });
+      }
+      await recordAudit(hub, tx, actor, { action: 'agent.changed', subject_id: agentId, tenant_id: agent.tenant_id, details: { fields, version: version.number } });
+      const warnings = [...(draft?.warnings ?? []), ...sharingWarnings(saved), ...unknownFields(body, AgentChange.shape)];
+      return { ...(await oneAgentView(hub, actor, agentId, tx)), warnings };
+    };
+  });
+}
+
+/** Retires an agent for good, and frees its name. Retiring it again changes nothing. */
+export async function retireAgent(hub: Hub, actor: Actor, agentId: string): Promise<Agent> {
+  const { tenant_id } = await ownedAgent(hub, actor, agentId);
+  return transact(hub, actor, async (tx) => {
+    const agent = await lockAgent(tx, agentId);
+    if (agent.status !== 'retired') {
+      await retire(hub, tx, actor, agent);
+      await recordAudit(hub, tx, actor, { action: 'agent.retired', subject_id: agentId, tenant_id });
+    }
+    return oneAgentView(hub, actor, agentId, tx);
+  });
+}
+
+export async function replaceSigningSecret(hub: Hub, actor: Actor, agentId: string): Promise<SigningSecret> {
+  const { tenant_id } = await ownedAgent(hub, actor, agentId);
+  const { secret, sealed } = issueSigningSecret(hub, agentId);
+  return transact(hub, actor, async (tx) => {
+    const agent = await lockAgent(tx, agentId);
+    refuseRetired(agent);
+    await saveAgent(hub, tx, actor, agent, { signing_secret: sealed });
+    await recordAudit(hub, tx, actor, { action: 'agent.signing_secret_replaced', subject_id: agentId, tenant_id });
+    return { agent_id: agentId, signing_secret: secret };
+  });
+}

@@ -1,0 +1,156 @@
+import { type AgentInterface, PLAIN_PROFILE } from '@a2a-hub/a2a/cards/model';
+import { type AgentAuth, type AgentSkill, AgentTerms, type CardSignature, type CardWarning } from '@a2a-hub/contracts/agents';
+import { urlProblem } from '../platform/address-guard.ts';
+import { invalidField, invalidFields } from '../platform/errors.ts';
+import { vetUrl } from '../platform/http.ts';
+import type { Hub } from '../platform/hub.ts';
+import { storableText } from '../platform/json.ts';
+import { type CardSource, type ImportedCard, readCard, requireCardSize, withoutCredentials } from './imported.ts';
+import { checkValue, vetSchema } from './schemas.ts';
+import { addressesOf, type Connection, UNSIGNED, type VersionContent, type VersionDraft } from './versions.ts';
+
+/** The terms that an owner set and that go into versions. The rest are columns of the listing. */
+export type Overrides = Omit<AgentTerms, 'auth' | 'visibility' | 'shared_with'>;
+
+export interface Draft extends VersionDraft {
+  /** The card's terms with the owner's laid over them. */
+  terms: AgentTerms;
+}
+
+const OVERRIDABLE = AgentTerms.omit({ auth: true, visibility: true, shared_with: true }).shape;
+
+export function overridesIn(body: object): Overrides {
+  return Object.fromEntries(
+    Object.entries(body).filter(([field, value]) => Object.hasOwn(OVERRIDABLE, field) && value !== undefined),
+  );
+}
+
+/** A misspelt `visibility` would otherwise publish an agent in silence. */
+export function unknownFields(body: object, known: object): CardWarning[] {
+  return Object.keys(body)
+    .filter((field) => !Object.hasOwn(known, field) && field !== 'protocol_version')
+    .slice(0, 20)
+    .map((field) => ({ code: 'field_ignored', path: storableText(field, 100), message: 'The hub does not take this field, and ignored it.' }));
+}
+
+export function vetAuth(hub: Hub, auth: AgentAuth | undefined): void {
+  if (auth?.type === 'oauth2') vetUrl(hub, auth.credentials.token_url, 'auth.credentials.token_url');
+}
+
+/** The owner's endpoint replaces the card's preferred address, and the card's other addresses are dropped. */
+function movedTo(endpoint: string, interfaces: AgentInterface[]): AgentInterface[] {
+  const [first] = interfaces;
+  if (!first) return [{ url: endpoint, protocolBinding: 'JSONRPC', protocolVersion: '0.3' }];
+  const chosen = interfaces.some(({ url }) => url === endpoint) ? endpoint : first.url;
+  return interfaces.filter(({ url }) => url === chosen).map((entry) => ({ ...entry, url: endpoint }));
+}
+
+function callable(hub: Hub, interfaces: AgentInterface[], warnings: CardWarning[]): AgentInterface[] {
+  const problems = interfaces.map(({ url }) => urlProblem(new URL(url), hub.settings));
+  const allowed = interfaces.filter((_entry, index) => problems[index] === null);
+  const problem = problems.find((found) => found !== null);
+  if (allowed.length > 0) {
+    if (problem) warnings.push({ code: 'interface_skipped', path: 'card', message: `An interface is skipped. ${problem}` });
+    return allowed;
+  }
+  const fix = 'Mend the card, or give the right address as `endpoint` beside it.';
+  if (problem) throw invalidField('card.url', `The card names ${interfaces[0]?.url}. ${problem} ${fix}`, 'address_not_allowed');
+  throw invalidField('card.url', `The card names no address and binding that the hub can call. ${fix}`, 'card_invalid');
+}
+
+function connectionOf(hub: Hub, terms: AgentTerms, a2a: ImportedCard['a2a'], warnings: CardWarning[]): Connection {
+  if (terms.delivery === 'pull') return { kind: 'pull' };
+  const endpoint = terms.endpoint && vetUrl(hub, terms.endpoint, 'endpoint');
+  if (a2a) {
+    const interfaces = endpoint ? movedTo(endpoint, a2a.interfaces) : callable(hub, a2a.interfaces, warnings);
+    return { kind: 'a2a', interfaces, streaming: a2a.streaming };
+  }
+  if (!endpoint) throw invalidField('endpoint', 'This field is required, unless `delivery` is "pull".');
+  return { kind: 'hub_card', endpoint };
+}
+
+/** A hub card has tags and no skills in A2A's form, so each tag becomes one. */
+function skillsOfTags(tags: string[], description: Record<string, string>, examples: string[]): AgentSkill[] {
+  return tags.map((tag, index) => ({
+    id: tag,
+    name: tag,
+    description: index === 0 ? plainDescription(description) : tag,
+    tags: [tag],
+    examples: index === 0 ? examples : [],
+  }));
+}
+
+/** The one text to show where a card has room for one language only. */
+export function plainDescription(description: Record<string, string>): string {
+  const english = Object.keys(description).find((language) => /^en\b/.test(language));
+  return description[english ?? 'und'] ?? Object.values(description)[0] ?? '';
+}
+
+/** A signature vouches for the card's own address, and for no other that the owner put in its place. */
+function signatureOf(source: CardSource | null, imported: ImportedCard | null, connection: Connection): CardSignature {
+  if (source?.signature.status !== 'verified') return source?.signature ?? UNSIGNED;
+  const signed = imported?.a2a?.interfaces.map(({ url }) => url) ?? [imported?.terms.endpoint];
+  if (addressesOf(connection).every((address) => signed.includes(address))) return source.signature;
+  return { ...source.signature, status: 'unverified', detail: 'The owner replaced the address that the card was signed for.' };
+}
+
+function importWarnings(source: CardSource, imported: ImportedCard, terms: AgentTerms, hasAuth: boolean): CardWarning[] {
+  const warnings = [...imported.warnings];
+  if (!terms.pricing) {
+    const own = source.card.pricing === undefined ? '' : "The card's own `pricing` is not a price on this hub. ";
+    warnings.push({ code: 'listed_free', path: 'pricing', message: `${own}The listing is free until you give \`pricing\`.` });
+  }
+  if (imported.declaresSecurity && !hasAuth) {
+    const message = 'The card declares security, so calls will need credentials. Give them as `auth`.';
+    warnings.push({ code: 'credentials_missing', path: 'auth', message });
+  }
+  if (source.signature.status === 'invalid' || source.signature.status === 'unverified') {
+    warnings.push({ code: `signature_${source.signature.status}`, path: 'card.signatures', message: source.signature.detail });
+  }
+  return warnings;
+}
+
+async function vetTestTask({ test_task: test }: AgentTerms, content: VersionContent): Promise<void> {
+  if (!test) return;
+  if (content.connection.kind === 'pull') {
+    throw invalidField('test_task', 'The hub cannot call a pull agent, whose polling shows that it is alive. Leave this out.');
+  }
+  const errors = await checkValue(content, 'input', test.input);
+  if (errors.length > 0) throw invalidFields(errors.map(({ path, message }) => ({ path: `test_task.${path}`, message })));
+}
+
+/** Makes the next version from a card and the owner's overrides, or refuses them. It contacts nobody. */
+export async function draftVersion(hub: Hub, source: CardSource | null, overrides: Overrides, hasAuth: boolean): Promise<Draft> {
+  requireCardSize(source?.card ?? null);
+  requireCardSize(overrides);
+  const imported = source && readCard(source, overrides);
+  const terms: AgentTerms = { ...imported?.terms, ...overrides };
+  const { agent_name: name, description, skills: skillTags } = terms;
+  if (!name || !description || !skillTags) {
+    const missing = name ? (description ? 'skills' : 'description') : 'agent_name';
+    throw invalidField(missing, 'The card does not say this. Mend the card, or give this field beside it.', 'card_invalid');
+  }
+
+  const warnings = source && imported ? importWarnings(source, imported, terms, hasAuth) : [];
+  const connection = connectionOf(hub, terms, imported?.a2a ?? null, warnings);
+  const examples = terms.examples ?? [];
+  const skills = (!overrides.skills && imported?.a2a?.skills) || skillsOfTags(skillTags, description, examples);
+  const content: VersionContent = {
+    description,
+    skillTags,
+    skills,
+    examples: [...new Set([...examples, ...skills.flatMap((skill) => skill.examples)])],
+    pricing: terms.pricing ?? { model: 'per_task', rate: '0.00', currency: hub.settings.HUB_CURRENCY },
+    connection,
+    inputSchema: terms.input_schema ?? null,
+    outputSchema: terms.output_schema ?? null,
+    maxConcurrency: terms.max_concurrency ?? null,
+    maxDurationSeconds: terms.max_duration_seconds ?? null,
+    profile: imported?.profile ?? PLAIN_PROFILE,
+    signature: signatureOf(source, imported, connection),
+  };
+  warnings.push(...(await vetSchema(content.inputSchema, 'input_schema')));
+  warnings.push(...(await vetSchema(content.outputSchema, 'output_schema')));
+  await vetTestTask(terms, content);
+  return { terms, content, card: source && withoutCredentials(source.card), warnings };
+}

@@ -1,0 +1,106 @@
+import { AgentRegistration, type CardWarning, type RegisteredAgent } from '@a2a-hub/contracts/agents';
+import { recordAudit } from '../events/audit-trail.ts';
+import { type Actor, requireTenant } from '../platform/actor.ts';
+import { HubError } from '../platform/errors.ts';
+import type { Hub } from '../platform/hub.ts';
+import { newId } from '../platform/ids.ts';
+import { afterCommit, transact } from '../platform/transaction.ts';
+import { draftVersion, overridesIn, unknownFields, vetAuth } from './draft.ts';
+import { firstHealth } from './health.ts';
+import { type CardSource, pastedAuth, pastedSource } from './imported.ts';
+import { forgetListing } from './listings.ts';
+import { issueSigningSecret, sealAuth } from './secrets.ts';
+import { recordStatus } from './status.ts';
+import { type AgentRow, nameKeys, nameTaken, refuseTakenName } from './store.ts';
+import { hostOfConnection, versionRow } from './versions.ts';
+import { agentView } from './view.ts';
+
+export interface RegistrationOptions {
+  dryRun?: boolean;
+  /** The card that `card_url` led to. */
+  fetched?: CardSource & { etag: string | null };
+}
+
+export function sharingWarnings({ visibility, shared_with }: AgentRow): CardWarning[] {
+  if (visibility === 'private' || shared_with.length === 0) return [];
+  const message = 'The agent is public, so every tenant sees it. Set `visibility` to "private" to share it with these only.';
+  return [{ code: 'shared_but_public', path: 'shared_with', message }];
+}
+
+async function requireFreeName(hub: Hub, { tenant_id, name, tenant_name_key, public_name_key }: AgentRow): Promise<void> {
+  const OR = [{ tenant_id, tenant_name_key }, ...(public_name_key ? [{ public_name_key }] : [])];
+  if (await hub.db.agent.findFirst({ where: { OR }, select: { id: true } })) throw nameTaken(name);
+}
+
+/** Lists an agent from a hub card, a pasted card or a card that was fetched. It contacts nobody. */
+export async function registerAgent(
+  hub: Hub,
+  actor: Actor,
+  body: AgentRegistration,
+  { dryRun = false, fetched }: RegistrationOptions = {},
+): Promise<RegisteredAgent> {
+  const tenantId = requireTenant(actor, 'agents:write');
+  const source = fetched ?? (body.card ? pastedSource(body.card) : null);
+  const auth = body.auth ?? pastedAuth(source) ?? { type: 'none' };
+  vetAuth(hub, auth);
+  const overrides = overridesIn(body);
+  const draft = await draftVersion(hub, source, overrides, auth.type !== 'none');
+
+  const id = newId('agt');
+  const now = hub.clock.now();
+  const signing = issueSigningSecret(hub, id);
+  const version = versionRow(draft, { id: newId('ver'), agent_id: id, number: 1, cause: 'registration', created_at: now });
+  // A free agent with credentials would lend its owner's account to everyone.
+  const lendsCredentials = !draft.terms.pricing && auth.type !== 'none';
+  const naming = {
+    name: draft.terms.agent_name!,
+    visibility: body.visibility ?? (lendsCredentials ? 'private' : (draft.terms.visibility ?? 'public')),
+    owner_state: 'listed',
+  };
+  const agent: AgentRow = {
+    id,
+    tenant_id: tenantId,
+    ...naming,
+    ...nameKeys(naming),
+    shared_with: [...new Set(body.shared_with ?? draft.terms.shared_with)],
+    version_id: version.id,
+    pending_version_id: null,
+    overrides: JSON.stringify(overrides),
+    auth: sealAuth(hub, id, auth),
+    signing_secret: signing.sealed,
+    status: 'active',
+    status_reason: null,
+    suspension: null,
+    tenant_suspended: false,
+    reachable: true,
+    card_url: source?.url ?? null,
+    endpoint_host: hostOfConnection(draft.content.connection),
+    verified_domain: null,
+    verified_at: null,
+    revision: 0,
+    created_at: now,
+    updated_at: now,
+  };
+  const warnings = [...draft.warnings, ...sharingWarnings(agent), ...unknownFields(body, AgentRegistration.shape)];
+  if (lendsCredentials && !body.visibility) {
+    const message = 'It is free and uses your credentials, so it is private. Set `visibility` to publish it.';
+    warnings.push({ code: 'listed_private', path: 'visibility', message });
+  }
+  if (dryRun) {
+    await requireFreeName(hub, agent);
+    return { ...agentView(hub, actor, { ...agent, version, health: null }), warnings };
+  }
+
+  return transact(hub, actor, async (tx) => {
+    // The lock makes a suspension of the tenant wait for this listing, or this listing for the suspension.
+    const open = await tx.$queryRaw<unknown[]>`SELECT id FROM tenants WHERE id = ${tenantId} AND suspended_at IS NULL FOR SHARE`;
+    if (open.length === 0) throw new HubError('tenant_suspended', "This tenant is suspended. Ask the hub's operator.");
+    await tx.agentVersion.createMany({ data: version });
+    await tx.agent.createMany({ data: agent }).catch((error: unknown) => refuseTakenName(error, agent.name));
+    const health = await tx.agentHealth.create({ data: firstHealth(hub, id, fetched) });
+    await recordStatus(hub, tx, actor, agent, null);
+    await recordAudit(hub, tx, actor, { action: 'agent.registered', subject_id: id, tenant_id: tenantId, details: { name: agent.name } });
+    afterCommit(tx, () => forgetListing(hub, id));
+    return { ...agentView(hub, actor, { ...agent, version, health }), warnings, signing_secret: signing.secret };
+  });
+}
