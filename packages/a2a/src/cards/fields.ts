@@ -8,7 +8,10 @@ const MAX_WARNINGS = 50;
 
 export function collectWarnings(): { warnings: CardWarning[]; warn: Warn } {
   const warnings: CardWarning[] = [];
-  return { warnings, warn: (code, path, message) => void (warnings.length < MAX_WARNINGS && warnings.push({ code, path, message })) };
+  const warn: Warn = (code, path, message) => {
+    if (warnings.length < MAX_WARNINGS) warnings.push({ code, path, message });
+  };
+  return { warnings, warn };
 }
 
 /** Protobuf's JSON allows a field's snake_case name too, and Python agents often write it. */

@@ -62,7 +62,11 @@ function readName(given: unknown, warn: Warn): string | undefined {
   const short = Array.from(nameKey(cut(NAME_LENGTH.max))).length < NAME_LENGTH.min;
   const fitted = short ? `${cut(NAME_LENGTH.min)} agent` : cut(NAME_LENGTH.max);
   if (fitted !== name) {
-    warn('name_adjusted', 'name', `A name has 3 to 64 characters, so it became "${fitted}". Set another in agent_name.`);
+    warn(
+      'name_adjusted',
+      'name',
+      `A name has 3 to 64 characters, so it became "${fitted}". Set another in agent_name.`,
+    );
   }
   return fitted;
 }
@@ -118,7 +122,9 @@ function readProfile(source: JsonObject, card: JsonObject): CardProfile {
 }
 
 function declaresSecurity(card: JsonObject): boolean {
-  const oldSchemes = textsOf(membersOf(card.authentication).schemes).filter((scheme) => !/^(none|public)$/i.test(scheme));
+  const oldSchemes = textsOf(membersOf(card.authentication).schemes).filter(
+    (scheme) => !/^(none|public)$/i.test(scheme),
+  );
   const named = [card.securitySchemes, ...listOf(card.security), ...listOf(card.securityRequirements)];
   return oldSchemes.length > 0 || named.some((schemes) => Object.keys(membersOf(schemes)).length > 0);
 }
@@ -129,6 +135,16 @@ export function readA2aCard(source: JsonObject, cardUrl?: string): ReadCard {
   const card = membersOf(source);
   const name = readName(card.name, warn);
   const interfaces = readInterfaces(card, warn, cardUrl);
+  if (
+    interfaces.length > 0 &&
+    interfaces.every((each) => each.protocolVersion === '0.3' && each.protocolBinding !== 'JSONRPC')
+  ) {
+    warn(
+      'binding_unsupported',
+      'preferredTransport',
+      'The hub calls A2A 0.3 over JSON-RPC only. Add that interface, or move to 1.0.',
+    );
+  }
   if (card.capabilities !== undefined && !isObject(card.capabilities)) {
     warn('field_ignored', 'capabilities', 'This is not an object, so the agent is taken to have no capabilities.');
   }

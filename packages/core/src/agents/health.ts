@@ -17,7 +17,7 @@ const UPTIME_WINDOW_MS = 30 * DAY_MS;
 const POLL_NOTE_INTERVAL_MS = MINUTE_MS;
 
 export function checkIntervalMs(hub: Hub): number {
-  return hub.settings.HUB_CHECK_SECONDS * SECOND_MS;
+  return 300 * SECOND_MS;
 }
 
 /** A failure is confirmed or cleared sooner than the usual interval. */
@@ -26,7 +26,11 @@ function recheckMs(hub: Hub): number {
 }
 
 /** A new agent is taken to be alive, which leaves its owner one interval in which to start it. */
-export function firstHealth(hub: Hub, agentId: string, fetched?: { etag: string | null }): Prisma.AgentHealthUncheckedCreateInput {
+export function firstHealth(
+  hub: Hub,
+  agentId: string,
+  fetched?: { etag: string | null },
+): Prisma.AgentHealthUncheckedCreateInput {
   const now = hub.clock.now();
   return {
     agent_id: agentId,
@@ -43,7 +47,8 @@ export function recordCheck(hub: Hub, actor: Actor, agentId: string, check: Heal
     const now = hub.clock.now();
     const where = { agent_id: agentId };
     const health = await tx.agentHealth.findUniqueOrThrow({ where });
-    const workedSince = health.last_worked_at !== null && health.last_worked_at > (health.checked_at ?? agent.created_at);
+    const workedSince =
+      health.last_worked_at !== null && health.last_worked_at > (health.checked_at ?? agent.created_at);
     const failures = check.ok ? 0 : (workedSince ? 0 : health.failures) + 1;
     const reachable = failures < FAILURES_UNTIL_UNREACHABLE;
     if (reachable !== agent.reachable) agent = await saveAgent(hub, tx, actor, agent, { reachable });

@@ -2,9 +2,7 @@ import type { AgentStatus, Visibility } from '@a2a-hub/contracts/agents';
 import { LRUCache } from 'lru-cache';
 import { type Actor, isOperator } from '../platform/actor.ts';
 import { sharedCache } from '../platform/cache.ts';
-import type { Transaction } from '../platform/database.ts';
 import { HubError, notFound } from '../platform/errors.ts';
-import type { Agent as AgentRow } from '../platform/generated/client.ts';
 import { type Hub, perHub } from '../platform/hub.ts';
 import { type AgentVersion, versionOf, WITHOUT_SOURCE } from './versions.ts';
 
@@ -39,29 +37,23 @@ export function getVersion(hub: Hub, versionId: string): Promise<AgentVersion> {
   return versionsOf(hub).forceFetch(versionId);
 }
 
-const LISTED = { id: true, tenant_id: true, name: true, status: true, visibility: true, shared_with: true } as const;
-
-function listingOf(row: Pick<AgentRow, keyof typeof LISTED>): Omit<Listing, 'version'> {
-  return {
-    id: row.id,
-    tenantId: row.tenant_id,
-    name: row.name,
-    status: row.status as AgentStatus,
-    visibility: row.visibility as Visibility,
-    sharedWith: row.shared_with,
-  };
-}
-
 const listings = sharedCache<Listing>('listing', async (hub, id) => {
-  const row = await hub.db.agent.findUnique({ where: { id }, select: { ...LISTED, version_id: true } });
-  return row && { ...listingOf(row), version: await getVersion(hub, row.version_id) };
+  const row = await hub.db.agent.findUnique({
+    where: { id },
+    select: { tenant_id: true, name: true, status: true, visibility: true, shared_with: true, version_id: true },
+  });
+  return (
+    row && {
+      id,
+      tenantId: row.tenant_id,
+      name: row.name,
+      status: row.status as AgentStatus,
+      visibility: row.visibility as Visibility,
+      sharedWith: row.shared_with,
+      version: await getVersion(hub, row.version_id),
+    }
+  );
 });
-
-/** Reads past the cache, and leaves out ids that it does not find. */
-export async function readListings(db: Transaction, ids: string[]): Promise<Listing[]> {
-  const rows = await db.agent.findMany({ where: { id: { in: ids } }, select: { ...LISTED, version: WITHOUT_SOURCE } });
-  return rows.map((row) => ({ ...listingOf(row), version: versionOf(row.version) }));
-}
 
 export async function getListing(hub: Hub, agentId: string): Promise<Listing | null> {
   return /^[\w-]{1,128}$/.test(agentId) ? listings.get(hub, agentId) : null;
