@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { choice, DateOrTimeInput, Note, PageQuery, Timestamp } from './common.ts';
+import { choice, Note, PageQuery, Timestamp } from './common.ts';
 import { Amount, Currency, PositiveAmountInput } from './money.ts';
 import { MoneyInput, TenantFilter } from './wallets.ts';
 
@@ -109,11 +109,6 @@ export const Onboarding = z
   .object({ url: z.string().describe("Stripe's onboarding page. It works once."), expires_at: Timestamp })
   .meta({ id: 'Onboarding' });
 export type Onboarding = z.infer<typeof Onboarding>;
-
-export const ReconcileInput = z.object({
-  since: DateOrTimeInput.optional().describe("A time before the backup was made. Defaults to all of Stripe's history."),
-});
-export type ReconcileInput = z.output<typeof ReconcileInput>;
 
 export const Reconciliation = z
   .object({

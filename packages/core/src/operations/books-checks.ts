@@ -1,0 +1,115 @@
+import { PAYER_LINES } from '../ledger/snapshot.ts';
+import { SEND_PAYOUT_JOB } from '../payments/payout-records.ts';
+import { CHECK_TOP_UP_JOB } from '../payments/stripe/book-payments.ts';
+import { PERIOD_END_JOB } from '../pricing/subscriptions/periods.ts';
+
+/** What the transfers whose references begin `<cause>:<id>` moved to the hub's own accounts, for each id. */
+const movedFor = (cause: string): string => `(
+  SELECT split_part(reference, ':', 2) AS id, max(currency) AS currency,
+    coalesce(sum(amount_micros) FILTER (WHERE account = 'outside'), 0) AS outside,
+    coalesce(sum(amount_micros) FILTER (WHERE account = 'payouts'), 0) AS on_its_way
+  FROM transfers JOIN entries ON transfer_id = transfers.id WHERE starts_with(reference, '${cause}:') GROUP BY 1)`;
+
+/** Each query lists what is wrong, as an id and a sentence. Amounts are millionths. */
+export const BOOK_CHECKS: Record<string, string> = {
+  transfers_sum_to_zero: `
+    SELECT transfers.id, format('Its %s entries sum to %s.', count(line), coalesce(sum(amount_micros), 0))
+    FROM transfers LEFT JOIN entries ON transfer_id = transfers.id
+    GROUP BY transfers.id HAVING sum(amount_micros) IS DISTINCT FROM 0`,
+
+  entries_keep_their_currency: `
+    SELECT transfer_id, format('It is in %s, and moves money in %s.', transfers.currency, wallet_id)
+    FROM entries JOIN transfers ON transfers.id = transfer_id LEFT JOIN wallets ON wallets.id = wallet_id
+    WHERE wallet_id IS NOT NULL AND wallets.currency IS DISTINCT FROM transfers.currency`,
+
+  balances_equal_entries: `
+    SELECT wallets.id, format('Its account %s shows %s, and its entries sum to %s.', shown.account, shown.micros, coalesce(total, 0))
+    FROM wallets CROSS JOIN LATERAL (VALUES ('promotional', promotional_micros), ('paid_in', paid_in_micros),
+      ('earned', earned_micros), ('held', held_micros), ('debt', debt_micros)) AS shown (account, micros)
+    LEFT JOIN (SELECT wallet_id, account, sum(amount_micros) AS total FROM entries GROUP BY 1, 2) AS sums
+      ON sums.wallet_id = wallets.id AND sums.account = shown.account
+    WHERE shown.micros <> coalesce(total, 0)`,
+
+  open_holds_match_settlements: `
+    SELECT coalesce(waiting.id, hold.id),
+      format('The open settlement is for %s, and its open hold for %s.', coalesce(waiting.amount_micros, 0), coalesce(hold.micros, 0))
+    FROM (SELECT * FROM settlements WHERE settled_at IS NULL AND amount_micros > 0) AS waiting
+    FULL JOIN (
+      SELECT transfers.id, amount_micros AS micros, tenant_id, transfers.currency
+      FROM transfers JOIN entries ON transfer_id = transfers.id AND account = 'held' JOIN wallets ON wallets.id = wallet_id
+      WHERE kind = 'hold' AND NOT EXISTS (SELECT FROM transfers AS ending WHERE ending.ends_hold_id = transfers.id)
+    ) AS hold ON hold.id = waiting.hold_id
+    WHERE (waiting.amount_micros, waiting.payer_id, waiting.currency) IS DISTINCT FROM (hold.micros, hold.tenant_id, hold.currency)`,
+
+  held_money_is_accounted_for: `
+    SELECT wallets.id, format('It holds %s, and its open settlements are for %s.', held_micros, coalesce(total, 0))
+    FROM wallets LEFT JOIN (
+      SELECT payer_id AS tenant_id, currency, sum(amount_micros) AS total FROM settlements WHERE settled_at IS NULL GROUP BY 1, 2
+    ) AS waiting USING (tenant_id, currency)
+    WHERE held_micros <> coalesce(total, 0)`,
+
+  payments_match_settlements: `
+    SELECT coalesce(done.id, paid.id), format('The settlement charges %s with a fee of %s, and the ledger %s with a fee of %s.',
+      coalesce(done.amount_micros, 0), coalesce(done.fee_micros, 0), coalesce(paid.charge, 0), coalesce(paid.fee, 0))
+    FROM (SELECT * FROM settlements WHERE settled_at IS NOT NULL AND amount_micros > 0) AS done
+    FULL JOIN (
+      SELECT transfers.id, ends_hold_id, max(tenant_id) AS payee_id, sum(amount_micros) AS charge,
+        coalesce(sum(amount_micros) FILTER (WHERE wallet_id IS NULL), 0) AS fee
+      FROM transfers JOIN entries ON transfer_id = transfers.id LEFT JOIN wallets ON wallets.id = wallet_id
+      WHERE ends_hold_id IS NOT NULL AND line > ${PAYER_LINES} GROUP BY transfers.id
+    ) AS paid ON paid.ends_hold_id = done.hold_id
+    WHERE (done.amount_micros, done.fee_micros) IS DISTINCT FROM (paid.charge, paid.fee) OR paid.payee_id <> done.payee_id`,
+
+  fees_follow_their_rate: `
+    SELECT id, format('Its fee is %s, and %s basis points of %s are not that.', fee_micros, fee_bps, amount_micros)
+    FROM settlements WHERE settled_at IS NOT NULL AND fee_micros <> div(amount_micros::numeric * fee_bps, 10000)`,
+
+  settlements_follow_tasks: `
+    SELECT coalesce(settlements.id, tasks.id), format('The task is %s with a budget of %s, and its settlement is %s for %s.',
+      tasks.status, budget_micros, coalesce(settlements.status, 'missing'), amount_micros)
+    FROM tasks FULL JOIN (SELECT * FROM settlements WHERE task_id IS NOT NULL) AS settlements ON task_id = tasks.id
+    WHERE (amount_micros <= budget_micros
+      AND (settlements.status = 'held') = (completed_at IS NULL)
+      AND (settlements.status IN ('settled', 'refunded')) = (settled_at IS NOT NULL)
+      AND (settlements.status = 'refunded' OR tasks.status NOT IN ('failed', 'rejected'))
+      AND (settlements.status <> 'refunded' OR amount_micros = 0)) IS NOT TRUE`,
+
+  counters_equal_spending: `
+    SELECT key, format('It shows %s, and its settlements are for %s.', coalesce(value, 0), coalesce(total, 0))
+    FROM (SELECT * FROM counters WHERE key ~ '^(spend|mandate):') AS counters
+    FULL JOIN (
+      SELECT key COLLATE "C", sum(amount_micros) AS total FROM settlements, unnest(counter_keys) AS key
+      WHERE key ~ '^(spend|mandate):' GROUP BY 1) AS sums USING (key)
+    WHERE coalesce(value, 0) <> coalesce(total, 0)`,
+
+  waiting_money_has_a_timer: `
+    SELECT id, format('No job "%s" would ever end it.', kind) FROM (
+      SELECT id, coalesce(task_id, subscription_id) AS subject_id,
+        CASE WHEN task_id IS NULL THEN '${PERIOD_END_JOB}' ELSE 'task.tend' END AS kind
+      FROM settlements WHERE settled_at IS NULL
+      UNION ALL SELECT id, id, '${CHECK_TOP_UP_JOB}' FROM top_ups WHERE status = 'pending'
+      UNION ALL SELECT id, id, '${SEND_PAYOUT_JOB}' FROM payouts WHERE status = 'pending') AS waiting
+    WHERE NOT EXISTS (SELECT FROM outbox WHERE outbox.kind = waiting.kind AND outbox.subject_id = waiting.subject_id)`,
+
+  subscriptions_are_paid_for: `
+    SELECT coalesce(running.id, period.id), 'A running subscription has one held period, at its price.'
+    FROM (SELECT * FROM subscriptions WHERE live) AS running
+    FULL JOIN (SELECT * FROM settlements WHERE task_id IS NULL AND settled_at IS NULL) AS period ON period.id = running.settlement_id
+    WHERE (running.id, running.price_micros) IS DISTINCT FROM (period.subscription_id, period.amount_micros)`,
+
+  top_ups_match_the_ledger: `
+    SELECT id, format('It should have brought in %s, and the ledger has %s.', coalesce(net, 0), -coalesce(outside, 0))
+    FROM (
+      SELECT id, amount_micros - coalesce(
+        (SELECT sum(amount_micros) FROM top_up_reversals WHERE top_up_id = top_ups.id AND NOT undone), 0) AS net
+      FROM top_ups WHERE status = 'paid') AS paid
+    FULL JOIN ${movedFor('top_up')} AS moved USING (id)
+    WHERE net IS DISTINCT FROM -outside`,
+
+  payouts_match_the_ledger: `
+    SELECT id, format('It is %s for %s, and the ledger has %s on its way and %s gone.', status, amount_micros, on_its_way, outside)
+    FROM payouts FULL JOIN ${movedFor('payout')} AS moved USING (id)
+    WHERE payouts.currency IS DISTINCT FROM moved.currency
+      OR on_its_way <> CASE WHEN status = 'pending' THEN amount_micros ELSE 0 END
+      OR outside <> CASE WHEN status IN ('paid', 'reversed') THEN amount_micros - reversed_micros ELSE 0 END`,
+};

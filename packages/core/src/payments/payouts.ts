@@ -1,0 +1,155 @@
+import type { Page } from '@a2a-hub/contracts/common';
+import { formatAmount } from '@a2a-hub/contracts/decimal';
+import type {
+  Billing,
+  BillingQuery,
+  ManualPayoutInput,
+  Payout,
+  PayoutInput,
+  PayoutQuery,
+} from '@a2a-hub/contracts/payments';
+import { recordAudit } from '../events/audit-trail.ts';
+import { scheduleJobs } from '../events/outbox.ts';
+import { inSnapshot, PAYER_LINES } from '../ledger/snapshot.ts';
+import { postTransfer, smaller } from '../ledger/transfers.ts';
+import { billedTenant, lockWallet, tooLittle, type WalletRow } from '../ledger/wallets.ts';
+import { type Actor, requireOperator, requireTenant } from '../platform/actor.ts';
+import { DAY_MS, later } from '../platform/clock.ts';
+import type { Transaction } from '../platform/database.ts';
+import { HubError, notFound } from '../platform/errors.ts';
+import type { Hub } from '../platform/hub.ts';
+import { newId } from '../platform/ids.ts';
+import { newestFirst } from '../platform/pages.ts';
+import { transact } from '../platform/transaction.ts';
+import { payoutsPaused } from './payout-permit.ts';
+import { announcePayout, type PayoutRow, payoutView, SEND_PAYOUT_JOB } from './payout-records.ts';
+import { requireWholeSteps, stepMicros } from './stripe/amounts.ts';
+import { hasStripe, requireStripe } from './stripe/client.ts';
+import { payoutAccountOf } from './stripe/connect.ts';
+
+/** The wallet's earnings that are still in their waiting period. Spending uses up the oldest first. */
+async function waitingMicros(hub: Hub, db: Transaction, wallet: WalletRow): Promise<bigint> {
+  const since = later(hub.clock.now(), -hub.settings.HUB_PAYOUT_DELAY_DAYS * DAY_MS);
+  const [recent] = await db.$queryRaw<[{ micros: bigint }]>`
+    SELECT coalesce(sum(amount_micros), 0)::bigint AS micros FROM entries JOIN transfers ON transfers.id = transfer_id
+    WHERE wallet_id = ${wallet.id} AND account = 'earned' AND line > ${PAYER_LINES}
+      AND kind = 'settlement' AND created_at > ${since}`;
+  return smaller(recent.micros, wallet.earned_micros);
+}
+
+/** Nothing leaves a wallet that is in debt. */
+function payableMicros(wallet: WalletRow, waiting = 0n): bigint {
+  return wallet.debt_micros < 0n ? 0n : wallet.earned_micros - waiting;
+}
+
+export async function readBilling(hub: Hub, actor: Actor, query: BillingQuery): Promise<Billing> {
+  const tenantId = billedTenant(actor, query);
+  const earnings: Billing['earnings'] = [];
+  if (tenantId !== undefined) {
+    await inSnapshot(hub, async (db) => {
+      for (const wallet of await db.wallet.findMany({ where: { tenant_id: tenantId }, orderBy: { currency: 'asc' } })) {
+        const waiting = await waitingMicros(hub, db, wallet);
+        const withdrawable = formatAmount(payableMicros(wallet, waiting));
+        earnings.push({ currency: wallet.currency, withdrawable, waiting: formatAmount(waiting) });
+      }
+    });
+  }
+  return {
+    stripe: hasStripe(hub),
+    fee_bps: hub.settings.HUB_FEE_BPS,
+    payout_delay_days: hub.settings.HUB_PAYOUT_DELAY_DAYS,
+    payouts_paused: hasStripe(hub) && (await payoutsPaused(hub.db)),
+    payout_account: tenantId === undefined ? 'none' : (await payoutAccountOf(hub, tenantId)).status,
+    earnings,
+  };
+}
+
+/** Takes a new payout out of the wallet's earnings: to `payouts` while it is on its way, or straight outside. */
+async function withdraw(
+  hub: Hub,
+  tx: Transaction,
+  actor: Actor,
+  wallet: WalletRow,
+  facts: Pick<PayoutRow, 'amount_micros' | 'account_id' | 'reference'>,
+): Promise<PayoutRow> {
+  const { tenant_id, currency } = wallet;
+  const { amount_micros: micros } = facts;
+  const now = hub.clock.now();
+  const paid = facts.account_id === null;
+  const state = paid ? { status: 'paid', paid_at: now } : { status: 'pending' };
+  const row = await tx.payout.create({
+    data: { ...facts, ...state, id: newId('pyo'), tenant_id, currency, created_at: now },
+  });
+  const cause = { kind: 'payout', reference: `payout:${row.id}`, note: facts.reference } as const;
+  await postTransfer(hub, tx, actor, wallet, cause, { earned: -micros, [paid ? 'outside' : 'payouts']: micros });
+  await recordAudit(hub, tx, actor, {
+    action: paid ? 'payout.recorded' : 'payout.requested',
+    subject_id: row.id,
+    tenant_id,
+    details: { amount: formatAmount(micros), currency },
+  });
+  return row;
+}
+
+/** Sets earnings aside, for a job to send through Stripe. What is below Stripe's smallest step stays in the wallet. */
+export async function requestPayout(hub: Hub, actor: Actor, { amount, currency }: PayoutInput): Promise<Payout> {
+  const tenantId = requireTenant(actor, 'billing');
+  requireStripe(hub);
+  if (amount !== undefined) requireWholeSteps(amount, currency, 'out');
+  const account = await payoutAccountOf(hub, tenantId);
+  if (account.status !== 'ready') {
+    throw new HubError('invalid_state', 'Stripe cannot pay you yet. Finish the onboarding at POST /payout-account.');
+  }
+  return transact(hub, actor, async (tx) => {
+    if (await payoutsPaused(tx)) {
+      throw new HubError('invalid_state', 'Payouts are off until the operator has reconciled with Stripe. Try later.');
+    }
+    const wallet = await lockWallet(hub, tx, tenantId, currency);
+    const payable = payableMicros(wallet, await waitingMicros(hub, tx, wallet));
+    const step = stepMicros(currency, 'out');
+    const micros = amount ?? (payable < step ? step : payable - (payable % step));
+    if (micros > payable) {
+      throw tooLittle(`earnings older than ${hub.settings.HUB_PAYOUT_DELAY_DAYS} days`, currency, micros, payable);
+    }
+    const row = await withdraw(hub, tx, actor, wallet, {
+      amount_micros: micros,
+      account_id: account.id,
+      reference: null,
+    });
+    await scheduleJobs(hub, tx, [{ kind: SEND_PAYOUT_JOB, subject_id: row.id, due_at: row.created_at }]);
+    return payoutView(row);
+  });
+}
+
+/** Books a payout that the operator made by other means. It has happened, so the waiting period does not apply. */
+export async function recordPayout(
+  hub: Hub,
+  actor: Actor,
+  tenantId: string,
+  input: ManualPayoutInput,
+): Promise<Payout> {
+  requireOperator(actor);
+  const { amount: micros, currency, reference } = input;
+  return transact(hub, actor, async (tx) => {
+    const wallet = await lockWallet(hub, tx, tenantId, currency);
+    if (micros > payableMicros(wallet)) throw tooLittle('earnings', currency, micros, payableMicros(wallet));
+    const row = await withdraw(hub, tx, actor, wallet, { amount_micros: micros, account_id: null, reference });
+    await announcePayout(hub, tx, actor, row);
+    return payoutView(row);
+  });
+}
+
+export async function getPayout(hub: Hub, actor: Actor, id: string): Promise<Payout> {
+  const row = await hub.db.payout.findFirst({ where: { id, tenant_id: billedTenant(actor, {}) } });
+  if (!row) throw notFound('payout');
+  return payoutView(row);
+}
+
+export async function listPayouts(hub: Hub, actor: Actor, query: PayoutQuery): Promise<Page<Payout>> {
+  const filter = { tenant_id: billedTenant(actor, query), status: query.status };
+  return newestFirst(
+    query,
+    (window) => hub.db.payout.findMany({ ...window, where: { ...window.where, ...filter } }),
+    payoutView,
+  );
+}

@@ -1,0 +1,71 @@
+import Stripe from 'stripe';
+import { SECOND_MS } from '../../platform/clock.ts';
+import { HubError } from '../../platform/errors.ts';
+import { type Hub, perHub } from '../../platform/hub.ts';
+
+export function hasStripe(hub: Hub): boolean {
+  return hub.settings.STRIPE_SECRET_KEY !== undefined;
+}
+
+export function requireStripe(hub: Hub): void {
+  if (hasStripe(hub)) return;
+  throw new HubError('not_configured', 'This hub does not use Stripe. Ask its operator for a credit or a payout.');
+}
+
+export const stripeOf = perHub((hub) => {
+  requireStripe(hub);
+  const { settings } = hub;
+  const url = new URL(settings.STRIPE_API_URL ?? 'https://api.stripe.com');
+  const protocol = url.protocol === 'http:' ? 'http' : 'https';
+  return new Stripe(settings.STRIPE_SECRET_KEY!, {
+    protocol,
+    host: url.hostname,
+    port: url.port || (protocol === 'http' ? 80 : 443),
+    timeout: 20 * SECOND_MS,
+    telemetry: false,
+  });
+});
+
+/** True when Stripe has looked at the request and turned it down, so that nothing happened. */
+export function isTurnedDown(error: unknown): error is Stripe.errors.StripeError {
+  return error instanceof Stripe.errors.StripeInvalidRequestError;
+}
+
+/** Calls Stripe for someone who is waiting, and turns its failures into the hub's own. */
+export async function askStripe<Answer>(hub: Hub, ask: (stripe: Stripe) => Promise<Answer>): Promise<Answer> {
+  try {
+    return await ask(stripeOf(hub));
+  } catch (error) {
+    if (isTurnedDown(error)) throw new HubError('validation_failed', `Stripe refused this: ${error.message}`);
+    if (!(error instanceof Stripe.errors.StripeError)) throw error;
+    hub.log.warn({ type: error.type, status: error.statusCode, request: error.requestId }, 'a call to Stripe failed');
+    throw new HubError('provider_unavailable', 'Stripe did not answer. Try again shortly.', {
+      retry_after_seconds: 10,
+    });
+  }
+}
+
+/** Marks an object at Stripe as the hub's, so that it can be booked even if the hub has lost its own row. */
+export function labelFor(tenantId: string, id: string): Record<string, string> {
+  return { a2a_hub_tenant: tenantId, a2a_hub_id: id };
+}
+
+export interface Label {
+  tenantId: string;
+  id: string;
+}
+
+export function labelOf({ metadata }: { metadata: Stripe.Metadata | null }): Label | null {
+  const { a2a_hub_tenant: tenantId, a2a_hub_id: id } = metadata ?? {};
+  return tenantId && id ? { tenantId, id } : null;
+}
+
+/** Null for what the Stripe account does for other products, or for other hubs. */
+export async function ownLabel(hub: Hub, object: { metadata: Stripe.Metadata | null }): Promise<Label | null> {
+  const label = labelOf(object);
+  return label && (await hub.db.tenant.count({ where: { id: label.tenantId } })) > 0 ? label : null;
+}
+
+export function idOf(object: string | { id: string } | null): string | null {
+  return typeof object === 'string' ? object : (object?.id ?? null);
+}

@@ -1,0 +1,71 @@
+import type Stripe from 'stripe';
+import type { JobHandler } from '../../events/outbox.ts';
+import { postTransfer } from '../../ledger/transfers.ts';
+import { depositInto, lockWallet } from '../../ledger/wallets.ts';
+import { SYSTEM } from '../../platform/actor.ts';
+import { HOUR_MS, later } from '../../platform/clock.ts';
+import type { Hub } from '../../platform/hub.ts';
+import { transact } from '../../platform/transaction.ts';
+import { payoutsPaused } from '../payout-permit.ts';
+import { announcePayout, type PayoutRow } from '../payout-records.ts';
+import { toStripeAmount } from './amounts.ts';
+import { bookTransfer } from './book-transfers.ts';
+import { isTurnedDown, labelFor, labelOf, stripeOf } from './client.ts';
+
+/** Finds a restore that kept the table's oid, such as a disk snapshot, by the payouts that it has forgotten. */
+async function bookForgottenTransfers(hub: Hub): Promise<void> {
+  const { data: latest } = await stripeOf(hub).transfers.list({ limit: 100 });
+  const ids = latest.flatMap((transfer) => labelOf(transfer)?.id ?? []);
+  const known = await hub.db.payout.findMany({ where: { id: { in: ids } }, select: { id: true } });
+  for (const transfer of latest) {
+    if (!known.some(({ id }) => id === labelOf(transfer)?.id)) await bookTransfer(hub, transfer);
+  }
+}
+
+function returnToWallet(hub: Hub, payout: PayoutRow, error: Stripe.errors.StripeError): Promise<void> {
+  const { id, amount_micros: micros } = payout;
+  hub.log.warn({ payout_id: id, code: error.code, reason: error.message }, 'Stripe refused a payout');
+  const failure = `Stripe refused the transfer (${error.code ?? 'invalid_request'}). The money is back in the wallet.`;
+  return transact(hub, SYSTEM, async (tx) => {
+    const wallet = await lockWallet(hub, tx, payout.tenant_id, payout.currency);
+    const { count } = await tx.payout.updateMany({
+      where: { id, status: 'pending' },
+      data: { status: 'failed', failure },
+    });
+    if (count === 0) return;
+    const cause = { kind: 'payout_returned', reference: `payout:${id}:failed` } as const;
+    await postTransfer(hub, tx, SYSTEM, wallet, cause, { payouts: -micros, ...depositInto(wallet, 'earned', micros) });
+    await announcePayout(hub, tx, SYSTEM, { ...payout, status: 'failed', failure });
+  });
+}
+
+/**
+ * Pays a pending payout once. The idempotency key covers two runs at the same time. Stripe forgets it after a day,
+ * so an earlier run is looked for first. When the outcome is unknown this throws, and the money stays set aside.
+ */
+export const sendPayout: JobHandler = async (hub, id) => {
+  const payout = await hub.db.payout.findUnique({ where: { id } });
+  if (payout?.status !== 'pending') return null;
+  const stripe = stripeOf(hub);
+  let [transfer] = (await stripe.transfers.list({ transfer_group: id })).data;
+  if (!transfer) {
+    await bookForgottenTransfers(hub);
+    if (await payoutsPaused(hub.db)) return later(hub.clock.now(), HOUR_MS);
+    const request = {
+      amount: toStripeAmount(payout.amount_micros, payout.currency),
+      currency: payout.currency.toLowerCase(),
+      destination: payout.account_id!,
+      transfer_group: id,
+      metadata: labelFor(payout.tenant_id, id),
+    };
+    try {
+      transfer = await stripe.transfers.create(request, { idempotencyKey: id });
+    } catch (error) {
+      if (!isTurnedDown(error)) throw error;
+      await returnToWallet(hub, payout, error);
+      return null;
+    }
+  }
+  await bookTransfer(hub, transfer);
+  return null;
+};

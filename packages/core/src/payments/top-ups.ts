@@ -1,0 +1,126 @@
+import type { Page } from '@a2a-hub/contracts/common';
+import { formatAmount } from '@a2a-hub/contracts/decimal';
+import type { RefundInput, TopUp, TopUpInput, TopUpQuery } from '@a2a-hub/contracts/payments';
+import { recordAudit } from '../events/audit-trail.ts';
+import { type JobHandler, scheduleJobs } from '../events/outbox.ts';
+import { walletIdOf } from '../ledger/holds.ts';
+import { billedTenant, tooLittle } from '../ledger/wallets.ts';
+import { type Actor, requireOperator, requireTenant } from '../platform/actor.ts';
+import { HOUR_MS, later, MINUTE_MS } from '../platform/clock.ts';
+import type { Transaction } from '../platform/database.ts';
+import { HubError, invalidField, notFound } from '../platform/errors.ts';
+import type { Prisma } from '../platform/generated/client.ts';
+import type { Hub } from '../platform/hub.ts';
+import { newId } from '../platform/ids.ts';
+import { newestFirst } from '../platform/pages.ts';
+import { transact } from '../platform/transaction.ts';
+import { requireWholeSteps, toStripeAmount } from './stripe/amounts.ts';
+import { bookReversal, CHECK_TOP_UP_JOB, syncSession } from './stripe/book-payments.ts';
+import { askStripe, labelFor } from './stripe/client.ts';
+
+const include = { reversals: { where: { undone: false } } } as const;
+type TopUpRow = Prisma.TopUpGetPayload<{ include: typeof include }>;
+
+function reversedMicros({ reversals }: TopUpRow, kind?: string): bigint {
+  return reversals.reduce((sum, each) => (each.kind === (kind ?? each.kind) ? sum + each.amount_micros : sum), 0n);
+}
+
+function topUpView(row: TopUpRow): TopUp {
+  return {
+    top_up_id: row.id,
+    tenant_id: row.tenant_id,
+    status: row.status as TopUp['status'],
+    amount: formatAmount(row.amount_micros),
+    currency: row.currency,
+    refunded: formatAmount(reversedMicros(row, 'top_up_refund')),
+    charged_back: formatAmount(reversedMicros(row, 'chargeback')),
+    checkout_url: row.checkout_url,
+    created_at: row.created_at.toISOString(),
+    paid_at: row.paid_at?.toISOString() ?? null,
+  };
+}
+
+/** Opens a Checkout Session. The wallet is credited once Stripe says that it was paid. */
+export async function startTopUp(hub: Hub, actor: Actor, input: TopUpInput): Promise<TopUp> {
+  const tenantId = requireTenant(actor, 'billing');
+  const { amount: micros, currency, return_url: back = `${hub.settings.HUB_PUBLIC_URL}/` } = input;
+  requireWholeSteps(micros, currency, 'in');
+  const id = newId('top');
+  const price = {
+    currency: currency.toLowerCase(),
+    unit_amount: toStripeAmount(micros, currency),
+    product_data: { name: 'A2A Hub wallet top-up' },
+  };
+  const session = await askStripe(hub, (stripe) =>
+    stripe.checkout.sessions.create({
+      mode: 'payment',
+      line_items: [{ quantity: 1, price_data: price }],
+      // The wallet is in one currency, so the payment, its refunds and its disputes must be too.
+      adaptive_pricing: { enabled: false },
+      success_url: back,
+      cancel_url: back,
+      client_reference_id: id,
+      metadata: labelFor(tenantId, id),
+    }),
+  );
+  return transact(hub, actor, async (tx) => {
+    const now = hub.clock.now();
+    const facts = { id, tenant_id: tenantId, currency, amount_micros: micros, created_at: now };
+    const data = { ...facts, status: 'pending', session_id: session.id, checkout_url: session.url };
+    await tx.topUp.createMany({ data, skipDuplicates: true });
+    await scheduleJobs(hub, tx, [{ kind: CHECK_TOP_UP_JOB, subject_id: id, due_at: later(now, 5 * MINUTE_MS) }]);
+    return topUpView(await findTopUp(tx, id));
+  });
+}
+
+/** Asks Stripe about a pending top-up, so that a payment is credited even if its event never comes. */
+export const checkTopUp: JobHandler = async (hub, id) => {
+  const pending = await hub.db.topUp.findFirst({ where: { id, status: 'pending' } });
+  if (!pending) return null;
+  await syncSession(hub, pending.session_id);
+  return (await findTopUp(hub.db, id)).status === 'pending' ? later(hub.clock.now(), HOUR_MS) : null;
+};
+
+async function findTopUp(db: Transaction, id: string, tenantId?: string): Promise<TopUpRow> {
+  const row = await db.topUp.findFirst({ where: { id, tenant_id: tenantId }, include });
+  if (!row) throw notFound('top-up');
+  return row;
+}
+
+export async function getTopUp(hub: Hub, actor: Actor, id: string): Promise<TopUp> {
+  return topUpView(await findTopUp(hub.db, id, billedTenant(actor, {})));
+}
+
+export async function listTopUps(hub: Hub, actor: Actor, query: TopUpQuery): Promise<Page<TopUp>> {
+  const filter = { tenant_id: billedTenant(actor, query), status: query.status };
+  return newestFirst(
+    query,
+    (window) => hub.db.topUp.findMany({ ...window, where: { ...window.where, ...filter }, include }),
+    topUpView,
+  );
+}
+
+/** Returns unspent paid-in money to the card that it came from. */
+export async function refundTopUp(hub: Hub, actor: Actor, id: string, input: RefundInput): Promise<TopUp> {
+  requireOperator(actor);
+  const topUp = await findTopUp(hub.db, id);
+  const { currency, tenant_id: tenantId } = topUp;
+  const left = topUp.status === 'paid' ? topUp.amount_micros - reversedMicros(topUp) : 0n;
+  if (left <= 0n)
+    throw new HubError('invalid_state', 'This top-up is unpaid or has gone back already. Refund another.');
+  const micros = input.amount ?? left;
+  if (micros > left) throw invalidField('amount', `At most ${formatAmount(left)} ${currency} of it can be refunded.`);
+  requireWholeSteps(micros, currency, 'in');
+  const wallet = await hub.db.wallet.findUniqueOrThrow({ where: { id: walletIdOf(tenantId, currency) } });
+  if (wallet.paid_in_micros < micros) throw tooLittle('paid-in money', currency, micros, wallet.paid_in_micros);
+
+  const request = { payment_intent: topUp.payment_id!, amount: toStripeAmount(micros, currency) };
+  const idempotencyKey = actor.idempotency?.key;
+  const refund = await askStripe(hub, (stripe) => stripe.refunds.create(request, { idempotencyKey }));
+  await bookReversal(hub, refund);
+  return transact(hub, actor, async (tx) => {
+    const details = { refund: refund.id, amount: formatAmount(micros), currency };
+    await recordAudit(hub, tx, actor, { action: 'top_up.refunded', subject_id: id, tenant_id: tenantId, details });
+    return topUpView(await findTopUp(tx, id));
+  });
+}
