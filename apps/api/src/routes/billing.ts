@@ -1,3 +1,6 @@
 import type { Route } from '../http/route.ts';
+import { routes as mandateKeys } from './billing/mandate-keys.ts';
+import { routes as payments } from './billing/payments.ts';
+import { routes as subscriptions } from './billing/subscriptions.ts';
 
-export const routes: Route[] = [];
+export const routes: Route[] = [...subscriptions, ...mandateKeys, ...payments];

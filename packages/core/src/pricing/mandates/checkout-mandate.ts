@@ -24,7 +24,7 @@ export function checkCheckoutMandate({ open, closed }: Chain, { cart, checkoutHa
     throw uncovered('checkout_hash', 'The checkout mandate is for another checkout.');
   }
   if (!open) return;
-  const skill = cart.line_items[0].item.id;
+  const [{ item, quantity }] = cart.line_items;
   const rules = { kind: 'checkout', known: CONSTRAINTS, required: 'checkout.line_items' };
   for (const constraint of constraintsOf({ open, closed }, rules)) {
     if (constraint.type === 'checkout.allowed_merchants') {
@@ -33,11 +33,11 @@ export function checkCheckoutMandate({ open, closed }: Chain, { cart, checkoutHa
     }
     // A checkout is one unit of one skill, so the units pair off only with a single requirement for one unit.
     const [requirement, ...others] = constraint.items;
-    if (requirement?.quantity !== 1 || others.length > 0) {
+    if (requirement?.quantity !== quantity || others.length > 0) {
       throw uncovered(constraint.type, 'A task is one item, so the mandate must require exactly one.');
     }
-    if (!requirement.acceptable_items.some(({ id }) => id === skill)) {
-      throw uncovered(constraint.type, `The skill "${skill}" is not among the disclosed acceptable items.`);
+    if (!requirement.acceptable_items.some(({ id }) => id === item.id)) {
+      throw uncovered(constraint.type, `The skill "${item.id}" is not among the disclosed acceptable items.`);
     }
   }
 }

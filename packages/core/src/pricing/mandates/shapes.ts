@@ -7,7 +7,7 @@ export const Party = z.object({ id: z.string().optional(), name: z.string().opti
 /** The parts of a UCP Checkout that mandates are checked against. Amounts are minor units. */
 export const Cart = z.object({
   merchant: z.object({ id: z.string(), name: z.string() }),
-  line_items: z.tuple([z.object({ item: z.object({ id: z.string() }), quantity: z.literal(1) })]),
+  line_items: z.tuple([z.object({ item: z.object({ id: z.string() }), quantity: z.int() })]),
   currency: z.string(),
   totals: z.array(z.object({ type: z.string(), amount: z.int() })),
 });

@@ -1,0 +1,162 @@
+import { Id, pageOf } from '@a2a-hub/contracts/common';
+import {
+  Billing,
+  BillingQuery,
+  ManualPayoutInput,
+  Onboarding,
+  OnboardingInput,
+  Payout,
+  PayoutInput,
+  PayoutQuery,
+  Reconciliation,
+  RefundInput,
+  TopUp,
+  TopUpInput,
+  TopUpQuery,
+} from '@a2a-hub/contracts/payments';
+import { getPayout, listPayouts, readBilling, recordPayout, requestPayout } from '@a2a-hub/core/payments/payouts';
+import { startOnboarding } from '@a2a-hub/core/payments/stripe/connect';
+import { receiveStripeEvent } from '@a2a-hub/core/payments/stripe/events';
+import { reconcileWithStripe } from '@a2a-hub/core/payments/stripe/reconcile';
+import { getTopUp, listTopUps, refundTopUp, startTopUp } from '@a2a-hub/core/payments/top-ups';
+import { z } from 'zod';
+import { type Route, route } from '../../http/route.ts';
+
+const tag = 'Top-ups and payouts';
+const billing = { scopes: ['billing'] } as const;
+const readers = { scopes: ['read', 'billing'], operator: true } as const;
+const TopUpPath = z.object({ top_up_id: Id });
+
+export const routes: Route[] = [
+  route({
+    method: 'GET',
+    path: '/billing',
+    summary: 'Read what can be withdrawn, and how',
+    tag,
+    access: readers,
+    query: BillingQuery,
+    response: Billing,
+    run: ({ hub, actor, query }) => readBilling(hub, actor, query),
+  }),
+  route({
+    method: 'POST',
+    path: '/top-ups',
+    summary: 'Start a top-up',
+    description: 'Open `checkout_url` to pay. The wallet is credited once Stripe reports the payment.',
+    tag,
+    access: billing,
+    body: TopUpInput,
+    status: 201,
+    response: TopUp,
+    run: ({ hub, actor, body }) => startTopUp(hub, actor, body),
+  }),
+  route({
+    method: 'GET',
+    path: '/top-ups',
+    summary: 'List top-ups',
+    tag,
+    access: readers,
+    query: TopUpQuery,
+    response: pageOf(TopUp),
+    run: ({ hub, actor, query }) => listTopUps(hub, actor, query),
+  }),
+  route({
+    method: 'GET',
+    path: '/top-ups/{top_up_id}',
+    summary: 'Read a top-up',
+    tag,
+    access: readers,
+    params: TopUpPath,
+    response: TopUp,
+    run: ({ hub, actor, params }) => getTopUp(hub, actor, params.top_up_id),
+  }),
+  route({
+    method: 'POST',
+    path: '/top-ups/{top_up_id}/refund',
+    summary: 'Refund a top-up',
+    description: 'Returns unspent paid-in money to the card that it came from.',
+    tag,
+    access: 'operator',
+    params: TopUpPath,
+    body: RefundInput,
+    response: TopUp,
+    run: ({ hub, actor, params, body }) => refundTopUp(hub, actor, params.top_up_id, body),
+  }),
+  route({
+    method: 'POST',
+    path: '/payout-account',
+    summary: 'Start or continue onboarding for payouts',
+    tag,
+    access: billing,
+    body: OnboardingInput,
+    status: 201,
+    response: Onboarding,
+    run: ({ hub, actor, body }) => startOnboarding(hub, actor, body),
+  }),
+  route({
+    method: 'POST',
+    path: '/payouts',
+    summary: 'Withdraw earnings',
+    description: 'The payout is `pending` until Stripe has taken it.',
+    tag,
+    access: billing,
+    body: PayoutInput,
+    status: 201,
+    response: Payout,
+    run: ({ hub, actor, body }) => requestPayout(hub, actor, body),
+  }),
+  route({
+    method: 'GET',
+    path: '/payouts',
+    summary: 'List payouts',
+    tag,
+    access: readers,
+    query: PayoutQuery,
+    response: pageOf(Payout),
+    run: ({ hub, actor, query }) => listPayouts(hub, actor, query),
+  }),
+  route({
+    method: 'GET',
+    path: '/payouts/{payout_id}',
+    summary: 'Read a payout',
+    tag,
+    access: readers,
+    params: z.object({ payout_id: Id }),
+    response: Payout,
+    run: ({ hub, actor, params }) => getPayout(hub, actor, params.payout_id),
+  }),
+  route({
+    method: 'POST',
+    path: '/tenants/{tenant_id}/payouts',
+    summary: 'Record a payout made by other means',
+    tag,
+    access: 'operator',
+    params: z.object({ tenant_id: Id }),
+    body: ManualPayoutInput,
+    status: 201,
+    response: Payout,
+    run: ({ hub, actor, params, body }) => recordPayout(hub, actor, params.tenant_id, body),
+  }),
+  route({
+    method: 'POST',
+    path: '/admin/stripe/reconcile',
+    summary: 'Book what Stripe did, and turn payouts on',
+    description: 'Needed after a restore from backup, and safe at any time.',
+    tag,
+    access: 'operator',
+    response: Reconciliation,
+    run: ({ hub, actor }) => reconcileWithStripe(hub, actor),
+  }),
+  route({
+    method: 'POST',
+    path: '/stripe/events',
+    summary: "Receive Stripe's events",
+    description: 'The webhook endpoint to give Stripe. `Stripe-Signature` is its credential.',
+    tag,
+    access: 'open',
+    bodyFormat: 'bytes',
+    response: z.object({ received: z.literal(true) }),
+    run: ({ hub, request }) =>
+      receiveStripeEvent(hub, request.body as Buffer, String(request.headers['stripe-signature'])),
+  }),
+];
