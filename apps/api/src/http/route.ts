@@ -89,7 +89,11 @@ type CallerOf<Who> = Who extends 'open' ? null : Who extends 'anyone' | 'catalog
 type CallOf<Who, Params, Query, Body> = NoInfer<Call<CallerOf<Who>, Params, Query, Body>>;
 
 /** Without `after`, the result is the answer, so it must fit the response schema. */
-type Fitting<Result, Output> = [Result] extends [Output | RawAnswer] ? unknown : { after: unknown };
+type Fitting<Result, Output> = unknown extends Result
+  ? unknown
+  : [Result] extends [Output | RawAnswer]
+    ? unknown
+    : { after: unknown };
 
 /** Declares a route once, for Fastify, JSON-RPC, the OpenAPI document and the tenancy test. */
 export function route<const Who extends Access, Params, Query, Body, Output, Result>(
@@ -99,10 +103,10 @@ export function route<const Who extends Access, Params, Query, Body, Output, Res
   return definition as unknown as Route;
 }
 
-export function fullPath({ root, path }: Route): string {
+export function fullPath({ root, path }: Pick<Route, 'root' | 'path'>): string {
   return root ? path : API_PREFIX + path;
 }
 
-export function pathParameters({ path }: Route): string[] {
+export function pathParameters({ path }: Pick<Route, 'path'>): string[] {
   return path.match(/(?<=\{)\w+(?=\})/g) ?? [];
 }

@@ -1,3 +1,107 @@
-import type { Route } from '../http/route.ts';
+import { PageQuery, pageOf } from '@a2a-hub/contracts/common';
+import {
+  ApiKey,
+  KeyChange,
+  KeyInput,
+  KeyParams,
+  KeyQuery,
+  KeyRotation,
+  NewApiKey,
+  SigningKeyRecord,
+  SigningKeyRotation,
+} from '@a2a-hub/contracts/keys';
+import { changeKey, createKey, getKey, listKeys, revokeKey, rotateKey } from '@a2a-hub/core/tenants/keys';
+import { listSigningKeys, rotateSigningKey } from '@a2a-hub/core/tenants/signing-key-rotation';
+import { type Route, route } from '../http/route.ts';
 
-export const routes: Route[] = [];
+const tag = 'Keys';
+
+export const routes: Route[] = [
+  route({
+    method: 'POST',
+    path: '/keys',
+    summary: 'Create an API key',
+    tag,
+    access: { scopes: ['admin'] },
+    body: KeyInput,
+    status: 201,
+    response: NewApiKey,
+    run: ({ hub, actor, body }) => createKey(hub, actor, body),
+  }),
+  route({
+    method: 'GET',
+    path: '/keys',
+    summary: 'List API keys',
+    tag,
+    access: { scopes: ['admin'] },
+    query: KeyQuery,
+    response: pageOf(ApiKey),
+    run: ({ hub, actor, query }) => listKeys(hub, actor, query),
+  }),
+  route({
+    method: 'GET',
+    path: '/keys/{key_id}',
+    summary: 'Read an API key',
+    tag,
+    access: { scopes: ['admin'], operator: true },
+    params: KeyParams,
+    response: ApiKey,
+    run: ({ hub, actor, params }) => getKey(hub, actor, params.key_id),
+  }),
+  route({
+    method: 'PATCH',
+    path: '/keys/{key_id}',
+    summary: "Change a key's name, scopes, default budget or limits",
+    tag,
+    access: { scopes: ['admin'] },
+    params: KeyParams,
+    body: KeyChange,
+    response: ApiKey,
+    run: ({ hub, actor, params, body }) => changeKey(hub, actor, params.key_id, body),
+  }),
+  route({
+    method: 'POST',
+    path: '/keys/{key_id}/rotate',
+    summary: 'Give a key a new secret',
+    description:
+      'The key keeps its id, its limits and what it has spent. Access tokens end with the secret that bought them.',
+    tag,
+    access: { scopes: ['admin'] },
+    params: KeyParams,
+    body: KeyRotation,
+    response: NewApiKey,
+    run: ({ hub, actor, params, body }) => rotateKey(hub, actor, params.key_id, body),
+  }),
+  route({
+    method: 'DELETE',
+    path: '/keys/{key_id}',
+    summary: 'Revoke a key and its access tokens',
+    tag,
+    access: { scopes: ['admin'], operator: true },
+    params: KeyParams,
+    response: ApiKey,
+    run: ({ hub, actor, params }) => revokeKey(hub, actor, params.key_id),
+  }),
+  route({
+    method: 'GET',
+    path: '/admin/signing-keys',
+    summary: "List the hub's signing keys",
+    tag,
+    access: 'operator',
+    query: PageQuery,
+    response: pageOf(SigningKeyRecord),
+    run: ({ hub, actor, query }) => listSigningKeys(hub, actor, query),
+  }),
+  route({
+    method: 'POST',
+    path: '/admin/signing-keys',
+    summary: 'Rotate the key that signs tokens, cards or receipts',
+    description: 'The old public key stays in `/.well-known/jwks.json`, so what it signed can still be verified.',
+    tag,
+    access: 'operator',
+    body: SigningKeyRotation,
+    status: 201,
+    response: SigningKeyRecord,
+    run: ({ hub, actor, body }) => rotateSigningKey(hub, actor, body.purpose),
+  }),
+];

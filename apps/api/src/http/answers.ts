@@ -1,0 +1,32 @@
+import { Readable } from 'node:stream';
+import { type EventSource, sendEvents } from './event-stream.ts';
+import { RawAnswer } from './route.ts';
+
+/** Answers with server-sent events. The route lists `text/event-stream` in `produces`. */
+export function eventStream(source: EventSource): RawAnswer {
+  return new RawAnswer((call) => sendEvents(call, source));
+}
+
+type Content = string | Buffer | AsyncIterable<string | Buffer>;
+
+function attachment(filename: string): string {
+  const plain = filename.replace(/[^\w.-]/g, '_');
+  const encoded = encodeURIComponent(filename.toWellFormed()).replace(/['()*]/g, '_');
+  return `attachment; filename="${plain}"${plain === filename ? '' : `; filename*=UTF-8''${encoded}`}`;
+}
+
+/** Answers with a file that a browser saves and never runs. Content that comes in pieces is read as it is sent. */
+export function download(filename: string, mediaType: string, content: Content): RawAnswer {
+  const whole = typeof content === 'string' || Buffer.isBuffer(content);
+  return new RawAnswer(({ reply }) =>
+    reply
+      .type(mediaType)
+      .header('content-disposition', attachment(filename))
+      .header('content-security-policy', "default-src 'none'; sandbox")
+      .send(whole ? content : Readable.from(content, { objectMode: false })),
+  );
+}
+
+export function redirect(location: string): RawAnswer {
+  return new RawAnswer(({ reply }) => reply.redirect(location, 303));
+}

@@ -1,0 +1,50 @@
+import type { Readable } from 'node:stream';
+import { LIMITS } from '@a2a-hub/contracts/limits';
+import { HubError } from '@a2a-hub/core/platform/errors';
+import { parseJson, requireStorable } from '@a2a-hub/core/platform/json';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
+import type { Route } from './route.ts';
+
+declare module 'fastify' {
+  interface FastifyContextConfig extends Pick<Route, 'bodyFormat' | 'maxBodyBytes'> {}
+}
+
+function tooLarge(maxBytes: number): HubError {
+  const size = maxBytes % 2 ** 20 === 0 ? `${maxBytes / 2 ** 20} MiB` : `${Math.floor(maxBytes / 1024)} KiB`;
+  return new HubError('too_large', `The body is larger than ${size}. Send less, or send a link to the content.`);
+}
+
+function readBytes(payload: Readable, maxBytes: number): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let length = 0;
+    function take(chunk: Buffer): void {
+      length += chunk.length;
+      if (length <= maxBytes) return void chunks.push(chunk);
+      chunks.length = 0;
+      payload.off('data', take);
+      reject(tooLarge(maxBytes));
+    }
+    payload.on('data', take);
+    payload.once('end', () => resolve(Buffer.concat(chunks.splice(0))));
+    payload.once('error', () => reject(new HubError('bad_request', 'The body was cut short. Send it again.')));
+  });
+}
+
+async function parseBody(request: FastifyRequest, payload: Readable): Promise<unknown> {
+  const { bodyFormat, maxBodyBytes = LIMITS.bodyBytes } = request.routeOptions.config;
+  if (Number(request.headers['content-length']) > maxBodyBytes) throw tooLarge(maxBodyBytes);
+  const bytes = await readBytes(payload, maxBodyBytes);
+  if (bodyFormat === 'bytes') return bytes;
+  if (bytes.length === 0) return undefined;
+  const isForm = bodyFormat === 'form' && request.mediaType !== 'application/json';
+  const body = isForm ? Object.fromEntries(new URLSearchParams(bytes.toString())) : parseJson(bytes);
+  requireStorable(body);
+  return body;
+}
+
+/** One parser for every body. It ignores the content type, which a bare `curl -d` gives wrongly. */
+export function registerBodyParser(app: FastifyInstance): void {
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('*', parseBody);
+}

@@ -1,0 +1,62 @@
+import { type Actor, isOperator, requireOperator, requireTenant } from '@a2a-hub/core/platform/actor';
+import { HubError } from '@a2a-hub/core/platform/errors';
+import type { Hub } from '@a2a-hub/core/platform/hub';
+import { authenticate } from '@a2a-hub/core/tenants/authenticate';
+import { countRequest } from '@a2a-hub/core/tenants/rate-limit';
+import type { FastifyRequest } from 'fastify';
+import type { Access } from './route.ts';
+
+/** What a call shows of who makes it: an HTTP request, or the same made from a gRPC call's metadata and peer. */
+export type Presented = Pick<FastifyRequest, 'headers' | 'ip'>;
+
+function credentialIn({ authorization, 'x-api-key': apiKey }: Presented['headers']): string | undefined {
+  const bearer = /^bearer\s(.*)/i.exec(authorization ?? '')?.[1];
+  return (bearer ?? apiKey?.toString() ?? authorization)?.trim() || undefined;
+}
+
+/** The caller, or null when it shows no credential. A credential that is not valid is refused. */
+export async function identifyCaller(hub: Hub, { headers }: Presented): Promise<Actor | null> {
+  const credential = credentialIn(headers);
+  if (credential === undefined) return null;
+  return authenticate(hub, credential);
+}
+
+/** Runs a check of a credential, and counts a failure as an anonymous request. */
+export async function countingFailure<Caller>(hub: Hub, address: string, check: Promise<Caller>): Promise<Caller> {
+  try {
+    return await check;
+  } catch (error) {
+    if (error instanceof HubError) await countRequest(hub, null, address);
+    throw error;
+  }
+}
+
+/** Refuses a caller that `access` does not let in. */
+export function checkAccess(hub: Hub, access: Access, actor: Actor | null): void {
+  if (actor?.kind === 'attempt') {
+    if (typeof access === 'object' && access.callbackToken) return;
+    throw new HubError('forbidden', "A callback token only reports on its task. Use your tenant's API key.");
+  }
+  if (access === 'open' || access === 'anyone' || (access === 'catalog' && hub.settings.HUB_PUBLIC_CATALOG)) return;
+  if (!actor) {
+    throw new HubError('unauthenticated', 'This needs a credential. Send an API key as "Authorization: Bearer <key>".');
+  }
+  if (access === 'operator') requireOperator(actor);
+  else if (typeof access === 'object' && !(access.operator && isOperator(actor)))
+    requireTenant(actor, ...access.scopes);
+}
+
+/** Authenticates a call of any binding, counts it against its rate limit, and checks its access. */
+export function admit(
+  hub: Hub,
+  call: Presented,
+  access: Exclude<Access, 'open' | 'anyone' | 'catalog'>,
+): Promise<Actor>;
+export function admit(hub: Hub, call: Presented, access?: Access): Promise<Actor | null>;
+export async function admit(hub: Hub, call: Presented, access: Access = 'anyone'): Promise<Actor | null> {
+  if (access === 'open') return null;
+  const actor = await countingFailure(hub, call.ip, identifyCaller(hub, call));
+  await countRequest(hub, actor, call.ip);
+  checkAccess(hub, access, actor);
+  return actor;
+}

@@ -1,0 +1,61 @@
+import { STATUS_CODES } from 'node:http';
+import type { Problem } from '@a2a-hub/contracts/errors';
+import { isDatabaseAway, postgresError } from '@a2a-hub/core/platform/database';
+import { HubError } from '@a2a-hub/core/platform/errors';
+import type { FastifyBaseLogger, FastifyReply } from 'fastify';
+
+export const PROBLEM_TYPE = 'application/problem+json';
+
+/** Fastify's own messages can quote the address or a header, which may hold a credential. */
+function refusalOfFastify(status: number): HubError {
+  return status === 415
+    ? new HubError('unsupported_media_type', 'The Content-Type header is malformed. Send "application/json".')
+    : new HubError('bad_request', 'The request is malformed. Check its address, its headers and its Content-Length.');
+}
+
+/** What the caller is told of any error. One that is the hub's own fault is logged, and nothing of it is shown. */
+export function refusalFor(error: unknown, log: Pick<FastifyBaseLogger, 'warn' | 'error'>): HubError {
+  if (error instanceof HubError) return error;
+  const { code, statusCode = 500, stack } = (error ?? {}) as { code?: unknown; statusCode?: number; stack?: string };
+  if (String(code).startsWith('FST_') && statusCode < 500) return refusalOfFastify(statusCode);
+  if (isDatabaseAway(error)) {
+    log.warn({ reason: postgresError(error).message }, 'the database is away');
+    return new HubError(
+      'database_unavailable',
+      'The hub cannot reach its database. Try again shortly, with the same Idempotency-Key if you sent one.',
+      { retry_after_seconds: 2 },
+    );
+  }
+  // Only the stack: an error's other members can hold a row's values or a request's headers.
+  log.error({ code, stack: stack ?? String(error) }, 'a request failed');
+  return new HubError(
+    'internal_error',
+    "The hub failed. Try again; if it lasts, give the hub's operator the request_id.",
+  );
+}
+
+export function problemOf(refusal: HubError, requestId: string): Problem {
+  return {
+    ...refusal.members,
+    type: `urn:a2a-hub:problem:${refusal.code}`,
+    title: STATUS_CODES[refusal.status]!,
+    status: refusal.status,
+    detail: refusal.message,
+    code: refusal.code,
+    request_id: requestId,
+  };
+}
+
+/** Sets the status and the headers that go with a refusal, whatever form its body takes. */
+export function markRefused(reply: FastifyReply, refusal: HubError): FastifyReply {
+  const { status, members } = refusal;
+  if (status === 429 || status === 503 || members.retry_after_seconds !== undefined) {
+    reply.header('retry-after', members.retry_after_seconds ?? 1);
+  }
+  if (status === 401) reply.header('www-authenticate', 'Bearer realm="a2a-hub"');
+  return reply.code(status).removeHeader('content-disposition');
+}
+
+export function sendProblem(reply: FastifyReply, refusal: HubError): FastifyReply {
+  return markRefused(reply, refusal).type(PROBLEM_TYPE).send(problemOf(refusal, reply.request.id));
+}

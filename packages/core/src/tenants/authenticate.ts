@@ -1,0 +1,45 @@
+import { timingSafeEqual } from 'node:crypto';
+import type { GrantedScope, Scope } from '@a2a-hub/contracts/scopes';
+import { type Actor, hasScope } from '../platform/actor.ts';
+import { HubError } from '../platform/errors.ts';
+import { type Hub, perHub } from '../platform/hub.ts';
+import { sha256Hex } from '../platform/json.ts';
+import { readAccessToken, secretTag } from './access-tokens.ts';
+import { keyIdIn, workingHashes } from './key-secret.ts';
+import { keyRows } from './key-terms.ts';
+import { refuseSuspended } from './tenant-state.ts';
+
+export const OPERATOR: Actor = { kind: 'operator', id: 'operator', tenantId: null, scopes: ['*'] };
+
+export function invalidCredential(): HubError {
+  return new HubError(
+    'unauthenticated',
+    'The credential is wrong, expired or revoked. Send a current API key or access token as "Authorization: Bearer".',
+  );
+}
+
+/** The actor of a key, when a secret that works now passes `matches`. */
+export async function keyActor(hub: Hub, keyId: string, matches: (secretHash: string) => boolean): Promise<Actor> {
+  const key = await keyRows.get(hub, keyId);
+  if (!key || !workingHashes(key, hub.clock.now()).some(matches)) throw invalidCredential();
+  await refuseSuspended(hub, key.tenant_id);
+  return { kind: 'key', id: key.id, tenantId: key.tenant_id, scopes: key.scopes as GrantedScope[] };
+}
+
+/** A token acts as its key does now, so it shares the key's limits and revocation, and loses a scope with it. */
+async function tokenActor(hub: Hub, token: string): Promise<Actor> {
+  const claims = await readAccessToken(hub, token);
+  if (!claims) throw invalidCredential();
+  const key = await keyActor(hub, claims.client_id, (hash) => secretTag(hash) === claims.secret_tag);
+  return { ...key, scopes: (claims.scope.split(' ') as Scope[]).filter((scope) => hasScope(key, scope)) };
+}
+
+const operatorHash = perHub((hub) => Buffer.from(sha256Hex(hub.settings.HUB_OPERATOR_KEY)));
+
+/** Who holds this API key, access token or operator key. It makes no query in the common case. */
+export async function authenticate(hub: Hub, credential: string): Promise<Actor> {
+  const hash = sha256Hex(credential);
+  if (timingSafeEqual(Buffer.from(hash), operatorHash(hub))) return OPERATOR;
+  const keyId = keyIdIn(credential);
+  return keyId ? keyActor(hub, keyId, (stored) => stored === hash) : tokenActor(hub, credential);
+}

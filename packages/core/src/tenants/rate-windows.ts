@@ -1,0 +1,68 @@
+import { Redis } from 'ioredis';
+import { later, MINUTE_MS, SECOND_MS } from '../platform/clock.ts';
+import { prepared } from '../platform/database.ts';
+import { type Hub, perHub } from '../platform/hub.ts';
+
+/** A caller's minute, which begins with its first request. */
+export interface RateWindow {
+  /** The requests that all processes together have asked for in it. */
+  granted: number;
+  endsAtMs: number;
+}
+
+const REDIS_TIMEOUT_MS = 250;
+
+const ADD_IN_REDIS = `
+  local ends_at = tonumber(redis.call('HGET', KEYS[1], 'ends_at') or 0)
+  if ends_at <= tonumber(ARGV[2]) then
+    ends_at = ARGV[2] + ${MINUTE_MS}
+    redis.call('HSET', KEYS[1], 'ends_at', ends_at, 'granted', 0)
+    redis.call('PEXPIRE', KEYS[1], ${MINUTE_MS})
+  end
+  return {redis.call('HINCRBY', KEYS[1], 'granted', ARGV[1]), ends_at}`;
+
+const redisOf = perHub((hub) => {
+  const client = new Redis(hub.settings.REDIS_URL!, {
+    enableOfflineQueue: false,
+    maxRetriesPerRequest: 0,
+    commandTimeout: REDIS_TIMEOUT_MS,
+    retryStrategy: () => SECOND_MS,
+  });
+  client.on('error', (error: Error) => hub.log.debug({ reason: error.message }, 'rate limits cannot reach Redis'));
+  hub.onClose(() => client.disconnect());
+  const firstTry = new Promise<unknown>((resolve) => {
+    client.once('ready', resolve).once('close', resolve);
+    setTimeout(resolve, SECOND_MS).unref();
+  });
+  // Hubs that share a Redis keep separate counts.
+  return { client, firstTry, prefix: `a2a-hub:${hub.vault.mac('redis', 'prefix').slice(0, 12)}:rate:` };
+});
+
+async function addInRedis(hub: Hub, key: string, requests: number): Promise<RateWindow> {
+  const { client, firstTry, prefix } = redisOf(hub);
+  await firstTry;
+  const counted = await client.eval(ADD_IN_REDIS, 1, prefix + key, requests, hub.clock.now().getTime());
+  const [granted, endsAtMs] = counted as [number, number];
+  return { granted, endsAtMs };
+}
+
+const upsertWindow = prepared<{ granted: number; ends_at: Date }>(
+  'add_to_rate_window',
+  `INSERT INTO rate_windows AS old (key, granted, ends_at) VALUES ($1, $2, $4)
+   ON CONFLICT (key) DO UPDATE SET
+     granted = CASE WHEN old.ends_at > $3 THEN old.granted + $2 ELSE $2 END,
+     ends_at = CASE WHEN old.ends_at > $3 THEN old.ends_at ELSE $4 END
+   RETURNING granted, ends_at`,
+);
+
+async function addInPostgres(hub: Hub, key: string, requests: number): Promise<RateWindow> {
+  const now = hub.clock.now();
+  const [row] = await upsertWindow(hub, key, requests, now, later(now, MINUTE_MS));
+  return { granted: row!.granted, endsAtMs: row!.ends_at.getTime() };
+}
+
+/** Counts requests where every process sees them: in Redis while there is one that answers, else in Postgres. */
+export function addToRateWindow(hub: Hub, key: string, requests: number): Promise<RateWindow> {
+  const inPostgres = (): Promise<RateWindow> => addInPostgres(hub, key, requests);
+  return hub.settings.REDIS_URL ? addInRedis(hub, key, requests).catch(inPostgres) : inPostgres();
+}

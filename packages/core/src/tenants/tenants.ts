@@ -1,0 +1,79 @@
+import type { Page } from '@a2a-hub/contracts/common';
+import type { IssueKeyInput, NewApiKey } from '@a2a-hub/contracts/keys';
+import type { NewTenant, Tenant, TenantInput, TenantQuery } from '@a2a-hub/contracts/tenants';
+import { recordAudit } from '../events/audit-trail.ts';
+import { type Actor, readableTenant, requireOperator } from '../platform/actor.ts';
+import type { Transaction } from '../platform/database.ts';
+import { notFound } from '../platform/errors.ts';
+import type { Tenant as TenantRow } from '../platform/generated/client.ts';
+import type { Hub } from '../platform/hub.ts';
+import { newId } from '../platform/ids.ts';
+import { newestFirst } from '../platform/pages.ts';
+import { afterCommit, transact } from '../platform/transaction.ts';
+import { addKey } from './keys.ts';
+import { tenantRows } from './tenant-state.ts';
+
+export function tenantView(tenant: TenantRow): Tenant {
+  return {
+    tenant_id: tenant.id,
+    name: tenant.name,
+    status: tenant.suspended_at ? 'suspended' : 'active',
+    created_at: tenant.created_at.toISOString(),
+  };
+}
+
+/** Adds a tenant with its first key, for a caller whose right to do so is already checked. */
+export async function addTenant(hub: Hub, tx: Transaction, actor: Actor, { name }: TenantInput): Promise<NewTenant> {
+  const id = newId('ten');
+  const tenant = await tx.tenant.create({ data: { id, name, created_at: hub.clock.now() } });
+  await recordAudit(hub, tx, actor, { action: 'tenant.created', subject_id: id, tenant_id: id, details: { name } });
+  const { key_id, api_key } = await addKey(hub, tx, actor, id, { name: 'First key', scopes: ['*'] });
+  return { ...tenantView(tenant), key_id, api_key };
+}
+
+export async function createTenant(hub: Hub, actor: Actor, input: TenantInput): Promise<NewTenant> {
+  requireOperator(actor);
+  return transact(hub, actor, (tx) => addTenant(hub, tx, actor, input));
+}
+
+export async function listTenants(hub: Hub, actor: Actor, query: TenantQuery): Promise<Page<Tenant>> {
+  requireOperator(actor);
+  // Prisma passes the wildcards of LIKE through.
+  const name = { contains: query.q?.replace(/[\\%_]/g, '\\$&'), mode: 'insensitive' } as const;
+  const filter = query.q ? { OR: [{ id: query.q }, { name }] } : {};
+  return newestFirst(
+    query,
+    (page) => hub.db.tenant.findMany({ ...page, where: { ...page.where, ...filter } }),
+    tenantView,
+  );
+}
+
+/** The tenant with this id, when it is `own` or `own` is undefined, as it is for the operator. */
+export async function visibleTenant(db: Transaction, tenantId: string, own: string | undefined): Promise<TenantRow> {
+  const tenant = (own ?? tenantId) === tenantId && (await db.tenant.findUnique({ where: { id: tenantId } }));
+  if (!tenant) throw notFound('tenant');
+  return tenant;
+}
+
+export async function getTenant(hub: Hub, actor: Actor, tenantId: string): Promise<Tenant> {
+  return tenantView(await visibleTenant(hub.db, tenantId, readableTenant(actor, 'read', 'admin')));
+}
+
+export async function renameTenant(hub: Hub, actor: Actor, tenantId: string, { name }: TenantInput): Promise<Tenant> {
+  const own = readableTenant(actor, 'admin');
+  return transact(hub, actor, async (tx) => {
+    const { id } = await visibleTenant(tx, tenantId, own);
+    await recordAudit(hub, tx, actor, { action: 'tenant.renamed', subject_id: id, tenant_id: id, details: { name } });
+    afterCommit(tx, () => tenantRows.forget(hub, id));
+    return tenantView(await tx.tenant.update({ where: { id }, data: { name } }));
+  });
+}
+
+/** The way back in for a tenant that has lost its keys. */
+export async function issueKey(hub: Hub, actor: Actor, tenantId: string, { name }: IssueKeyInput): Promise<NewApiKey> {
+  requireOperator(actor);
+  return transact(hub, actor, async (tx) => {
+    await visibleTenant(tx, tenantId, undefined);
+    return addKey(hub, tx, actor, tenantId, { name, scopes: ['*'] });
+  });
+}
