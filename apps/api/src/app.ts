@@ -6,10 +6,12 @@ import type { Hub } from '@a2a-hub/core/platform/hub';
 import { newId } from '@a2a-hub/core/platform/ids';
 import { requireStorable } from '@a2a-hub/core/platform/json';
 import { type Settings, SetupError } from '@a2a-hub/core/platform/settings';
+import cookie from '@fastify/cookie';
 import Fastify, { type FastifyBaseLogger, type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
 import { a2aPlugin } from './a2a/plugin.ts';
 import { consolePlugin } from './console/plugin.ts';
 import { registerBodyParser } from './http/bodies.ts';
+import { docsPlugin } from './http/docs.ts';
 import { mountRoutes } from './http/mount.ts';
 import { refusalFor, sendProblem } from './http/problems.ts';
 import { mcpPlugin } from './mcp/plugin.ts';
@@ -83,7 +85,9 @@ export async function buildApp(hub: Hub, { checkResponses = false }: AppOptions 
     screenRequest(hub, request, reply);
     done();
   });
+  await app.register(cookie);
   mountRoutes(app, hub, ROUTES, checkResponses);
+  await app.register(docsPlugin, { routes: ROUTES });
   for (const plugin of [a2aPlugin, mcpPlugin, consolePlugin]) await app.register(plugin, { hub });
   return app;
 }

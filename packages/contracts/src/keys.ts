@@ -72,7 +72,7 @@ export const NewApiKey = ApiKey.extend({ api_key: z.string().describe('Shown onl
 export type NewApiKey = z.infer<typeof NewApiKey>;
 
 export const TokenRequest = z.object({
-  grant_type: z.string().trim().describe('`client_credentials`.'),
+  grant_type: z.string().trim().optional().describe('Must be `client_credentials`.'),
   client_id: z.string().trim().optional().describe("A key's `key_id`. It may come by HTTP Basic instead."),
   client_secret: z.string().trim().optional().describe("That key's `api_key`."),
   scope: z.string().max(256).optional().describe("Some of the key's scopes, separated by spaces."),

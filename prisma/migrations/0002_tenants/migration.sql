@@ -44,3 +44,45 @@ CREATE UNLOGGED TABLE rate_windows (
   granted integer NOT NULL,
   ends_at timestamptz(3) NOT NULL
 );
+
+CREATE TABLE users (
+  id         text COLLATE "C" PRIMARY KEY,
+  issuer     text NOT NULL,
+  subject    text NOT NULL,
+  name       text NOT NULL,
+  email      text,
+  founded_at timestamptz(3),
+  created_at timestamptz(3) NOT NULL
+);
+CREATE UNIQUE INDEX users_issuer_subject_key ON users (issuer, subject);
+
+CREATE TABLE memberships (
+  id         text COLLATE "C" PRIMARY KEY,
+  tenant_id  text COLLATE "C" NOT NULL REFERENCES tenants ON UPDATE CASCADE ON DELETE RESTRICT,
+  user_id    text COLLATE "C" NOT NULL REFERENCES users ON UPDATE CASCADE ON DELETE CASCADE,
+  role       text NOT NULL CHECK (role IN ('owner', 'member', 'viewer')),
+  created_at timestamptz(3) NOT NULL
+);
+CREATE UNIQUE INDEX memberships_tenant_id_user_id_key ON memberships (tenant_id, user_id);
+CREATE INDEX memberships_user_id_idx ON memberships (user_id);
+
+CREATE TABLE invitations (
+  id         text COLLATE "C" PRIMARY KEY,
+  tenant_id  text COLLATE "C" NOT NULL,
+  role       text NOT NULL,
+  email      text,
+  token_hash text NOT NULL,
+  created_at timestamptz(3) NOT NULL,
+  expires_at timestamptz(3) NOT NULL
+);
+CREATE UNIQUE INDEX invitations_token_hash_key ON invitations (token_hash);
+CREATE INDEX invitations_tenant_id_id_idx ON invitations (tenant_id, id);
+
+CREATE TABLE sessions (
+  token_hash text COLLATE "C" PRIMARY KEY,
+  user_id    text COLLATE "C" REFERENCES users ON UPDATE CASCADE ON DELETE CASCADE,
+  tenant_id  text COLLATE "C",
+  key_id     text COLLATE "C",
+  secret_tag text,
+  expires_at timestamptz(3) NOT NULL
+);

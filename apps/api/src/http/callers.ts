@@ -5,9 +5,10 @@ import { authenticate } from '@a2a-hub/core/tenants/authenticate';
 import { countRequest } from '@a2a-hub/core/tenants/rate-limit';
 import type { FastifyRequest } from 'fastify';
 import type { Access } from './route.ts';
+import { type BrowserCall, cookieActor } from './session-cookie.ts';
 
 /** What a call shows of who makes it: an HTTP request, or the same made from a gRPC call's metadata and peer. */
-export type Presented = Pick<FastifyRequest, 'headers' | 'ip'>;
+export type Presented = Pick<FastifyRequest, 'headers' | 'ip'> & BrowserCall;
 
 function credentialIn({ authorization, 'x-api-key': apiKey }: Presented['headers']): string | undefined {
   const bearer = /^bearer\s(.*)/i.exec(authorization ?? '')?.[1];
@@ -15,9 +16,9 @@ function credentialIn({ authorization, 'x-api-key': apiKey }: Presented['headers
 }
 
 /** The caller, or null when it shows no credential. A credential that is not valid is refused. */
-export async function identifyCaller(hub: Hub, { headers }: Presented): Promise<Actor | null> {
-  const credential = credentialIn(headers);
-  if (credential === undefined) return null;
+export async function identifyCaller(hub: Hub, call: Presented): Promise<Actor | null> {
+  const credential = credentialIn(call.headers);
+  if (credential === undefined) return cookieActor(hub, call);
   return authenticate(hub, credential);
 }
 
@@ -31,6 +32,10 @@ export async function countingFailure<Caller>(hub: Hub, address: string, check: 
   }
 }
 
+function isNewcomer(actor: Actor | null): boolean {
+  return actor?.kind === 'user' && actor.tenantId === null;
+}
+
 /** Refuses a caller that `access` does not let in. */
 export function checkAccess(hub: Hub, access: Access, actor: Actor | null): void {
   if (actor?.kind === 'attempt') {
@@ -40,6 +45,9 @@ export function checkAccess(hub: Hub, access: Access, actor: Actor | null): void
   if (access === 'open' || access === 'anyone' || (access === 'catalog' && hub.settings.HUB_PUBLIC_CATALOG)) return;
   if (!actor) {
     throw new HubError('unauthenticated', 'This needs a credential. Send an API key as "Authorization: Bearer <key>".');
+  }
+  if (access !== 'newcomer' && isNewcomer(actor)) {
+    throw new HubError('forbidden', 'You are not acting for a tenant. Join or create one, or switch to an active one.');
   }
   if (access === 'operator') requireOperator(actor);
   else if (typeof access === 'object' && !(access.operator && isOperator(actor)))
@@ -58,5 +66,5 @@ export async function admit(hub: Hub, call: Presented, access: Access = 'anyone'
   const actor = await countingFailure(hub, call.ip, identifyCaller(hub, call));
   await countRequest(hub, actor, call.ip);
   checkAccess(hub, access, actor);
-  return actor;
+  return isNewcomer(actor) && access !== 'newcomer' ? null : actor;
 }

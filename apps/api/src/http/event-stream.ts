@@ -48,9 +48,17 @@ async function write(response: ServerResponse, bytes: Buffer): Promise<void> {
 }
 
 /** Keeps proxies from closing a quiet stream, and ends one whose credential has since been revoked. */
-function beat(hub: Hub, { request, reply }: Pick<Call, 'request' | 'reply'>, controller: AbortController): void {
+function beat(
+  hub: Hub,
+  { actor, request, reply }: Pick<Call, 'actor' | 'request' | 'reply'>,
+  controller: AbortController,
+): void {
   if (!reply.raw.writableNeedDrain) reply.raw.write(':\n\n');
-  identifyCaller(hub, request).catch((error: unknown) => error instanceof HubError && controller.abort());
+  if (!actor) return;
+  identifyCaller(hub, request).then(
+    (now) => now?.tenantId !== actor.tenantId && controller.abort(),
+    (error: unknown) => error instanceof HubError && controller.abort(),
+  );
 }
 
 /**

@@ -4,7 +4,7 @@ import { countRequest } from '@a2a-hub/core/tenants/rate-limit';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { checkAccess } from './callers.ts';
-import { jsonSchemaOf } from './json-schema.ts';
+import { fieldsOf } from './json-schema.ts';
 import { markRefused, problemOf, refusalFor } from './problems.ts';
 import { pathParameters, type Route } from './route.ts';
 import { type Exchange, type Fields, type Given, idempotencyKeyOf, runRoute } from './run-route.ts';
@@ -53,8 +53,7 @@ export interface RpcMethod {
 
 export function rpcMethods(routes: Route[]): Map<string, RpcMethod> {
   const named = routes.filter((route) => route.rpc);
-  const queryFields = ({ query }: Route): Set<string> =>
-    new Set(Object.keys((query && jsonSchemaOf(query, 'input').properties) ?? {}));
+  const queryFields = ({ query }: Route): Set<string> => new Set(fieldsOf(query).map(({ name }) => name));
   return new Map(named.map((route) => [route.rpc!, { route, queryFields: queryFields(route) }]));
 }
 

@@ -14,8 +14,10 @@ export type Access =
   | 'anyone'
   /** As `anyone` while the catalogue is public, else as `signed_in`. */
   | 'catalog'
-  /** Any tenant's key, a person or the operator. */
+  /** Any tenant, or the operator. */
   | 'signed_in'
+  /** Those, and a person who is in no tenant yet. Everywhere else, such a person is a stranger. */
+  | 'newcomer'
   | 'operator'
   /** A tenant with any one of the scopes; and the operator, or a task's callback token, where set. */
   | { scopes: readonly [Scope, ...Scope[]]; operator?: boolean; callbackToken?: boolean };

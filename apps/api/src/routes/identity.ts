@@ -1,3 +1,195 @@
-import type { Route } from '../http/route.ts';
+import { formatAmount } from '@a2a-hub/contracts/decimal';
+import {
+  HubInfo,
+  KeySignIn,
+  Me,
+  type ProviderName,
+  PROVIDERS,
+  SessionChange,
+  type SignInError,
+} from '@a2a-hub/contracts/identity';
+import { HubError } from '@a2a-hub/core/platform/errors';
+import type { Hub } from '@a2a-hub/core/platform/hub';
+import { invalidCredential } from '@a2a-hub/core/tenants/authenticate';
+import { describeCaller } from '@a2a-hub/core/tenants/me';
+import { countRequest } from '@a2a-hub/core/tenants/rate-limit';
+import {
+  endSession,
+  type Identity,
+  type OpenedSession,
+  sessionActor,
+  signInPerson,
+  signInWithKey,
+  switchTenant,
+} from '@a2a-hub/core/tenants/sessions';
+import { SIGN_IN_LINK_PATH, signInWithLink } from '@a2a-hub/core/tenants/sign-in-link';
+import { z } from 'zod';
+import { redirect } from '../http/answers.ts';
+import { type Call, type RawAnswer, type Route, route } from '../http/route.ts';
+import { cookieName, cookieOptions, refuseCrossSite, sessionToken, setSessionCookie } from '../http/session-cookie.ts';
+import { enabledProviders, SIGN_IN_MS, signInFlow } from '../http/sign-in-providers.ts';
 
-export const routes: Route[] = [];
+const tag = 'Sign-in';
+const browserRoute = { method: 'GET', root: true, tag, access: 'open', status: 303 } as const;
+const ProviderParams = z.object({ provider: z.enum(PROVIDERS) });
+
+function hubInfo(hub: Hub): HubInfo {
+  const { settings } = hub;
+  const { HUB_CURRENCY: currency, HUB_STARTING_CREDIT: credit } = settings;
+  return {
+    url: settings.HUB_PUBLIC_URL,
+    currency,
+    fee_bps: settings.HUB_FEE_BPS,
+    public_catalog: settings.HUB_PUBLIC_CATALOG,
+    stripe: settings.STRIPE_SECRET_KEY !== undefined,
+    sign_up: settings.HUB_SIGN_UP,
+    starting_credit: credit > 0n ? { amount: formatAmount(credit), currency } : null,
+    providers: enabledProviders(hub).map((one) => ({ ...one, url: `${settings.HUB_PUBLIC_URL}/auth/${one.provider}` })),
+  };
+}
+
+async function describeSession(hub: Hub, token: string): Promise<Me> {
+  const actor = await sessionActor(hub, token);
+  if (!actor) throw invalidCredential();
+  return describeCaller(hub, actor);
+}
+
+/** Ends the session that the browser had, if any, and gives it this one. */
+async function replaceSession({ hub, request, reply }: Call, session: OpenedSession): Promise<void> {
+  const earlier = sessionToken(hub, request);
+  if (earlier) await endSession(hub, earlier);
+  setSessionCookie(hub, reply, session);
+}
+
+/** A path on the hub itself, so that a link cannot use sign-in to send people elsewhere. */
+function ownPath(next: string | undefined): string {
+  return next && /^\/(?![/\\])[!-~]*$/.test(next) ? next : '/';
+}
+
+function signInFailed(error: SignInError): RawAnswer {
+  return redirect(`/sign-in?error=${error}`);
+}
+
+async function admitToProvider({ hub, request }: Call, name: ProviderName): Promise<void> {
+  await countRequest(hub, null, request.ip);
+  if (!enabledProviders(hub).some(({ provider }) => provider === name)) {
+    throw new HubError('not_configured', 'This hub has no such sign-in. GET /a2a/v1/hub lists those that it has.');
+  }
+}
+
+export const routes: Route[] = [
+  route({
+    method: 'GET',
+    path: '/hub',
+    summary: "Read the hub's terms and how people sign in",
+    tag,
+    access: 'open',
+    response: HubInfo,
+    run: ({ hub }) => hubInfo(hub),
+  }),
+  route({
+    method: 'GET',
+    path: '/me',
+    summary: 'Read who the caller is, with its scopes and limits',
+    tag,
+    access: 'newcomer',
+    response: Me,
+    run: ({ hub, actor }) => describeCaller(hub, actor),
+  }),
+  route({
+    method: 'POST',
+    path: '/session',
+    summary: "Sign a browser in with an API key or the operator's key",
+    tag,
+    access: 'open',
+    body: KeySignIn,
+    maxBodyBytes: 4096,
+    status: 201,
+    response: Me,
+    async run(call) {
+      const { hub, request, body } = call;
+      refuseCrossSite(hub, request);
+      await countRequest(hub, null, request.ip);
+      const session = await signInWithKey(hub, body.api_key);
+      await replaceSession(call, session);
+      return describeSession(hub, session.token);
+    },
+  }),
+  route({
+    method: 'PATCH',
+    path: '/session',
+    summary: 'Switch the tenant that a person acts for',
+    tag,
+    access: 'newcomer',
+    body: SessionChange,
+    response: Me,
+    async run({ hub, actor, request, body }) {
+      const token = sessionToken(hub, request) ?? '';
+      await switchTenant(hub, actor, token, body.tenant_id);
+      return describeSession(hub, token);
+    },
+  }),
+  route({
+    method: 'DELETE',
+    path: '/session',
+    summary: 'Sign a browser out',
+    tag,
+    access: 'open',
+    status: 204,
+    async run(call) {
+      refuseCrossSite(call.hub, call.request);
+      await replaceSession(call, { token: '', lifetimeMs: 0 });
+    },
+  }),
+  route({
+    ...browserRoute,
+    path: SIGN_IN_LINK_PATH,
+    summary: "Open the operator's one-time sign-in link",
+    query: z.object({ token: z.string().max(256) }),
+    async run(call) {
+      const session = await signInWithLink(call.hub, call.query.token);
+      if (!session) return signInFailed('link_expired');
+      await replaceSession(call, session);
+      return redirect('/');
+    },
+  }),
+  route({
+    ...browserRoute,
+    path: '/auth/{provider}',
+    summary: 'Send a browser to a sign-in provider',
+    params: ProviderParams,
+    query: z.object({ next: z.string().max(1024).optional().describe('The path in the console to return to.') }),
+    async run(call) {
+      const { hub, request, reply, params, query } = call;
+      await admitToProvider(call, params.provider);
+      reply.setCookie(cookieName(hub, 'next'), ownPath(query.next), cookieOptions(hub, SIGN_IN_MS));
+      try {
+        return redirect(await (await signInFlow(hub, params.provider)).begin(request, reply));
+      } catch (error) {
+        request.log.warn({ reason: (error as Error).message }, 'cannot reach the sign-in provider');
+        return signInFailed('provider_unavailable');
+      }
+    },
+  }),
+  route({
+    ...browserRoute,
+    path: '/auth/{provider}/callback',
+    summary: 'Take a browser back from a sign-in provider',
+    params: ProviderParams,
+    query: z.object({ code: z.string().optional(), state: z.string().optional(), error: z.string().optional() }),
+    async run(call) {
+      const { hub, request, reply, params, query } = call;
+      await admitToProvider(call, params.provider);
+      if (query.error) return signInFailed('denied');
+      let identity: Identity;
+      try {
+        identity = await (await signInFlow(hub, params.provider)).finish(request, reply);
+      } catch (error) {
+        request.log.warn({ reason: (error as Error).message }, 'a sign-in failed');
+        return signInFailed('failed');
+      }
+      await replaceSession(call, await signInPerson(hub, identity));
+      return redirect(ownPath(request.cookies[cookieName(hub, 'next')]));
+    },
+  }),
+];

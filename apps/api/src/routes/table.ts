@@ -6,11 +6,13 @@ import { routes as discovery } from './discovery.ts';
 import { routes as health } from './health.ts';
 import { routes as identity } from './identity.ts';
 import { routes as keys } from './keys.ts';
+import { routes as oauth } from './oauth.ts';
 import { routes as operations } from './operations.ts';
 import { routes as pull } from './pull.ts';
 import { routes as reviews } from './reviews.ts';
 import { routes as settlements } from './settlements.ts';
 import { routes as tasks } from './tasks.ts';
+import { routes as teams } from './teams.ts';
 import { routes as tenants } from './tenants.ts';
 import { routes as wallets } from './wallets.ts';
 import { routes as webhooks } from './webhooks.ts';
@@ -19,7 +21,9 @@ import { routes as webhooks } from './webhooks.ts';
 export const ROUTES: Route[] = [
   tenants,
   keys,
+  oauth,
   identity,
+  teams,
   agents,
   cards,
   discovery,

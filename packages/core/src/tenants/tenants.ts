@@ -22,18 +22,20 @@ export function tenantView(tenant: TenantRow): Tenant {
   };
 }
 
-/** Adds a tenant with its first key, for a caller whose right to do so is already checked. */
-export async function addTenant(hub: Hub, tx: Transaction, actor: Actor, { name }: TenantInput): Promise<NewTenant> {
+/** Adds a tenant for a caller whose right to do so is already checked. */
+export async function addTenant(hub: Hub, tx: Transaction, actor: Actor, { name }: TenantInput): Promise<Tenant> {
   const id = newId('ten');
-  const tenant = await tx.tenant.create({ data: { id, name, created_at: hub.clock.now() } });
   await recordAudit(hub, tx, actor, { action: 'tenant.created', subject_id: id, tenant_id: id, details: { name } });
-  const { key_id, api_key } = await addKey(hub, tx, actor, id, { name: 'First key', scopes: ['*'] });
-  return { ...tenantView(tenant), key_id, api_key };
+  return tenantView(await tx.tenant.create({ data: { id, name, created_at: hub.clock.now() } }));
 }
 
 export async function createTenant(hub: Hub, actor: Actor, input: TenantInput): Promise<NewTenant> {
   requireOperator(actor);
-  return transact(hub, actor, (tx) => addTenant(hub, tx, actor, input));
+  return transact(hub, actor, async (tx) => {
+    const tenant = await addTenant(hub, tx, actor, input);
+    const { key_id, api_key } = await addKey(hub, tx, actor, tenant.tenant_id, { name: 'First key', scopes: ['*'] });
+    return { ...tenant, key_id, api_key };
+  });
 }
 
 export async function listTenants(hub: Hub, actor: Actor, query: TenantQuery): Promise<Page<Tenant>> {

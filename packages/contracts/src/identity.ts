@@ -1,0 +1,106 @@
+import { z } from 'zod';
+import { choice, Id, Timestamp } from './common.ts';
+import { ApiKey } from './keys.ts';
+import { Money } from './money.ts';
+import { SCOPES } from './scopes.ts';
+import { Tenant } from './tenants.ts';
+
+export const ROLES = ['owner', 'member', 'viewer'] as const;
+export type Role = (typeof ROLES)[number];
+
+const RoleInput = choice(ROLES).describe(
+  'An owner has every scope; a member all but `billing` and `admin`; a viewer only `read`.',
+);
+
+export const PROVIDERS = ['oidc', 'github'] as const;
+export type ProviderName = (typeof PROVIDERS)[number];
+
+export const HubInfo = z
+  .object({
+    url: z.string(),
+    currency: z.string(),
+    fee_bps: z.int().describe('The fee, in hundredths of a percent of each charge.'),
+    public_catalog: z.boolean(),
+    stripe: z.boolean().describe('Whether tenants can top up and be paid out through Stripe.'),
+    sign_up: z.enum(['open', 'invited']),
+    starting_credit: Money.nullable(),
+    providers: z.array(
+      z.object({
+        provider: z.enum(PROVIDERS),
+        name: z.string().describe('For the button.'),
+        url: z.string().describe('Send the browser here. `?next=/path` is where it returns.'),
+      }),
+    ),
+  })
+  .meta({ id: 'HubInfo' });
+export type HubInfo = z.infer<typeof HubInfo>;
+
+const Person = z.object({ user_id: z.string(), name: z.string(), email: z.string().nullable() });
+
+export const Me = z
+  .object({
+    kind: z.enum(['key', 'user', 'operator']),
+    id: z.string(),
+    scopes: z.array(z.enum(SCOPES)),
+    tenant: Tenant.nullable().describe('The tenant acted for. Null for the operator, and for a person in none.'),
+    key: ApiKey.nullable().describe('The key in use, with its limits.'),
+    user: Person.extend({ is_operator: z.boolean() }).nullable().describe('Set after sign-in through a provider.'),
+    role: z.enum(ROLES).nullable(),
+    memberships: z.array(Tenant.extend({ role: z.enum(ROLES) })),
+  })
+  .meta({ id: 'Me' });
+export type Me = z.infer<typeof Me>;
+
+export const KeySignIn = z.object({
+  api_key: z.string().trim().min(1).max(1024).describe("A tenant's API key, or the operator's key."),
+});
+
+export const SessionChange = z.object({
+  tenant_id: Id.nullable().describe("One of the person's tenants. With null, a person who is an operator acts as one."),
+});
+
+export const SIGN_IN_ERRORS = ['denied', 'failed', 'provider_unavailable', 'link_expired'] as const;
+/** A browser whose sign-in fails is sent to `/sign-in?error=` with one of these. */
+export type SignInError = (typeof SIGN_IN_ERRORS)[number];
+
+export const Member = Person.extend({ role: z.enum(ROLES), joined_at: Timestamp }).meta({ id: 'Member' });
+export type Member = z.infer<typeof Member>;
+
+export const MemberParams = z.object({ user_id: Id });
+export const MemberChange = z.object({ role: RoleInput });
+
+export const InvitationParams = z.object({ invitation_id: Id });
+
+export const InvitationInput = z.object({
+  role: RoleInput.default('member'),
+  email: z
+    .string()
+    .trim()
+    .toLowerCase()
+    .max(254)
+    .pipe(z.email({ pattern: z.regexes.unicodeEmail }))
+    .nullish()
+    .describe('Only a person with this verified address can accept. Without it, whoever has the link can.'),
+  tenant_id: Id.optional().describe('For the operator, who names the tenant.'),
+});
+export type InvitationInput = z.output<typeof InvitationInput>;
+
+export const Invitation = z
+  .object({
+    invitation_id: z.string(),
+    tenant_id: z.string(),
+    role: z.enum(ROLES),
+    email: z.string().nullable(),
+    created_at: Timestamp,
+    expires_at: Timestamp,
+  })
+  .meta({ id: 'Invitation' });
+export type Invitation = z.infer<typeof Invitation>;
+
+export const NewInvitation = Invitation.extend({
+  token: z.string(),
+  url: z.string().describe('`/join#<token>` in the console. Shown only once; the hub sends no mail, so pass it on.'),
+}).meta({ id: 'NewInvitation' });
+export type NewInvitation = z.infer<typeof NewInvitation>;
+
+export const InvitationAcceptance = z.object({ token: z.string().trim().min(1).max(256) });

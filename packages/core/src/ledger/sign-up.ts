@@ -1,0 +1,34 @@
+import type { Tenant, TenantInput } from '@a2a-hub/contracts/tenants';
+import { type Actor, SYSTEM } from '../platform/actor.ts';
+import { HubError } from '../platform/errors.ts';
+import type { Hub } from '../platform/hub.ts';
+import { transact } from '../platform/transaction.ts';
+import { join, requirePerson } from '../tenants/members.ts';
+import { isOperatorUser } from '../tenants/sessions.ts';
+import { addTenant } from '../tenants/tenants.ts';
+import { postCredit } from './adjustments.ts';
+
+const MAX_OWNED_TENANTS = 10;
+
+/** A person creates a tenant and owns it. Their first gets the starting credit, in the same commit. */
+export async function signUpTenant(hub: Hub, actor: Actor, input: TenantInput): Promise<Tenant> {
+  const id = requirePerson(actor);
+  const { HUB_SIGN_UP, HUB_STARTING_CREDIT: amount, HUB_CURRENCY: currency } = hub.settings;
+  return transact(hub, actor, async (tx) => {
+    await tx.$executeRaw`SELECT FROM users WHERE id = ${id} FOR NO KEY UPDATE`;
+    const user = await tx.user.findUniqueOrThrow({ where: { id } });
+    if (HUB_SIGN_UP !== 'open' && !isOperatorUser(hub, user)) {
+      throw new HubError('forbidden', "Sign-up here is by invitation. Ask a tenant's owner or the operator for one.");
+    }
+    if ((await tx.membership.count({ where: { user_id: id, role: 'owner' } })) >= MAX_OWNED_TENANTS) {
+      throw new HubError('limit_reached', `You own ${MAX_OWNED_TENANTS} tenants. Ask the operator for another.`);
+    }
+    const tenant = await addTenant(hub, tx, actor, input);
+    await join(hub, tx, actor, tenant.tenant_id, 'owner');
+    if (user.founded_at) return tenant;
+    await tx.user.update({ where: { id }, data: { founded_at: hub.clock.now() } });
+    const credit = { amount, currency, promotional: true, reason: 'Starting credit' };
+    if (amount > 0n) await postCredit(hub, tx, SYSTEM, tenant.tenant_id, credit);
+    return tenant;
+  });
+}

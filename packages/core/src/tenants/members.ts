@@ -1,0 +1,112 @@
+import type { Page, PageQuery } from '@a2a-hub/contracts/common';
+import type { Member, Role } from '@a2a-hub/contracts/identity';
+import type { GrantedScope } from '@a2a-hub/contracts/scopes';
+import { recordAudit } from '../events/audit-trail.ts';
+import { type Actor, requireTenant } from '../platform/actor.ts';
+import { sharedCache } from '../platform/cache.ts';
+import type { Transaction } from '../platform/database.ts';
+import { HubError, notFound } from '../platform/errors.ts';
+import type { Membership, User } from '../platform/generated/client.ts';
+import type { Hub } from '../platform/hub.ts';
+import { newId } from '../platform/ids.ts';
+import { newestFirst } from '../platform/pages.ts';
+import { afterCommit, transact } from '../platform/transaction.ts';
+
+export const ROLE_SCOPES: Record<Role, GrantedScope[]> = {
+  owner: ['*'],
+  member: ['read', 'tasks:send', 'tasks:execute', 'agents:write'],
+  viewer: ['read'],
+};
+
+const roles = sharedCache<Role>('role', async (hub, pair) => {
+  const [tenant_id, user_id] = pair.split('/');
+  return ((await hub.db.membership.findFirst({ where: { tenant_id, user_id } }))?.role as Role | undefined) ?? null;
+});
+
+export function roleIn(hub: Hub, tenantId: string, userId: string): Promise<Role | null> {
+  return roles.get(hub, `${tenantId}/${userId}`);
+}
+
+/** The person behind the actor, who may be acting as the operator. Null for a key. */
+export function userIdOf(actor: Actor): string | null {
+  return actor.id.startsWith('usr_') ? actor.id : null;
+}
+
+export function requirePerson(actor: Actor): string {
+  const userId = userIdOf(actor);
+  if (!userId) throw new HubError('forbidden', 'Only a person may do this. Sign in to the console through a provider.');
+  return userId;
+}
+
+function memberView({ user, role, created_at }: Membership & { user: User }): Member {
+  return {
+    user_id: user.id,
+    name: user.name,
+    email: user.email,
+    role: role as Role,
+    joined_at: created_at.toISOString(),
+  };
+}
+
+async function announce(hub: Hub, tx: Transaction, actor: Actor, action: string, member: Membership): Promise<void> {
+  const { tenant_id, user_id, role } = member;
+  await recordAudit(hub, tx, actor, { action, subject_id: user_id, tenant_id, details: { role } });
+  afterCommit(tx, () => roles.forget(hub, `${tenant_id}/${user_id}`));
+}
+
+/** Makes the person who acts a member. One who already is keeps their role. */
+export async function join(hub: Hub, tx: Transaction, actor: Actor, tenantId: string, role: string): Promise<void> {
+  const data = { id: newId('mem'), tenant_id: tenantId, user_id: actor.id, role, created_at: hub.clock.now() };
+  const { count } = await tx.membership.createMany({ data, skipDuplicates: true });
+  if (count > 0) await announce(hub, tx, actor, 'member.joined', data);
+}
+
+export async function listMembers(hub: Hub, actor: Actor, query: PageQuery): Promise<Page<Member>> {
+  const tenant_id = requireTenant(actor, 'read', 'admin');
+  return newestFirst(
+    query,
+    (page) => hub.db.membership.findMany({ ...page, where: { ...page.where, tenant_id }, include: { user: true } }),
+    memberView,
+  );
+}
+
+/** The member, once it is sure that the tenant keeps an owner when they have `nextRole`. */
+async function lockMember(
+  tx: Transaction,
+  tenantId: string,
+  userId: string,
+  nextRole: Role | null,
+): Promise<Membership & { user: User }> {
+  await tx.$executeRaw`SELECT FROM tenants WHERE id = ${tenantId} FOR NO KEY UPDATE`;
+  const member = await tx.membership.findFirst({
+    where: { tenant_id: tenantId, user_id: userId },
+    include: { user: true },
+  });
+  if (!member) throw notFound('member');
+  const stepsDown = member.role === 'owner' && nextRole !== 'owner';
+  if (stepsDown && (await tx.membership.count({ where: { tenant_id: tenantId, role: 'owner' } })) === 1) {
+    throw new HubError('conflict', 'This is the only owner. Make another member an owner first.');
+  }
+  return member;
+}
+
+export async function changeRole(hub: Hub, actor: Actor, userId: string, role: Role): Promise<Member> {
+  const tenantId = requireTenant(actor, 'admin');
+  return transact(hub, actor, async (tx) => {
+    const member = { ...(await lockMember(tx, tenantId, userId, role)), role };
+    await tx.membership.update({ where: { id: member.id }, data: { role } });
+    await announce(hub, tx, actor, 'member.changed', member);
+    return memberView(member);
+  });
+}
+
+/** An owner removes a member, or a member leaves. */
+export async function removeMember(hub: Hub, actor: Actor, userId: string): Promise<Member> {
+  const tenantId = requireTenant(actor, actor.id === userId ? 'read' : 'admin');
+  return transact(hub, actor, async (tx) => {
+    const member = await lockMember(tx, tenantId, userId, null);
+    await tx.membership.delete({ where: { id: member.id } });
+    await announce(hub, tx, actor, 'member.removed', member);
+    return memberView(member);
+  });
+}

@@ -1,0 +1,31 @@
+import { HOUR_MS, later } from '../platform/clock.ts';
+import type { Hub } from '../platform/hub.ts';
+import { type OpenedSession, openOperatorSession } from './sessions.ts';
+
+export const SIGN_IN_LINK_PATH = '/auth/link';
+const LIFETIME_MS = HOUR_MS;
+const CONTEXT = 'sign_in_link';
+
+/** An address that signs one browser in as the operator, within an hour. */
+export function operatorSignInLink(hub: Hub): string {
+  const token = hub.vault.seal(later(hub.clock.now(), LIFETIME_MS).toISOString(), CONTEXT);
+  return `${hub.settings.HUB_PUBLIC_URL}${SIGN_IN_LINK_PATH}?token=${token}`;
+}
+
+function expiryOf(hub: Hub, token: string): Date | null {
+  try {
+    return new Date(hub.vault.open(token, CONTEXT));
+  } catch {
+    return null;
+  }
+}
+
+/** Null when the link is forged, used or expired. */
+export async function signInWithLink(hub: Hub, token: string): Promise<OpenedSession | null> {
+  const expires_at = expiryOf(hub, token);
+  if (!expires_at || expires_at <= hub.clock.now()) return null;
+  // Claimed by what the token holds: base64 can spell the same token in many ways.
+  const data = { key: `${CONTEXT}:${expires_at.toISOString()}`, expires_at };
+  const { count } = await hub.db.claim.createMany({ data, skipDuplicates: true });
+  return count > 0 ? openOperatorSession(hub) : null;
+}
