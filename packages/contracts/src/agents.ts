@@ -357,7 +357,9 @@ export const Ownership = z
     file_url: z.string(),
     dns_name: z.string().nullable(),
     verified_at: Timestamp.nullable(),
-    other_listings: z.array(z.object({ agent_id: z.string(), name: z.string() })).describe("Other tenants' public listings on this domain, once it is proven."),
+    other_listings: z
+      .array(z.object({ agent_id: z.string(), name: z.string() }))
+      .describe("Other tenants' public listings on this domain, once it is proven."),
   })
   .meta({ id: 'Ownership' });
 export type Ownership = z.infer<typeof Ownership>;
@@ -391,3 +393,8 @@ export const ServedHubCard = z
   })
   .meta({ id: 'HubCard' });
 export type ServedHubCard = z.infer<typeof ServedHubCard>;
+
+export const TestCallback = z
+  .object({ output: z.unknown().optional(), message: Note.optional(), input_required: z.boolean().optional() })
+  .describe("The body of a real task's `/complete`, `/progress` or `/fail`.");
+export type TestCallback = z.output<typeof TestCallback>;

@@ -17,6 +17,7 @@ import { changeAgent, replaceSigningSecret, retireAgent } from '@a2a-hub/core/ag
 import { getAgent, listAgents, listStatusChanges, listVersions } from '@a2a-hub/core/agents/read';
 import { importAgent } from '@a2a-hub/core/dispatch/upkeep/import';
 import { type Route, route } from '../http/route.ts';
+import { upkeepRoutes } from './agent-upkeep.ts';
 
 const tag = 'Agents';
 const params = AgentParams;
@@ -37,7 +38,11 @@ export const routes: Route[] = [
     body: AgentRegistration,
     maxBodyBytes,
     status: 201,
-    otherStatus: { status: 200, description: 'A dry run: nothing was listed.', when: (agent) => !agent.signing_secret },
+    otherStatus: {
+      status: 200,
+      description: 'A dry run: nothing was listed.',
+      when: (_agent, { query }) => query.dry_run,
+    },
     response: RegisteredAgent,
     run: ({ hub, actor, query, body }) => importAgent(hub, actor, body, query.dry_run),
   }),
@@ -119,4 +124,5 @@ export const routes: Route[] = [
     response: pageOf(StatusChange),
     run: ({ hub, actor, params, query }) => listStatusChanges(hub, actor, params.agent_id, query),
   }),
+  ...upkeepRoutes,
 ];

@@ -1,5 +1,5 @@
 import { listOf, membersOf, textOf, type Warn, webUrlOf } from './fields.ts';
-import type { AgentInterface, Binding, JsonObject } from './model.ts';
+import { type AgentInterface, type Binding, type JsonObject, wholeUrl } from './model.ts';
 
 const MAX_INTERFACES = 20;
 
@@ -19,14 +19,19 @@ function versionOf(declared: unknown): Version | undefined {
   return major === '0' ? '0.3' : major === '1' ? '1.0' : undefined;
 }
 
-/** A gRPC address may be a bare `host:port`, which means TLS. */
 function addressOf(given: unknown, binding: Binding, cardUrl?: string): string | undefined {
   const text = textOf(given, 2048) ?? '';
   if (binding !== 'GRPC') return webUrlOf(text, cardUrl);
-  return webUrlOf(text.includes('://') ? text.replace(/^grpc(s?):/i, 'http$1:') : `https://${text}`);
+  if (text.includes('://')) return webUrlOf(text.replace(/^grpc(s?):/i, 'http$1:'));
+  return webUrlOf(wholeUrl({ url: text })) && text;
 }
 
-function readEach(entries: [path: string, entry: unknown][], shape: Version, warn: Warn, cardUrl?: string): AgentInterface[] {
+function readEach(
+  entries: [path: string, entry: unknown][],
+  shape: Version,
+  warn: Warn,
+  cardUrl?: string,
+): AgentInterface[] {
   const found = new Map<string, AgentInterface>();
   for (const [path, given] of entries) {
     const entry = membersOf(typeof given === 'string' ? { url: given } : given);
@@ -66,7 +71,12 @@ export function readInterfaces(card: JsonObject, warn: Warn, cardUrl?: string): 
 
   const main: [string, unknown][] =
     card.url === undefined ? [] : [['url', { url: card.url, transport: card.preferredTransport }]];
-  const legacy = readEach([...main, ...numbered('additionalInterfaces', card.additionalInterfaces)], '0.3', warn, cardUrl);
+  const legacy = readEach(
+    [...main, ...numbered('additionalInterfaces', card.additionalInterfaces)],
+    '0.3',
+    warn,
+    cardUrl,
+  );
   if (!declared) {
     warn('version_missing', 'protocolVersion', 'The card names no version. By its shape it is called as A2A 0.3.');
   } else if (versionOf(declared) !== '0.3') {

@@ -3,11 +3,17 @@ export type JsonObject = Record<string, unknown>;
 export type Binding = 'JSONRPC' | 'HTTP+JSON' | 'GRPC';
 
 export interface AgentInterface {
+  /** For gRPC it may be a bare `host:port`, which leaves open whether to use TLS. */
   url: string;
   protocolBinding: Binding;
   /** Cards older than 0.3 are called as 0.3. */
   protocolVersion: '1.0' | '0.3';
   tenant?: string;
+}
+
+/** The interface's address as a whole URL, for the address guard and for comparing origins. */
+export function wholeUrl({ url }: Pick<AgentInterface, 'url'>): string {
+  return url.includes('://') ? url : `https://${url}`;
 }
 
 export interface CardExtension {

@@ -1,5 +1,11 @@
-import { type AgentInterface, PLAIN_PROFILE } from '@a2a-hub/a2a/cards/model';
-import { type AgentAuth, type AgentSkill, AgentTerms, type CardSignature, type CardWarning } from '@a2a-hub/contracts/agents';
+import { type AgentInterface, PLAIN_PROFILE, wholeUrl } from '@a2a-hub/a2a/cards/model';
+import {
+  type AgentAuth,
+  type AgentSkill,
+  AgentTerms,
+  type CardSignature,
+  type CardWarning,
+} from '@a2a-hub/contracts/agents';
 import { urlProblem } from '../platform/address-guard.ts';
 import { invalidField, invalidFields } from '../platform/errors.ts';
 import { vetUrl } from '../platform/http.ts';
@@ -30,7 +36,11 @@ export function unknownFields(body: object, known: object): CardWarning[] {
   return Object.keys(body)
     .filter((field) => !Object.hasOwn(known, field) && field !== 'protocol_version')
     .slice(0, 20)
-    .map((field) => ({ code: 'field_ignored', path: storableText(field, 100), message: 'The hub does not take this field, and ignored it.' }));
+    .map((field) => ({
+      code: 'field_ignored',
+      path: storableText(field, 100),
+      message: 'The hub does not take this field, and ignored it.',
+    }));
 }
 
 export function vetAuth(hub: Hub, auth: AgentAuth | undefined): void {
@@ -46,15 +56,17 @@ function movedTo(endpoint: string, interfaces: AgentInterface[]): AgentInterface
 }
 
 function callable(hub: Hub, interfaces: AgentInterface[], warnings: CardWarning[]): AgentInterface[] {
-  const problems = interfaces.map(({ url }) => urlProblem(new URL(url), hub.settings));
+  const problems = interfaces.map((entry) => urlProblem(new URL(wholeUrl(entry)), hub.settings));
   const allowed = interfaces.filter((_entry, index) => problems[index] === null);
   const problem = problems.find((found) => found !== null);
   if (allowed.length > 0) {
-    if (problem) warnings.push({ code: 'interface_skipped', path: 'card', message: `An interface is skipped. ${problem}` });
+    if (problem)
+      warnings.push({ code: 'interface_skipped', path: 'card', message: `An interface is skipped. ${problem}` });
     return allowed;
   }
   const fix = 'Mend the card, or give the right address as `endpoint` beside it.';
-  if (problem) throw invalidField('card.url', `The card names ${interfaces[0]?.url}. ${problem} ${fix}`, 'address_not_allowed');
+  if (problem)
+    throw invalidField('card.url', `The card names ${interfaces[0]?.url}. ${problem} ${fix}`, 'address_not_allowed');
   throw invalidField('card.url', `The card names no address and binding that the hub can call. ${fix}`, 'card_invalid');
 }
 
@@ -89,23 +101,40 @@ export function plainDescription(description: Record<string, string>): string {
 /** A signature vouches for the card's own address, and for no other that the owner put in its place. */
 function signatureOf(source: CardSource | null, imported: ImportedCard | null, connection: Connection): CardSignature {
   if (source?.signature.status !== 'verified') return source?.signature ?? UNSIGNED;
-  const signed = imported?.a2a?.interfaces.map(({ url }) => url) ?? [imported?.terms.endpoint];
+  const signed = imported?.a2a?.interfaces.map(wholeUrl) ?? [imported?.terms.endpoint];
   if (addressesOf(connection).every((address) => signed.includes(address))) return source.signature;
-  return { ...source.signature, status: 'unverified', detail: 'The owner replaced the address that the card was signed for.' };
+  return {
+    ...source.signature,
+    status: 'unverified',
+    detail: 'The owner replaced the address that the card was signed for.',
+  };
 }
 
-function importWarnings(source: CardSource, imported: ImportedCard, terms: AgentTerms, hasAuth: boolean): CardWarning[] {
+function importWarnings(
+  source: CardSource,
+  imported: ImportedCard,
+  terms: AgentTerms,
+  hasAuth: boolean,
+): CardWarning[] {
   const warnings = [...imported.warnings];
   if (!terms.pricing) {
     const own = source.card.pricing === undefined ? '' : "The card's own `pricing` is not a price on this hub. ";
-    warnings.push({ code: 'listed_free', path: 'pricing', message: `${own}The listing is free until you give \`pricing\`.` });
+    warnings.push({
+      code: 'listed_free',
+      path: 'pricing',
+      message: `${own}The listing is free until you give \`pricing\`.`,
+    });
   }
   if (imported.declaresSecurity && !hasAuth) {
     const message = 'The card declares security, so calls will need credentials. Give them as `auth`.';
     warnings.push({ code: 'credentials_missing', path: 'auth', message });
   }
   if (source.signature.status === 'invalid' || source.signature.status === 'unverified') {
-    warnings.push({ code: `signature_${source.signature.status}`, path: 'card.signatures', message: source.signature.detail });
+    warnings.push({
+      code: `signature_${source.signature.status}`,
+      path: 'card.signatures',
+      message: source.signature.detail,
+    });
   }
   return warnings;
 }
@@ -113,14 +142,23 @@ function importWarnings(source: CardSource, imported: ImportedCard, terms: Agent
 async function vetTestTask({ test_task: test }: AgentTerms, content: VersionContent): Promise<void> {
   if (!test) return;
   if (content.connection.kind === 'pull') {
-    throw invalidField('test_task', 'The hub cannot call a pull agent, whose polling shows that it is alive. Leave this out.');
+    throw invalidField(
+      'test_task',
+      'The hub cannot call a pull agent, whose polling shows that it is alive. Leave this out.',
+    );
   }
   const errors = await checkValue(content, 'input', test.input);
-  if (errors.length > 0) throw invalidFields(errors.map(({ path, message }) => ({ path: `test_task.${path}`, message })));
+  if (errors.length > 0)
+    throw invalidFields(errors.map(({ path, message }) => ({ path: `test_task.${path}`, message })));
 }
 
 /** Makes the next version from a card and the owner's overrides, or refuses them. It contacts nobody. */
-export async function draftVersion(hub: Hub, source: CardSource | null, overrides: Overrides, hasAuth: boolean): Promise<Draft> {
+export async function draftVersion(
+  hub: Hub,
+  source: CardSource | null,
+  overrides: Overrides,
+  hasAuth: boolean,
+): Promise<Draft> {
   requireCardSize(source?.card ?? null);
   requireCardSize(overrides);
   const imported = source && readCard(source, overrides);
@@ -128,7 +166,11 @@ export async function draftVersion(hub: Hub, source: CardSource | null, override
   const { agent_name: name, description, skills: skillTags } = terms;
   if (!name || !description || !skillTags) {
     const missing = name ? (description ? 'skills' : 'description') : 'agent_name';
-    throw invalidField(missing, 'The card does not say this. Mend the card, or give this field beside it.', 'card_invalid');
+    throw invalidField(
+      missing,
+      'The card does not say this. Mend the card, or give this field beside it.',
+      'card_invalid',
+    );
   }
 
   const warnings = source && imported ? importWarnings(source, imported, terms, hasAuth) : [];

@@ -1,4 +1,10 @@
-import { type AgentInterface, type CardProfile, type JsonObject, PLAIN_PROFILE } from '@a2a-hub/a2a/cards/model';
+import {
+  type AgentInterface,
+  type CardProfile,
+  type JsonObject,
+  PLAIN_PROFILE,
+  wholeUrl,
+} from '@a2a-hub/a2a/cards/model';
 import type { AgentSkill, CardSignature, CardWarning, JsonSchema } from '@a2a-hub/contracts/agents';
 import type { Pricing } from '@a2a-hub/contracts/money';
 import type { AgentVersion as VersionRow, Prisma } from '../platform/generated/client.ts';
@@ -98,7 +104,7 @@ export function versionRow(
 /** Every address that the hub may call for this connection, the preferred one first. */
 export function addressesOf(connection: Connection): string[] {
   if (connection.kind === 'pull') return [];
-  return connection.kind === 'a2a' ? connection.interfaces.map(({ url }) => url) : [connection.endpoint];
+  return connection.kind === 'a2a' ? connection.interfaces.map(wholeUrl) : [connection.endpoint];
 }
 
 export function hostOfConnection(connection: Connection): string | null {

@@ -1,3 +1,4 @@
+import { noteTraffic } from '../../agents/health.ts';
 import type { Background } from '../../events/background.ts';
 
-export const background: Background = {};
+export const background: Background = { consumers: [noteTraffic] };
