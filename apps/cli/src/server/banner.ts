@@ -15,9 +15,9 @@ export function banner({ hub, role, url, storedOperatorKey: key, privateDataDir 
     const bearer = key ? `$(cat '${key.file.replaceAll("'", "'\\''")}')` : '$HUB_OPERATOR_KEY';
     lines.push(
       '',
-      `Open the console at ${url}/console, read the API at ${url}/docs, or create a tenant:`,
+      `Open the console at ${url}, read the API at ${url}/docs, or create a tenant:`,
       '',
-      `  curl ${url}/a2a/v1/admin/tenants -H "Authorization: Bearer ${bearer}" \\`,
+      `  curl ${url}/a2a/v1/tenants -H "Authorization: Bearer ${bearer}" \\`,
       `    -H 'Content-Type: application/json' -d '{"name": "My team"}'`,
     );
   }

@@ -70,7 +70,12 @@ export async function startHub({ role = 'all', env }: { role?: Role; env: Variab
   const stops: (() => Promise<void>)[] = [];
   async function stopAll(): Promise<void> {
     const stop = stops.pop();
-    await stop?.().finally(stopAll);
+    if (!stop) return;
+    try {
+      await stop();
+    } finally {
+      await stopAll();
+    }
   }
   function started<Part extends { close(): Promise<void> }>(part: Part): Part {
     stops.push(() => part.close());

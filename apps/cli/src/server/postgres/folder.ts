@@ -82,7 +82,9 @@ export async function claimFolder(dataDir: string): Promise<PostgresFolder> {
 
   const aliasParent = FIT_FOR_SOCKETS.test(path) ? undefined : await mkdtemp('/tmp/a2a-hub-');
   const socketPath = aliasParent ? join(aliasParent, 'postgres') : path;
-  const removeAlias = async (): Promise<void> => void (aliasParent && (await rm(aliasParent, { recursive: true })));
+  async function removeAlias(): Promise<void> {
+    if (aliasParent) await rm(aliasParent, { recursive: true });
+  }
   try {
     if (aliasParent) await Promise.all([chmod(aliasParent, 0o711), symlink(path, socketPath)]);
     const unlock = await lock(join(socketPath, 'hub.lock'), dataDir);

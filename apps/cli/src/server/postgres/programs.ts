@@ -57,8 +57,9 @@ function findInstalled(machine: Machine, ownPrefix: string): Programs[] {
     .sort((a, b) => b.major - a.major);
 }
 
-function runInstaller([program = '', ...args]: string[]): void {
-  if (spawnSync(program, args, { stdio: ['inherit', process.stderr, process.stderr] }).status === 0) return;
+function runInstaller(machine: Machine, [program = '', ...args]: string[]): void {
+  const env = { ...process.env, PATH: machine.pathFolders.join(delimiter) };
+  if (spawnSync(program, args, { env, stdio: ['inherit', process.stderr, process.stderr] }).status === 0) return;
   throw new SetupError(`Installing Postgres failed: ${program} ${args.join(' ')}\n${OWN_DATABASE}`);
 }
 
@@ -69,14 +70,14 @@ async function install(machine: Machine, ownPrefix: string): Promise<void> {
   if (conda) {
     console.error(`Postgres is not installed. Getting it from conda-forge into ${ownPrefix}.`);
     const source = ['--override-channels', '--channel', 'conda-forge', `postgresql>=${OLDEST_MAJOR}`];
-    return runInstaller([conda, 'create', '--yes', '--quiet', '--prefix', ownPrefix, ...source]);
+    return runInstaller(machine, [conda, 'create', '--yes', '--quiet', '--prefix', ownPrefix, ...source]);
   }
   const sudo = process.getuid?.() === 0 ? '' : 'sudo ';
   const brew = `brew install postgresql@${MAJOR_TO_INSTALL}`;
   const apt = `${sudo}apt-get update && ${sudo}apt-get install -y postgresql`;
   const command = find('brew') ? brew : find('apt-get') ? apt : undefined;
   if (command && (await machine.confirm(`Postgres is not installed. Run "${command}"?`))) {
-    return runInstaller(['/bin/sh', '-c', command]);
+    return runInstaller(machine, ['/bin/sh', '-c', command]);
   }
   const advice =
     command ?? (process.platform === 'darwin' ? brew : find('dnf') ? `${sudo}dnf install postgresql-server` : apt);

@@ -1,0 +1,74 @@
+// Fails when the Prisma schema and a database built from the migrations disagree. It uses the WebAssembly build of
+// Prisma's schema engine, because the native one is a download outside npm.
+import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { startPrivatePostgres } from '@a2a-hub/cli/server/postgres/cluster';
+import { migrate, readMigrations } from '@a2a-hub/core/platform/migrate';
+import { PrismaPg } from '@prisma/adapter-pg';
+import { bindMigrationAwareSqlAdapterFactory } from '@prisma/driver-adapter-utils';
+import type { SchemaEngine } from '@prisma/schema-engine-wasm';
+import pg from 'pg';
+
+declare const WebAssembly: {
+  instantiate(bytes: Uint8Array, imports: object): Promise<{ instance: { exports: { __wbindgen_start(): void } } }>;
+};
+
+/** Node 20 cannot import a `.wasm` file, so this does what the package's entry point would. */
+async function loadEngine(): Promise<typeof SchemaEngine> {
+  const glueUrl = import.meta.resolve('@prisma/schema-engine-wasm/schema_engine_bg');
+  const glue = await import(glueUrl);
+  const bytes = await readFile(new URL('schema_engine_bg.wasm', glueUrl));
+  const { instance } = await WebAssembly.instantiate(bytes, { './schema_engine_bg.js': glue });
+  glue.__wbg_set_wasm(instance.exports);
+  instance.exports.__wbindgen_start();
+  return glue.SchemaEngine;
+}
+
+const CHAR_TYPE = 18;
+const TEXT_TYPE = 25;
+
+/** The adapter knows no `"char"`, which the system catalogues are full of. It reads the same as text. */
+function readCharAsText(): void {
+  const { prototype } = (pg as unknown as { Result: { prototype: { addFields(fields: pg.FieldDef[]): void } } }).Result;
+  const addFields = Reflect.get(prototype, 'addFields');
+  prototype.addFields = function (fields) {
+    addFields.call(
+      this,
+      fields.map((field) => (field.dataTypeID === CHAR_TYPE ? { ...field, dataTypeID: TEXT_TYPE } : field)),
+    );
+  };
+}
+
+async function differences(databaseUrl: string): Promise<string | null> {
+  await migrate(databaseUrl, await readMigrations('prisma/migrations'));
+  const names = (await readdir('prisma', { recursive: true })).filter((name) => name.endsWith('.prisma'));
+  const files = await Promise.all(
+    names.map(async (path) => ({ path, content: await readFile(join('prisma', path), 'utf8') })),
+  );
+  readCharAsText();
+  const adapter = bindMigrationAwareSqlAdapterFactory(new PrismaPg({ connectionString: databaseUrl }));
+  const engine = await (
+    await loadEngine()
+  ).new({ datamodels: files.map(({ path, content }) => [path, content]) }, () => {}, adapter);
+  const { exitCode, stdout } = await engine.diff({
+    from: { tag: 'schemaDatasource', files, configDir: 'prisma' },
+    to: { tag: 'schemaDatamodel', files },
+    script: true,
+    exitCode: true,
+    filters: { externalTables: [], externalEnums: [] },
+  });
+  return exitCode === 0 ? null : stdout;
+}
+
+const dataDir = await mkdtemp('/tmp/a2a-hub-schema-');
+const postgres = await startPrivatePostgres(dataDir);
+try {
+  const script = await differences(postgres.url);
+  console.log(
+    script === null ? 'The schema and the migrations agree.' : `To match the schema, the migrations lack:\n\n${script}`,
+  );
+  process.exitCode = script === null ? 0 : 1;
+} finally {
+  await postgres.stop();
+  await rm(dataDir, { recursive: true });
+}

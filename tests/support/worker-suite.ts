@@ -1,0 +1,129 @@
+import type { Background } from '@a2a-hub/core/events/background';
+import { scheduleJobs } from '@a2a-hub/core/events/outbox';
+import { SYSTEM } from '@a2a-hub/core/platform/actor';
+import type { Hub } from '@a2a-hub/core/platform/hub';
+import { transact } from '@a2a-hub/core/platform/transaction';
+import { JOBS_AT_ONCE_PER_LANE } from '@a2a-hub/worker/lanes';
+import { startProducer } from '@a2a-hub/worker/producer';
+import { startWorker } from '@a2a-hub/worker/worker';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { openTestCore } from './core.ts';
+
+export const until = (check: () => unknown) => vi.waitFor(check, { timeout: 30_000, interval: 25 });
+
+export function schedule(hub: Hub, kind: string, subjects: string[], due_at = hub.clock.now()) {
+  const jobs = subjects.map((subject_id) => ({ kind, subject_id, due_at }));
+  return transact(hub, SYSTEM, (tx) => scheduleJobs(hub, tx, jobs));
+}
+
+/** A worker whose `task.note` jobs record their subjects in `noted`, and whose `hold` jobs wait for `release`. */
+export async function startNotingWorker(env: Record<string, string | undefined>, more: Background = {}) {
+  const core = await openTestCore({ HUB_LOG_LEVEL: 'silent', ...env });
+  const noted: string[] = [];
+  const held: string[] = [];
+  let release = () => {};
+  const released = new Promise<void>((resolve) => (release = resolve));
+  const jobs = {
+    'task.note': async (_: Hub, subject: string) => (noted.push(subject), null),
+    hold: async (_: Hub, subject: string) => (held.push(subject), await released, null),
+  };
+  const worker = await startWorker(core.hub, [{ jobs }, more]);
+  onTestFinished(async () => {
+    release();
+    await worker.close();
+    await core.close();
+  });
+  return { ...core, worker, noted, held, release };
+}
+
+export async function expectTasksToPassChores({
+  hub,
+  noted,
+  held,
+  release,
+}: Awaited<ReturnType<typeof startNotingWorker>>) {
+  const chores = Array.from({ length: JOBS_AT_ONCE_PER_LANE + 10 }, (_, index) => `chore${index}`);
+  await schedule(hub, 'hold', chores);
+  await until(() => expect(held).toHaveLength(JOBS_AT_ONCE_PER_LANE));
+  await schedule(hub, 'task.note', ['urgent']);
+  await until(() => expect(noted).toContain('urgent'));
+  expect(held).toHaveLength(JOBS_AT_ONCE_PER_LANE);
+  release();
+  await until(async () => expect(await hub.db.outbox.count()).toBe(0));
+  expect(new Set(held)).toEqual(new Set(chores));
+}
+
+/** What a worker promises on either queue back end. */
+export function testWorkerOn(env: () => Record<string, string | undefined>) {
+  test('slow chores that fill every slot do not delay a task', async () => {
+    const started = await startNotingWorker(env());
+    await expectTasksToPassChores(started);
+    expect(started.noted).toEqual(['urgent']);
+  });
+
+  test('a job scheduled again while it runs is run again without the relay', async () => {
+    let runs = 0;
+    const frozen = new Date();
+    const { hub, clock } = await startNotingWorker(env(), {
+      jobs: {
+        async again(hub, subject) {
+          if (++runs === 20) return null;
+          await schedule(hub, 'again', [subject], frozen);
+          return null;
+        },
+      },
+    });
+    // The relay takes a job by postponing it. With the clock stopped, refusing every postponement disables just the relay.
+    const now = vi.spyOn(clock, 'now').mockReturnValue(frozen);
+    await hub.pool.query(`CREATE FUNCTION skip() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+      CREATE TRIGGER blind_relay BEFORE UPDATE ON outbox FOR EACH ROW WHEN (NEW.due_at > OLD.due_at) EXECUTE FUNCTION skip()`);
+    await schedule(hub, 'again', ['subject'], frozen);
+    await until(() => expect(runs).toBe(20));
+    now.mockRestore();
+  });
+
+  test('timers, recurring jobs and failed jobs come up when they are due', async () => {
+    let ticks = 0;
+    let tries = 0;
+    const inAnHour = (hub: Hub) => new Date(hub.clock.now().getTime() + 3_600_000);
+    const { hub, clock, noted } = await startNotingWorker(env(), {
+      recurring: { tick: async (hub) => (ticks++, inAnHour(hub)) },
+      jobs: { flaky: () => (++tries === 1 ? Promise.reject(new Error('not yet')) : Promise.resolve(null)) },
+    });
+    await schedule(hub, 'task.note', ['later'], inAnHour(hub));
+    await schedule(hub, 'flaky', ['subject']);
+    await until(() => expect({ tries, ticked: ticks > 0 }).toEqual({ tries: 2, ticked: true }));
+    expect(noted).toEqual([]);
+    const before = ticks;
+    clock.advance(3_600_001);
+    await until(() => expect({ noted, ticked: ticks > before }).toEqual({ noted: ['later'], ticked: true }));
+  });
+
+  test('a process without a worker hands jobs to the queue', async () => {
+    const { hub, noted } = await startNotingWorker(env());
+    // To this sender the job is due; to the worker's relay it is a day away.
+    const tomorrow = new Date(Date.now() + 86_400_000);
+    const sender = { ...hub, clock: { now: () => tomorrow } };
+    const producer = await startProducer(sender);
+    onTestFinished(() => producer.close());
+    await until(async () => {
+      await schedule(sender, 'task.note', ['handed']);
+      expect(noted).toContain('handed');
+    });
+  });
+
+  test('closing waits for running jobs, and then for the start hooks', async () => {
+    const order: string[] = [];
+    const { hub, worker, held, release } = await startNotingWorker(env(), {
+      start: (hub) => async () => void order.push(`hook with ${await hub.db.outbox.count()} jobs left`),
+    });
+    await schedule(hub, 'hold', ['subject']);
+    await until(() => expect(held).toHaveLength(1));
+    const closing = worker.close();
+    await hub.pool.query('SELECT pg_sleep(0.2)');
+    order.push('released');
+    release();
+    await closing;
+    expect(order).toEqual(['released', 'hook with 0 jobs left']);
+  });
+}
