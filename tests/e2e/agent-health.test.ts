@@ -32,7 +32,9 @@ async function list(endpoint: string | undefined, overrides = {}, tenant = owner
       ...overrides,
     }),
   );
-  onTestFinished(async () => void (await tenant.delete(`/agents/${agent.agent_id}`)));
+  onTestFinished(async () => {
+    await tenant.delete(`/agents/${agent.agent_id}`);
+  });
   return agent;
 }
 

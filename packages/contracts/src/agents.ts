@@ -52,7 +52,7 @@ const DescriptionInput = z
       else
         context.addIssue({ code: 'custom', path: [language], message: 'Name each language once, as "en" or "zh-CN".' });
     }
-    return texts;
+    return Object.fromEntries(Object.entries(texts).toSorted(([a], [b]) => (a < b ? -1 : 1)));
   })
   .refine((texts) => Object.keys(texts).length > 0, 'Describe the agent in at least one language.')
   .describe('Texts by language code. A bare string is kept under `und`, for an undetermined language.');

@@ -19,7 +19,7 @@ const MAX_ERRORS = 20;
 
 interface Validators {
   allErrors?: Promise<CompiledSchema>;
-  firstError?: Promise<CompiledSchema>;
+  firstError?: Promise<CompiledSchema | null>;
 }
 
 /** Equal schemas share their validators, across versions and agents. */
@@ -46,19 +46,24 @@ async function compileWithin(limitMs: number, schema: JsonSchema, allErrors: boo
   return withinTime(limitMs, () => compileSchema(schema, draftOf(schema), allErrors));
 }
 
-function compiled(schema: JsonSchema, kind: keyof Validators, limitMs: number): Promise<CompiledSchema> {
+function withAllErrors(schema: JsonSchema, limitMs: number): Promise<CompiledSchema> {
   const validators = validatorsOf(schema);
-  return (validators[kind] ??= compileWithin(limitMs, schema, kind === 'allErrors').catch((error: unknown) => {
-    validators[kind] = undefined;
+  return (validators.allErrors ??= compileWithin(limitMs, schema, true).catch((error: unknown) => {
+    validators.allErrors = undefined;
     throw error;
   }));
+}
+
+/** This form nests its code as deep as the schema is long, so a very long schema does without it. */
+function withFirstError(schema: JsonSchema): Promise<CompiledSchema | null> {
+  return (validatorsOf(schema).firstError ??= compileWithin(COMPILE_LIMIT_MS, schema, false).catch(() => null));
 }
 
 /** Refuses a schema that cannot be used, and warns of what in it will not be checked. */
 export async function vetSchema(schema: JsonSchema | null, path: string): Promise<CardWarning[]> {
   if (schema === null) return [];
   try {
-    const { skippedPatterns } = await compiled(schema, 'allErrors', COMPILE_LIMIT_MS);
+    const { skippedPatterns } = await withAllErrors(schema, COMPILE_LIMIT_MS);
     return skippedPatterns.slice(0, MAX_ERRORS).map((pattern) => ({
       code: 'pattern_skipped',
       path,
@@ -71,8 +76,14 @@ export async function vetSchema(schema: JsonSchema | null, path: string): Promis
   }
 }
 
-function fieldError(side: string, { instancePath, keyword, params, message = 'is not valid' }: ErrorObject): FieldError {
-  const steps = instancePath.split('/').slice(1).map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
+function fieldError(
+  side: string,
+  { instancePath, keyword, params, message = 'is not valid' }: ErrorObject,
+): FieldError {
+  const steps = instancePath
+    .split('/')
+    .slice(1)
+    .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
   const extra = (params.additionalProperty ?? params.unevaluatedProperty) as string | undefined;
   const member = (params.missingProperty as string | undefined) ?? extra;
   const allowed: unknown = params.allowedValues ?? params.allowedValue;
@@ -94,9 +105,9 @@ export async function checkValue(
   if (schema === null || schema === true) return [];
   const size = sizeUpTo(value, ALL_ERRORS_SIZE);
   const small = size <= ALL_ERRORS_SIZE;
-  const kind = small ? 'allErrors' : 'firstError';
   // The schema met the limit when it was listed, so a slower process gets more time.
-  const { validate, weight, quadratic } = await compiled(schema, kind, 4 * COMPILE_LIMIT_MS);
+  const { validate, weight, quadratic } =
+    (!small && (await withFirstError(schema))) || (await withAllErrors(schema, 4 * COMPILE_LIMIT_MS));
   const run = (): FieldError[] => {
     if (validate(value)) return [];
     const errors = validate.errors ?? [];
@@ -109,7 +120,7 @@ export async function checkValue(
   } catch (error) {
     if (!(error instanceof OutOfTime || error instanceof RangeError)) throw error;
     // A pattern that was stopped midway may have left its own tables half built.
-    validatorsOf(schema)[kind] = undefined;
+    Object.assign(validatorsOf(schema), { allErrors: undefined, firstError: undefined });
     const message = `Checking it against the agent's schema takes more than ${RUN_LIMIT_MS} ms. Send a smaller or simpler value.`;
     return [{ path: side, message }];
   }
