@@ -59,7 +59,7 @@ export const Reputation = z
     }),
     backed_share: Share.nullable().describe('How much of the evidence comes from tenants that have paid fees.'),
     success_rate: Share.nullable(),
-    latency_ms: z.int().nullable().describe('From hiring to delivery, averaged over recent tasks.'),
+    latency_ms: z.int().nullable().describe('From the start of work to delivery, averaged over recent tasks.'),
     last_worked_at: Timestamp.nullable(),
   })
   .meta({ id: 'Reputation' });

@@ -1,0 +1,70 @@
+import type { EventConsumer } from '../events/consumers.ts';
+import type { LoggedEvent } from '../events/log.ts';
+import type { Transaction } from '../platform/database.ts';
+import { isSelfDealt, type Observation, recordObservations } from './standings.ts';
+
+interface EventData {
+  attempt?: number;
+  agent_id?: string;
+  duration_ms?: number;
+  settlement?: { settlement_id: string };
+}
+
+type Event = LoggedEvent<EventData>;
+type Owned = Observation & { agentTenantId: string };
+
+function deliveries(events: Event[]): Owned[] {
+  return events.flatMap(({ type, data, audience: [tenantId, agentTenantId = tenantId], created_at: at }) =>
+    type === 'task.completed' && data.agent_id && tenantId && agentTenantId
+      ? { kind: 'completed', agentId: data.agent_id, tenantId, agentTenantId, at, durationMs: data.duration_ms }
+      : [],
+  );
+}
+
+/**
+ * An agent fails a task once, however often it was retried. Declining a task is no failure, and nor is a deadline that
+ * gave it under a minute or that passed while it waited for the requester.
+ */
+async function failures(tx: Transaction, events: Event[]): Promise<Owned[]> {
+  const ended = events.filter(({ type }) => type === 'task.failed' || type === 'task.attempt_failed');
+  if (ended.length === 0) return [];
+  const keys = ended.map(({ subject_id, seq, data }) => ({ task_id: subject_id, seq, number: data.attempt }));
+  return tx.$queryRaw`
+    SELECT 'failed' AS kind, agent_id AS "agentId", requester_id AS "tenantId", agent_tenant_id AS "agentTenantId",
+      ended_at AS at
+    FROM json_to_recordset(${JSON.stringify(keys)}::json) AS ended(task_id text, seq integer, number integer),
+      LATERAL (SELECT * FROM attempts WHERE task_id = ended.task_id AND number = ended.number OFFSET 0) a
+    WHERE a.status = 'failed'
+      AND a.agent_id IS DISTINCT FROM (SELECT agent_id FROM attempts WHERE task_id = a.task_id AND number = a.number + 1)
+      AND NOT (a.error ->> 'code' = 'deadline_exceeded' AND (
+        a.ended_at - a.created_at < interval '1 minute' AND a.retries = 0
+        OR (SELECT data ->> 'status' FROM events WHERE subject_id = a.task_id AND seq = ended.seq - 1)
+          IN ('input_required', 'auth_required')))`;
+}
+
+/** Adds up the fees that were paid with real money, and returns them together with the disputes that ended. */
+async function settlements(tx: Transaction, events: Event[]): Promise<Owned[]> {
+  const closed = events.filter(({ type }) => type === 'settlement.settled' || type === 'settlement.refunded');
+  const ids = closed.flatMap(({ data }) => data.settlement?.settlement_id ?? []);
+  if (ids.length === 0) return [];
+  return tx.$queryRaw`
+    WITH closed AS (
+      SELECT s.payer_id, s.payee_id, s.agent_id, s.currency, s.settled_at, s.dispute,
+        (SELECT sum(amount_micros) FROM entries
+         WHERE transfer_id = (SELECT id FROM transfers WHERE ends_hold_id = s.hold_id) AND account = 'fees') AS fees
+      FROM unnest(${ids}::text[]) AS wanted(id), LATERAL (SELECT * FROM settlements WHERE id = wanted.id OFFSET 0) s),
+    paid AS (
+      INSERT INTO fees_paid AS f SELECT payer_id, currency, sum(fees) FROM closed WHERE fees > 0 GROUP BY 1, 2
+      ON CONFLICT (tenant_id, currency) DO UPDATE SET amount_micros = f.amount_micros + excluded.amount_micros)
+    SELECT CASE WHEN dispute ->> 'resolution' IS NULL THEN 'fee' ELSE 'dispute' END AS kind,
+      agent_id AS "agentId", payer_id AS "tenantId", payee_id AS "agentTenantId", settled_at AS at,
+      1 - (dispute #>> '{resolution,executor_share}')::float8 AS "lostShare"
+    FROM closed WHERE fees > 0 OR dispute ->> 'resolution' IS NOT NULL`;
+}
+
+/** Writes each agent's row once for a whole batch of events, so that no task waits for another to be counted. */
+export const countOutcomes: EventConsumer = async (hub, tx, events) => {
+  const seen = [...deliveries(events), ...(await failures(tx, events)), ...(await settlements(tx, events))];
+  const counted = seen.filter(({ tenantId, agentTenantId }) => !isSelfDealt(hub, tenantId, agentTenantId));
+  await recordObservations(hub, tx, counted);
+};
