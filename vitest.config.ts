@@ -1,3 +1,4 @@
+import { fileURLToPath } from 'node:url';
 import { configDefaults, defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
 
 /** Suites that need more than Postgres. Each has its own `npm run test:<name>`. */
@@ -8,9 +9,17 @@ const SEPARATE_SUITES = {
   reference: 'tests/reference/**/*.test.ts',
 };
 
+/** The examples import the SDK as its users do, by a name that otherwise means its built package. */
+const alias = [
+  { find: /^@a2a-hub\/sdk$/, replacement: fileURLToPath(new URL('packages/sdk/src/index.ts', import.meta.url)) },
+];
+
 function suite(name: string, include: string, exclude: string[] = []): TestProjectInlineConfiguration {
   const timeouts = { testTimeout: 60_000, hookTimeout: 60_000 };
-  return { test: { name, include: [include], exclude: [...configDefaults.exclude, ...exclude], ...timeouts } };
+  return {
+    resolve: { alias },
+    test: { name, include: [include], exclude: [...configDefaults.exclude, ...exclude], ...timeouts },
+  };
 }
 
 export default defineConfig({

@@ -19,6 +19,8 @@ async function loadEngine(): Promise<typeof SchemaEngine> {
   const glue = await import(glueUrl);
   const bytes = await readFile(new URL('schema_engine_bg.wasm', glueUrl));
   const { instance } = await WebAssembly.instantiate(bytes, { './schema_engine_bg.js': glue });
+  // The engine reports a panic through this global.
+  Object.assign(globalThis, { PRISMA_WASM_PANIC_REGISTRY: { set_message: console.error } });
   glue.__wbg_set_wasm(instance.exports);
   instance.exports.__wbindgen_start();
   return glue.SchemaEngine;
