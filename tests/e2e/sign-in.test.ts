@@ -170,7 +170,7 @@ describe('teams', () => {
     const { tenantId } = await closed.newTenant();
     expect((await person.send('POST', '/me/tenants', { name: 'Mine' })).status).toBe(403);
     expect((await person.send('GET', '/agents/discover')).status).toBe(403);
-    expect((await person.send('POST', '/rpc', { jsonrpc: '2.0', id: 1, method: 'agents/discover' })).status).toBe(401);
+    expect((await person.send('POST', '/rpc', { jsonrpc: '2.0', id: 1, method: 'agents/discover' })).status).toBe(403);
     expect((await person.send('PATCH', '/session', { tenant_id: tenantId })).status).toBe(404);
 
     const { token } = bodyOf(

@@ -12,8 +12,10 @@ import { a2aPlugin } from './a2a/plugin.ts';
 import { consolePlugin } from './console/plugin.ts';
 import { registerBodyParser } from './http/bodies.ts';
 import { docsPlugin } from './http/docs.ts';
+import { registerLoadShedding } from './http/load.ts';
 import { mountRoutes } from './http/mount.ts';
-import { refusalFor, sendProblem } from './http/problems.ts';
+import { refusalFor, refuseConnection, sendProblem } from './http/problems.ts';
+import { isSecure } from './http/session-cookie.ts';
 import { mcpPlugin } from './mcp/plugin.ts';
 import { observabilityPlugin } from './observability/plugin.ts';
 import { ROUTES } from './routes/table.ts';
@@ -50,7 +52,7 @@ function refuseUnknownRoute(request: FastifyRequest, reply: FastifyReply): never
 /** What every request passes first, whichever binding serves it. */
 function screenRequest(hub: Hub, request: FastifyRequest, reply: FastifyReply): void {
   reply.headers({ 'x-request-id': request.id, 'x-content-type-options': 'nosniff', 'cache-control': 'no-store' });
-  if (hub.settings.HUB_PUBLIC_URL.startsWith('https:')) reply.header('strict-transport-security', 'max-age=31536000');
+  if (isSecure(hub)) reply.header('strict-transport-security', 'max-age=31536000');
   if (isLoop(hub, request.headers.via)) {
     throw new HubError('loop_detected', 'This request came from the hub itself. Use an address that is not the hub.');
   }
@@ -74,6 +76,7 @@ export async function buildApp(hub: Hub, { checkResponses = false }: AppOptions 
     return503OnClosing: false,
     routerOptions: { ignoreTrailingSlash: true, ignoreDuplicateSlashes: true, maxParamLength: 1024 },
     frameworkErrors: sendError,
+    clientErrorHandler: refuseConnection,
   });
   app.setErrorHandler(sendError);
   app.setNotFoundHandler(refuseUnknownRoute);
@@ -85,6 +88,7 @@ export async function buildApp(hub: Hub, { checkResponses = false }: AppOptions 
     screenRequest(hub, request, reply);
     done();
   });
+  registerLoadShedding(app, hub);
   await app.register(cookie);
   mountRoutes(app, hub, ROUTES, checkResponses);
   await app.register(docsPlugin, { routes: ROUTES });

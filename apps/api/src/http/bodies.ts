@@ -3,6 +3,7 @@ import { LIMITS } from '@a2a-hub/contracts/limits';
 import { HubError } from '@a2a-hub/core/platform/errors';
 import { parseJson, requireStorable } from '@a2a-hub/core/platform/json';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { assignLoad, holdMemory } from './load.ts';
 import type { Route } from './route.ts';
 
 declare module 'fastify' {
@@ -14,16 +15,37 @@ function tooLarge(maxBytes: number): HubError {
   return new HubError('too_large', `The body is larger than ${size}. Send less, or send a link to the content.`);
 }
 
-function readBytes(payload: Readable, maxBytes: number): Promise<Buffer> {
+/** A body lives as bytes, text, values, a statement and an answer. */
+const COPIES = 5;
+/** Small values cost far more as objects than as text. */
+const BYTES_PER_VALUE = 64;
+const [COMMA, OPEN_ARRAY, OPEN_OBJECT] = Buffer.from(',[{');
+
+function weight(chunk: Buffer): number {
+  let values = 0;
+  for (let index = 0; index < chunk.length; index++) {
+    const byte = chunk[index];
+    if (byte === COMMA || byte === OPEN_ARRAY || byte === OPEN_OBJECT) values++;
+  }
+  return chunk.length * COPIES + values * BYTES_PER_VALUE;
+}
+
+/** Counts bytes as they come, so that announcing a large body and sending none holds nothing. */
+function readBytes(request: FastifyRequest, payload: Readable, maxBytes: number): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let length = 0;
     function take(chunk: Buffer): void {
-      length += chunk.length;
-      if (length <= maxBytes) return void chunks.push(chunk);
-      chunks.length = 0;
-      payload.off('data', take);
-      reject(tooLarge(maxBytes));
+      try {
+        length += chunk.length;
+        if (length > maxBytes) throw tooLarge(maxBytes);
+        holdMemory(request, weight(chunk));
+        chunks.push(chunk);
+      } catch (error) {
+        chunks.length = 0;
+        payload.off('data', take);
+        reject(error as HubError);
+      }
     }
     payload.on('data', take);
     payload.once('end', () => resolve(Buffer.concat(chunks.splice(0))));
@@ -32,9 +54,11 @@ function readBytes(payload: Readable, maxBytes: number): Promise<Buffer> {
 }
 
 async function parseBody(request: FastifyRequest, payload: Readable): Promise<unknown> {
+  if (request.is404) return undefined;
+  if (request.load?.caller === null) assignLoad(request, null);
   const { bodyFormat, maxBodyBytes = LIMITS.bodyBytes } = request.routeOptions.config;
   if (Number(request.headers['content-length']) > maxBodyBytes) throw tooLarge(maxBodyBytes);
-  const bytes = await readBytes(payload, maxBodyBytes);
+  const bytes = await readBytes(request, payload, maxBodyBytes);
   if (bodyFormat === 'bytes') return bytes;
   if (bytes.length === 0) return undefined;
   const isForm = bodyFormat === 'form' && request.mediaType !== 'application/json';

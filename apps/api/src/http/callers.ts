@@ -4,6 +4,7 @@ import type { Hub } from '@a2a-hub/core/platform/hub';
 import { authenticate } from '@a2a-hub/core/tenants/authenticate';
 import { countRequest } from '@a2a-hub/core/tenants/rate-limit';
 import type { FastifyRequest } from 'fastify';
+import { assignLoad } from './load.ts';
 import type { Access } from './route.ts';
 import { type BrowserCall, cookieActor } from './session-cookie.ts';
 
@@ -54,7 +55,20 @@ export function checkAccess(hub: Hub, access: Access, actor: Actor | null): void
     requireTenant(actor, ...access.scopes);
 }
 
-/** Authenticates a call of any binding, counts it against its rate limit, and checks its access. */
+/** The actor that a route's command gets. */
+export function actorFor(access: Access, actor: Actor | null): Actor | null {
+  return isNewcomer(actor) && access !== 'newcomer' ? null : actor;
+}
+
+/** Authenticates a call, and counts it against its caller's rate limit and share of memory. */
+export async function admitAnyone(hub: Hub, call: Presented): Promise<Actor | null> {
+  const actor = await countingFailure(hub, call.ip, identifyCaller(hub, call));
+  await countRequest(hub, actor, call.ip);
+  if ('load' in call) assignLoad(call as FastifyRequest, actor);
+  return actor;
+}
+
+/** Admits a call of any binding, and checks its access. */
 export function admit(
   hub: Hub,
   call: Presented,
@@ -63,8 +77,7 @@ export function admit(
 export function admit(hub: Hub, call: Presented, access?: Access): Promise<Actor | null>;
 export async function admit(hub: Hub, call: Presented, access: Access = 'anyone'): Promise<Actor | null> {
   if (access === 'open') return null;
-  const actor = await countingFailure(hub, call.ip, identifyCaller(hub, call));
-  await countRequest(hub, actor, call.ip);
+  const actor = await admitAnyone(hub, call);
   checkAccess(hub, access, actor);
-  return isNewcomer(actor) && access !== 'newcomer' ? null : actor;
+  return actorFor(access, actor);
 }

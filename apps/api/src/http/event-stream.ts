@@ -5,7 +5,7 @@ import type { Hub } from '@a2a-hub/core/platform/hub';
 import { identifyCaller } from './callers.ts';
 import { problemOf, refusalFor } from './problems.ts';
 import type { Call } from './route.ts';
-import { takeStreamSlot, waitController } from './waiting.ts';
+import { STALL_MS, takeStreamSlot, waitController } from './waiting.ts';
 
 export interface ServerEvent {
   id?: string | number;
@@ -18,8 +18,6 @@ export interface ServerEvent {
 export type EventSource = (signal: AbortSignal) => AsyncIterable<ServerEvent> | Promise<AsyncIterable<ServerEvent>>;
 
 const HEARTBEAT_MS = 15 * SECOND_MS;
-/** A reader that takes nothing for this long is dropped. */
-const STALL_MS = 30 * SECOND_MS;
 /** A large event is written in pieces, so that a slow reader is told from a stalled one. */
 const PIECE_BYTES = 64 * 1024;
 
@@ -80,6 +78,7 @@ export async function sendEvents(
     reply.hijack().headers({ 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' });
     response.writeHead(200, reply.getHeaders() as OutgoingHttpHeaders).flushHeaders();
     heartbeat = setInterval(beat, HEARTBEAT_MS, hub, call, controller);
+    if (request.method === 'HEAD') return;
     for await (const event of events) {
       await write(response, frame(event));
       if (response.destroyed) break;

@@ -3,7 +3,7 @@ import { HubError, invalidField } from '@a2a-hub/core/platform/errors';
 import { countRequest } from '@a2a-hub/core/tenants/rate-limit';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { checkAccess } from './callers.ts';
+import { actorFor, checkAccess } from './callers.ts';
 import { fieldsOf } from './json-schema.ts';
 import { markRefused, problemOf, refusalFor } from './problems.ts';
 import { pathParameters, type Route } from './route.ts';
@@ -113,7 +113,8 @@ async function callMethod(
   if (!isObject(params)) throw invalidField('params', 'Give the params by name, as an object.');
 
   const given = { ...splitParams(exchange.request, method, params), idempotencyKey };
-  const { status, answer } = (await runRoute(exchange, method.route, given))!;
+  const actor = actorFor(method.route.access, exchange.actor);
+  const { status, answer } = (await runRoute({ ...exchange, actor }, method.route, given))!;
   if (call.id === undefined) return { status: 204 };
   return { status, response: { jsonrpc: '2.0', id: call.id, result: answer ?? null } };
 }

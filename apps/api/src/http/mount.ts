@@ -2,7 +2,7 @@ import type { Actor } from '@a2a-hub/core/platform/actor';
 import { HubError } from '@a2a-hub/core/platform/errors';
 import type { Hub } from '@a2a-hub/core/platform/hub';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { admit } from './callers.ts';
+import { admit, admitAnyone } from './callers.ts';
 import { answerRpc, isEnvelope, rpcMethods, sendRpcError } from './json-rpc.ts';
 import { refusalFor, sendProblem } from './problems.ts';
 import { fullPath, type Route } from './route.ts';
@@ -21,6 +21,7 @@ const READ_BEFORE_REFUSING_BYTES = 64 * 1024;
 
 interface Endpoint {
   definition: Omit<Route, 'run'>;
+  admit(hub: Hub, request: FastifyRequest): Promise<Actor | null>;
   /** Whether this request is answered in JSON-RPC. Unset when none is. */
   speaksRpc?: (request: FastifyRequest) => boolean;
   answer(exchange: Exchange): Promise<FastifyReply>;
@@ -40,27 +41,33 @@ function routeEndpoint(route: Route): Endpoint {
     });
     return outcome ? reply.code(outcome.status).send(outcome.answer) : reply;
   }
-  return { definition: route, speaksRpc, answer };
+  return { definition: route, admit: (hub, request) => admit(hub, request, route.access), speaksRpc, answer };
 }
 
 export function mountRoutes(app: FastifyInstance, hub: Hub, routes: Route[], checkResponses: boolean): void {
   const methods = rpcMethods(routes);
   const endpoints: Endpoint[] = routes.map(routeEndpoint);
   for (const definition of rpcEndpoints(routes)) {
-    endpoints.push({ definition, speaksRpc: () => true, answer: (exchange) => answerRpc(exchange, methods) });
+    // Each method checks its own access.
+    endpoints.push({
+      definition,
+      admit: admitAnyone,
+      speaksRpc: () => true,
+      answer: (exchange) => answerRpc(exchange, methods),
+    });
   }
 
   app.decorateRequest('admission', null);
   for (const endpoint of endpoints) {
     const { definition, speaksRpc } = endpoint;
-    const { method, access, bodyFormat, maxBodyBytes } = definition;
+    const { method, bodyFormat, maxBodyBytes } = definition;
     app.route({
       method,
       url: fullPath(definition).replace(/\{(\w+)\}/g, ':$1'),
       config: { bodyFormat, maxBodyBytes },
       async onRequest(request) {
         try {
-          request.admission = await admit(hub, request, access);
+          request.admission = await endpoint.admit(hub, request);
         } catch (error) {
           const canWait = speaksRpc && Number(request.headers['content-length']) <= READ_BEFORE_REFUSING_BYTES;
           if (!canWait) throw error;

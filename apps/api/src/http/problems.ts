@@ -1,7 +1,9 @@
 import { STATUS_CODES } from 'node:http';
+import type { Socket } from 'node:net';
 import type { Problem } from '@a2a-hub/contracts/errors';
 import { isDatabaseAway, postgresError } from '@a2a-hub/core/platform/database';
 import { HubError } from '@a2a-hub/core/platform/errors';
+import { newId } from '@a2a-hub/core/platform/ids';
 import type { FastifyBaseLogger, FastifyReply } from 'fastify';
 
 export const PROBLEM_TYPE = 'application/problem+json';
@@ -53,9 +55,24 @@ export function markRefused(reply: FastifyReply, refusal: HubError): FastifyRepl
     reply.header('retry-after', members.retry_after_seconds ?? 1);
   }
   if (status === 401) reply.header('www-authenticate', 'Bearer realm="a2a-hub"');
+  // Closing on a caller who is still sending resets the connection, and the answer is lost with it.
+  reply.removeHeader('connection');
   return reply.code(status).removeHeader('content-disposition');
 }
 
 export function sendProblem(reply: FastifyReply, refusal: HubError): FastifyReply {
   return markRefused(reply, refusal).type(PROBLEM_TYPE).send(problemOf(refusal, reply.request.id));
+}
+
+/** Answers what never became a request: broken HTTP, headers that are too large, or a body that took too long. */
+export function refuseConnection({ code }: { code: string }, socket: Socket): void {
+  if (!socket.writable) return void socket.destroy();
+  const refusal =
+    code === 'HPE_HEADER_OVERFLOW'
+      ? new HubError('too_large', 'The address and the headers are larger than 16 KiB together. Shorten them.')
+      : new HubError('bad_request', 'The request is not valid HTTP, or took over a minute to arrive. Send it again.');
+  const body = JSON.stringify(problemOf(refusal, newId('req')));
+  const head = `HTTP/1.1 ${refusal.status} ${STATUS_CODES[refusal.status]}\r\nconnection: close\r\n`;
+  socket.write(`${head}content-type: ${PROBLEM_TYPE}\r\ncontent-length: ${Buffer.byteLength(body)}\r\n\r\n${body}`);
+  socket.destroySoon();
 }

@@ -1,9 +1,13 @@
 import { LIMITS } from '@a2a-hub/contracts/limits';
 import type { Actor } from '@a2a-hub/core/platform/actor';
+import { SECOND_MS } from '@a2a-hub/core/platform/clock';
 import { HubError } from '@a2a-hub/core/platform/errors';
 import { type Hub, perHub } from '@a2a-hub/core/platform/hub';
 import { allowanceKey } from '@a2a-hub/core/tenants/rate-limit';
 import type { FastifyReply } from 'fastify';
+
+/** A reader that takes nothing for this long is dropped. */
+export const STALL_MS = 30 * SECOND_MS;
 
 const waitsOf = perHub(() => ({
   closing: false,

@@ -10,7 +10,7 @@ export interface RateWindow {
   endsAtMs: number;
 }
 
-const REDIS_TIMEOUT_MS = 250;
+const REDIS_TIMEOUT_MS = 500;
 
 const ADD_IN_REDIS = `
   local ends_at = tonumber(redis.call('HGET', KEYS[1], 'ends_at') or 0)
