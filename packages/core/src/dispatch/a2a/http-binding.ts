@@ -89,7 +89,11 @@ export function readDocument(body: Buffer | string, target: AgentInterface, requ
 async function* eventData(reply: OpenReply): AsyncIterable<string> {
   const decoder = new TextDecoder();
   const ready: string[] = [];
-  const parser = createParser({ onEvent: ({ event, data }) => void (data && event !== 'ping' && ready.push(data)) });
+  const parser = createParser({
+    onEvent({ event, data }) {
+      if (data && event !== 'ping') ready.push(data);
+    },
+  });
   let pendingBytes = 0;
   for await (const chunk of reply.stream()) {
     pendingBytes += chunk.length;

@@ -1,0 +1,147 @@
+import type { Page, PageQuery } from '@a2a-hub/contracts/common';
+import {
+  type ChangeWebhook,
+  type CreatedWebhook,
+  type CreateWebhook,
+  type RotateWebhookSecret,
+  type Webhook,
+  WEBHOOK_LIMITS,
+  type WebhookSecret,
+} from '@a2a-hub/contracts/webhooks';
+import { recordAudit } from '../events/audit-trail.ts';
+import { logEvent } from '../events/log.ts';
+import { type Actor, requireTenant, SYSTEM } from '../platform/actor.ts';
+import { sharedCache } from '../platform/cache.ts';
+import type { Transaction } from '../platform/database.ts';
+import { HubError, notFound } from '../platform/errors.ts';
+import type * as Stored from '../platform/generated/client.ts';
+import { vetUrl } from '../platform/http.ts';
+import type { Hub } from '../platform/hub.ts';
+import { newId } from '../platform/ids.ts';
+import { newestFirst } from '../platform/pages.ts';
+import { afterCommit, transact } from '../platform/transaction.ts';
+import { giveUpOn } from './queue.ts';
+import { ensureSecret, rotateSecret, secretView } from './secrets.ts';
+
+export const cachedWebhooks = sharedCache('webhook', (hub, id) => hub.db.webhook.findUnique({ where: { id } }));
+
+function webhookView(row: Stored.Webhook): Webhook {
+  return {
+    webhook_id: row.id,
+    url: row.url,
+    events: row.events,
+    description: row.description,
+    enabled: row.disabled_reason === null,
+    disabled_reason: row.disabled_reason as Webhook['disabled_reason'],
+    failing_since: row.failing_since?.toISOString() ?? null,
+    created_at: row.created_at.toISOString(),
+  };
+}
+
+export async function ownWebhook(tx: Transaction, tenantId: string, id: string): Promise<Stored.Webhook> {
+  const row = await tx.webhook.findFirst({ where: { id, tenant_id: tenantId } });
+  if (!row) throw notFound('webhook');
+  return row;
+}
+
+/** The trail gets the origin only, since a webhook's path is often a secret. */
+async function noteChange(hub: Hub, tx: Transaction, actor: Actor, action: string, row: Stored.Webhook): Promise<void> {
+  const details = { origin: new URL(row.url).origin, events: row.events, disabled_reason: row.disabled_reason };
+  await recordAudit(hub, tx, actor, { action, subject_id: row.id, tenant_id: row.tenant_id, details });
+  afterCommit(tx, () => cachedWebhooks.forget(hub, row.id));
+}
+
+/** A webhook hears all that its tenant does, and outlives the key that made it. So changing one takes `admin`. */
+export function createWebhook(hub: Hub, actor: Actor, given: CreateWebhook): Promise<CreatedWebhook> {
+  const tenantId = requireTenant(actor, 'admin');
+  const url = vetUrl(hub, given.url, 'url');
+  return transact(hub, actor, async (tx) => {
+    await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${`webhooks:${tenantId}`}, 0))`;
+    const most = WEBHOOK_LIMITS.webhooksPerTenant;
+    if ((await tx.webhook.count({ where: { tenant_id: tenantId } })) >= most) {
+      throw new HubError('limit_reached', `A tenant has at most ${most} webhooks. Delete one first.`);
+    }
+    const row = await tx.webhook.create({
+      data: {
+        id: newId('whk'),
+        tenant_id: tenantId,
+        url,
+        events: given.events ?? ['*'],
+        description: given.description,
+        created_at: hub.clock.now(),
+      },
+    });
+    await noteChange(hub, tx, actor, 'webhook.created', row);
+    return { ...webhookView(row), secret: secretView(hub, await ensureSecret(hub, tx, row.id)).secret };
+  });
+}
+
+export function listWebhooks(hub: Hub, actor: Actor, page: PageQuery): Promise<Page<Webhook>> {
+  const tenant_id = requireTenant(actor, 'read', 'admin');
+  return newestFirst(
+    page,
+    (window) => hub.db.webhook.findMany({ ...window, where: { ...window.where, tenant_id } }),
+    webhookView,
+  );
+}
+
+export async function getWebhook(hub: Hub, actor: Actor, id: string): Promise<Webhook> {
+  return webhookView(await ownWebhook(hub.db, requireTenant(actor, 'read', 'admin'), id));
+}
+
+/** Deliveries that are still waiting follow a new URL. */
+export function changeWebhook(hub: Hub, actor: Actor, id: string, change: ChangeWebhook): Promise<Webhook> {
+  const tenantId = requireTenant(actor, 'admin');
+  const url = change.url === undefined ? undefined : vetUrl(hub, change.url, 'url');
+  return transact(hub, actor, async (tx) => {
+    const before = await ownWebhook(tx, tenantId, id);
+    const row = await tx.webhook.update({
+      where: { id },
+      data: {
+        url,
+        events: change.events === null ? ['*'] : change.events,
+        description: change.description,
+        ...(change.enabled !== undefined && { disabled_reason: change.enabled ? null : 'owner' }),
+        ...((change.enabled || (url && url !== before.url)) && { failing_since: null }),
+      },
+    });
+    if (change.enabled === false) await giveUpOn(tx, id);
+    await noteChange(hub, tx, actor, 'webhook.changed', row);
+    return webhookView(row);
+  });
+}
+
+/** Its deliveries go with it. */
+export async function deleteWebhook(hub: Hub, actor: Actor, id: string): Promise<void> {
+  const tenantId = requireTenant(actor, 'admin');
+  await transact(hub, actor, async (tx) => {
+    const row = await ownWebhook(tx, tenantId, id);
+    await tx.webhook.deleteMany({ where: { id } });
+    await tx.deliverySecret.deleteMany({ where: { owner_id: id } });
+    await tx.delivery.deleteMany({ where: { target_id: id } });
+    await noteChange(hub, tx, actor, 'webhook.deleted', row);
+  });
+}
+
+export function rotateWebhookSecret(
+  hub: Hub,
+  actor: Actor,
+  id: string,
+  terms: RotateWebhookSecret,
+): Promise<WebhookSecret> {
+  const tenantId = requireTenant(actor, 'admin');
+  return transact(hub, actor, async (tx) =>
+    rotateSecret(hub, tx, actor, (await ownWebhook(tx, tenantId, id)).id, terms),
+  );
+}
+
+/** The tenant's other webhooks are told. */
+export async function disableWebhook(hub: Hub, tx: Transaction, id: string, reason: 'gone' | 'failing'): Promise<void> {
+  const where = { id, disabled_reason: null };
+  const [row] = await tx.webhook.updateManyAndReturn({ where, data: { disabled_reason: reason } });
+  if (!row) return;
+  await giveUpOn(tx, id);
+  await noteChange(hub, tx, SYSTEM, 'webhook.disabled', row);
+  const data = { webhook_id: id, reason };
+  await logEvent(hub, tx, SYSTEM, { subject_id: id, type: 'webhook.disabled', data, audience: [row.tenant_id] });
+}
