@@ -74,7 +74,7 @@ async function nearestBySigns(hub: Hub, shelves: string[], vector: number[], amo
      FROM (
        SELECT * FROM (
          SELECT document_id, vector FROM search_embeddings
-         WHERE model = $2 AND length(signs) = cardinality($1) AND ($5::integer[] IS NULL OR document_id = ANY ($5))
+         WHERE model = $2 AND length(signs) = cardinality($1::real[]) AND ($5::integer[] IS NULL OR document_id = ANY ($5))
          ORDER BY bit_count(signs # $4::varbit) OFFSET 0) by_signs
        WHERE ${ON_SHELVES} LIMIT ${NEAREST}) nearest`,
     [vector, hub.settings.HUB_EMBEDDINGS_MODEL, shelves, signsOf(vector), among ?? null],
