@@ -18,7 +18,7 @@ const MAX_WORDS = 200;
 const MAX_RESPELLED_WORDS = 6;
 const RESPELLABLE = /^[a-z]{4,20}$/;
 /** Terms are forms of one word when they begin alike: for this many letters, and this share of the longer one. */
-const FORM = { letters: 4, share: 0.5, surelyShare: 0.75, neighbours: 5, weight: 0.6 };
+const FORM = { letters: 4, share: 0.5, surelyShare: 0.75, neighbours: 5, weight: 0.75 };
 const TYPO = { corrections: 3, weight: 0.7 };
 const CHARACTER_WEIGHT = 0.4;
 /** People name the job first and add detail after, so the word at this position counts half. */
@@ -129,7 +129,7 @@ export async function readQuery(hub: Hub, shelves: string[], text: string): Prom
       ...reading(word.term, 'exact', 1, word.kind === 'character' && !lone.has(word.text)),
       ...corrections.flatMap(({ term }) => reading(term, 'typo', TYPO.weight * doubt, false)),
       ...forms
-        .filter(({ term }) => term === word.term)
+        .filter(({ term, neighbour }) => term === word.term && !corrections.some((typo) => typo.term === neighbour))
         .flatMap(({ neighbour }) => {
           const share = sharedShare(word.term, neighbour);
           const sure = share >= FORM.surelyShare || neighbour.startsWith(word.text);
@@ -140,19 +140,21 @@ export async function readQuery(hub: Hub, shelves: string[], text: string): Prom
   return readings.sort((a, b) => b.weight - a.weight || Number(a.term > b.term) - Number(a.term < b.term));
 }
 
-/** Scores documents: each word of the query counts once, by its best reading. 0 is no match. */
+/** Scores documents, where 0 is no match. A word counts by its two best readings, so listing all its forms gains little. */
 export function scorer(readings: Reading[]): (terms: Terms) => number {
   const byTerm = new Map<string, Reading[]>();
   for (const reading of readings) byTerm.set(reading.term, [...(byTerm.get(reading.term) ?? []), reading]);
   return (terms) => {
-    const best = new Map<string, number>();
+    const bestTwo = new Map<string, [number, number]>();
     let matches = false;
     for (const [term, weight] of terms) {
       for (const reading of byTerm.get(term) ?? []) {
-        best.set(reading.query, Math.max(best.get(reading.query) ?? 0, reading.weight * weight));
+        const [first, second] = bestTwo.get(reading.query) ?? [0, 0];
+        const score = reading.weight * weight;
+        bestTwo.set(reading.query, score > first ? [score, first] : [first, Math.max(score, second)]);
         matches ||= !reading.weak;
       }
     }
-    return matches ? [...best.values()].reduce((sum, score) => sum + score, 0) : 0;
+    return matches ? [...bestTwo.values()].reduce((sum, [first, second]) => sum + first + second, 0) : 0;
   };
 }
