@@ -1,0 +1,61 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { request } from 'undici';
+import type { Records } from './records.ts';
+
+export interface Answer {
+  status: number;
+  body: any;
+}
+
+/** The run's patience has ended, and the client stops where it is. */
+export class GaveUp extends Error {}
+
+const PAUSE_MS = 250;
+
+/** A client as the docs advise: it tries either API process until one answers, under one idempotency key. */
+export function patientClient(urls: string[], records: Records) {
+  let turn = 0;
+  const activities = new Set<Promise<unknown>>();
+
+  async function call(credential: string, path: string, body?: object): Promise<Answer> {
+    const headers = {
+      authorization: `Bearer ${credential}`,
+      ...(body && { 'content-type': 'application/json', 'idempotency-key': randomUUID() }),
+    };
+    const options = { method: body ? 'POST' : 'GET', headers, body: JSON.stringify(body), headersTimeout: 30_000 };
+    while (Date.now() < client.giveUpAt) {
+      const answer = await request(`${urls[turn++ % urls.length]}/a2a/v1${path}`, options)
+        .then(async (reply) => ({ status: reply.statusCode, body: await reply.body.json() }))
+        .catch(() => null);
+      if (answer && answer.status < 500) return answer;
+      if (answer?.status === 500) records.surprises.push(`${options.method} ${path} answered 500`);
+      await sleep(PAUSE_MS);
+    }
+    throw new GaveUp(`${path} got no answer in time`);
+  }
+
+  const client = {
+    giveUpAt: Infinity,
+    call,
+    /** The body of an answer that must be a success. */
+    async ok(credential: string, path: string, body?: object) {
+      const answer = await call(credential, path, body);
+      if (answer.status >= 300) throw new Error(`${path} answered ${answer.status}: ${answer.body.detail}`);
+      return answer.body;
+    },
+    /** Runs something that a client or an agent does on its own time. */
+    spawn(work: () => Promise<unknown>) {
+      const activity = work()
+        .catch((error: Error) => error instanceof GaveUp || records.surprises.push(error.message))
+        .finally(() => activities.delete(activity));
+      activities.add(activity);
+    },
+    busy: () => activities.size,
+    async quiet() {
+      while (activities.size > 0) await Promise.all(activities);
+    },
+  };
+  return client;
+}
+export type Client = ReturnType<typeof patientClient>;

@@ -1,0 +1,47 @@
+import { testEnvironment } from '../support/core.ts';
+import { createTestDatabase } from '../support/database.ts';
+import { freePort, type HubProcess, startHubProcess, startThrowawayPostgres } from '../support/processes.ts';
+import { startRedis } from '../support/redis.ts';
+
+export const APIS = ['api 1', 'api 2'] as const;
+export const WORKERS = ['worker 1', 'worker 2'] as const;
+export type Member = (typeof APIS | typeof WORKERS)[number];
+
+/** Two API and two worker processes, on a Postgres and a Redis of their own. `onEnd` is given what stops each part. */
+export async function startCluster(settings: Record<string, string>, onEnd: (stop: () => unknown) => void) {
+  const postgres = await startThrowawayPostgres();
+  onEnd(() => postgres.remove());
+  const redis = await startRedis();
+  onEnd(() => redis.stop());
+  process.env.TEST_DATABASE_URL = postgres.url;
+  const { url: databaseUrl } = await createTestDatabase();
+  const ports = { 'api 1': await freePort(), 'api 2': await freePort() };
+  const urls = APIS.map((api) => `http://127.0.0.1:${ports[api]}`);
+  const env = testEnvironment(databaseUrl, { REDIS_URL: redis.url, HUB_PUBLIC_URL: urls[0], ...settings });
+
+  const running = new Map<Member, HubProcess>();
+  const everStarted: HubProcess[] = [];
+  /** The last words of each process that ended without being killed. */
+  const deaths: string[] = [];
+
+  async function start(member: Member) {
+    const port = (ports as Record<string, number | undefined>)[member];
+    const started = await startHubProcess({ role: port ? 'api' : 'worker', env: { ...env, PORT: port?.toString() } });
+    running.set(member, started);
+    everStarted.push(started);
+    started.child.once('exit', () => {
+      if (running.get(member) === started) deaths.push(`${member}: ${started.output().slice(-1500)}`);
+    });
+  }
+  async function kill(member: Member) {
+    const victim = running.get(member);
+    running.delete(member);
+    await victim?.kill();
+  }
+
+  onEnd(() => Promise.all([...running.keys()].map(kill)));
+  await Promise.all([...APIS, ...WORKERS].map(start));
+  const logs = () => everStarted.map((each) => each.output()).join('');
+  return { urls, databaseUrl, postgres, redis, start, kill, deaths, logs };
+}
+export type Cluster = Awaited<ReturnType<typeof startCluster>>;

@@ -1,0 +1,79 @@
+/** Everything that the check knows, written down by the clients and agents as they go. Amounts are millionths. */
+
+export const FEE_BPS = 250n;
+export const STARTING_CREDIT = 10_000_000_000n;
+export const TOKENS_USED = 7;
+
+/** What each listed agent costs for one of the run's tasks. */
+export const PRICES = {
+  steady: 30_001n,
+  metered: BigInt(TOKENS_USED) * 1_300n,
+  broker: 90_000n,
+  flaky: 10_000n,
+  standby: 20_000n,
+  streamer: 50_000n,
+  club: 0n,
+};
+export type AgentName = keyof typeof PRICES;
+export const SUBSCRIPTION_PRICE = 5_000_000n;
+
+export interface Party {
+  name: string;
+  tenantId: string;
+  apiKey: string;
+}
+
+/** How the agent behaves. */
+export type Act = 'prompt' | 'later' | 'twice' | 'late' | 'hang' | 'drop' | 'busy' | 'rubbish' | 'ask' | 'probe';
+
+export interface Order {
+  name: string;
+  buyer: Party;
+  /** The agent that was named, or `flaky` when the hub is to match and fail over. */
+  agent: AgentName;
+  act: Act;
+  /** What the buyer does. A dispute is resolved at `share` percent. */
+  handling: 'instant' | 'accept' | 'dispute' | 'cancel';
+  share: number;
+  deadlineSeconds?: number;
+  callback: boolean;
+  /** Set once the hub has acknowledged the task. */
+  taskId?: string;
+  /** The ids under which agents were given it. */
+  idsSeen: Set<string>;
+  /** When each call came to a hub-card agent. */
+  callsAt: number[];
+  /** The outputs that the hub told an agent it had taken. */
+  outputsTaken: Set<string>;
+  /** The hub told the buyer that it was canceled. */
+  canceled: boolean;
+}
+
+export function newRecords() {
+  return {
+    orders: new Map<string, Order>(),
+    /** For `<receiver> <task id>`: the type of each delivery, by its id. */
+    deliveries: new Map<string, Map<string, string>>(),
+    topUps: [] as { party: Party; micros: bigint }[],
+    payouts: [] as { party: Party; id: string; micros: bigint }[],
+    subscribers: [] as Party[],
+    resumeSeconds: [] as number[],
+    faults: [] as string[],
+    /** Answers that no client should ever get. */
+    surprises: [] as string[],
+  };
+}
+export type Records = ReturnType<typeof newRecords>;
+
+export function outputFor(name: string) {
+  return `done ${name}`;
+}
+
+export function toAmount(micros: bigint) {
+  return `${micros / 1_000_000n}.${String(micros % 1_000_000n).padStart(6, '0')}`;
+}
+
+export function toMicros(amount: string) {
+  const [whole = '', fraction = ''] = amount.split('.');
+  return BigInt(whole + fraction.padEnd(6, '0'));
+}

@@ -1,0 +1,27 @@
+import pg from 'pg';
+
+/** Edits to SQL functions, each as the function, the text to find and what to put there. */
+export const SABOTAGE = {
+  /** One task in sixteen never gets its job. */
+  outbox: [['schedule_jobs', 'IF job.due_at IS NULL', "IF job.due_at IS NULL OR job.subject_id LIKE 'task\\_%0'"]],
+  /** A stale change is written. Its events' numbers would clash and stop it, so that check goes too. */
+  'version-guard': [
+    ['commit_change', ' AND version = task.version - 1', ''],
+    ['log_events', '(NULL::events, logged)', '(NULL::events, logged) ON CONFLICT DO NOTHING'],
+  ],
+} satisfies Record<string, [string, string, string][]>;
+
+/** Breaks a safeguard in the run's own database, to show that the check notices. */
+export async function sabotage(databaseUrl: string, part: keyof typeof SABOTAGE) {
+  const client = new pg.Client(databaseUrl);
+  await client.connect();
+  try {
+    for (const [name, found, replacement] of SABOTAGE[part]) {
+      const { source } = (await client.query('SELECT pg_get_functiondef($1::regproc) AS source', [name])).rows[0];
+      if (!source.includes(found)) throw new Error(`${name} no longer holds "${found}"`);
+      await client.query(source.replace(found, replacement));
+    }
+  } finally {
+    await client.end();
+  }
+}
