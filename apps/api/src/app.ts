@@ -1,10 +1,12 @@
 import { readFileSync } from 'node:fs';
+import type { ServerOptions } from 'node:http';
+import { createSecureContext } from 'node:tls';
 import { MINUTE_MS, SECOND_MS } from '@a2a-hub/core/platform/clock';
 import { HubError } from '@a2a-hub/core/platform/errors';
 import { isLoop } from '@a2a-hub/core/platform/http';
 import type { Hub } from '@a2a-hub/core/platform/hub';
 import { newId } from '@a2a-hub/core/platform/ids';
-import { requireStorable } from '@a2a-hub/core/platform/json';
+import { requireStorable, storableText } from '@a2a-hub/core/platform/json';
 import { type Settings, SetupError } from '@a2a-hub/core/platform/settings';
 import cookie from '@fastify/cookie';
 import Fastify, { type FastifyBaseLogger, type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
@@ -25,12 +27,17 @@ export interface AppOptions {
   checkResponses?: boolean;
 }
 
-function tlsOptions({ HUB_TLS_CERT_FILE, HUB_TLS_KEY_FILE }: Settings): { https?: { cert: Buffer; key: Buffer } } {
-  if (!HUB_TLS_CERT_FILE || !HUB_TLS_KEY_FILE) return {};
+/** Room for a search of 2,000 characters in any script. */
+const maxHeaderSize = 32 * 1024;
+
+function serverOptions({ HUB_TLS_CERT_FILE, HUB_TLS_KEY_FILE }: Settings): { http?: ServerOptions } {
+  if (!HUB_TLS_CERT_FILE || !HUB_TLS_KEY_FILE) return { http: { maxHeaderSize } };
   try {
-    return { https: { cert: readFileSync(HUB_TLS_CERT_FILE), key: readFileSync(HUB_TLS_KEY_FILE) } };
+    const https = { maxHeaderSize, cert: readFileSync(HUB_TLS_CERT_FILE), key: readFileSync(HUB_TLS_KEY_FILE) };
+    createSecureContext(https);
+    return { https } as object;
   } catch (error) {
-    throw new SetupError(`Cannot read HUB_TLS_CERT_FILE or HUB_TLS_KEY_FILE: ${(error as Error).message}`);
+    throw new SetupError(`Cannot use HUB_TLS_CERT_FILE and HUB_TLS_KEY_FILE: ${(error as Error).message}`);
   }
 }
 
@@ -57,14 +64,17 @@ function screenRequest(hub: Hub, request: FastifyRequest, reply: FastifyReply): 
     throw new HubError('loop_detected', 'This request came from the hub itself. Use an address that is not the hub.');
   }
   requireStorable(request.params);
-  requireStorable(request.query);
+  const query = request.query as Record<string, unknown>;
+  // No text makes a search fail.
+  if (typeof query.q === 'string') query.q = storableText(query.q);
+  requireStorable(query);
 }
 
 /** The whole HTTP application, not yet listening. */
 export async function buildApp(hub: Hub, { checkResponses = false }: AppOptions = {}): Promise<FastifyInstance> {
   const { settings } = hub;
   const app = Fastify({
-    ...tlsOptions(settings),
+    ...serverOptions(settings),
     loggerInstance: hub.log as FastifyBaseLogger,
     // Fastify's request lines hold the query string, which can carry a sign-in code.
     logController: new Fastify.LogController({ disableRequestLogging: true, requestIdLogLabel: 'request_id' }),

@@ -69,7 +69,7 @@ export function refuseConnection({ code }: { code: string }, socket: Socket): vo
   if (!socket.writable) return void socket.destroy();
   const refusal =
     code === 'HPE_HEADER_OVERFLOW'
-      ? new HubError('too_large', 'The address and the headers are larger than 16 KiB together. Shorten them.')
+      ? new HubError('too_large', 'The address and the headers are larger than 32 KiB together. Shorten them.')
       : new HubError('bad_request', 'The request is not valid HTTP, or took over a minute to arrive. Send it again.');
   const body = JSON.stringify(problemOf(refusal, newId('req')));
   const head = `HTTP/1.1 ${refusal.status} ${STATUS_CODES[refusal.status]}\r\nconnection: close\r\n`;
