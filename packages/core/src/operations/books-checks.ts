@@ -76,10 +76,10 @@ export const BOOK_CHECKS: Record<string, string> = {
 
   counters_equal_spending: `
     SELECT key, format('It shows %s, and its settlements are for %s.', coalesce(value, 0), coalesce(total, 0))
-    FROM (SELECT * FROM counters WHERE key ~ '^(spend|mandate):') AS counters
+    FROM (SELECT * FROM counters WHERE key ~ '^(spend|mandate|children):') AS counters
     FULL JOIN (
       SELECT key COLLATE "C", sum(amount_micros) AS total FROM settlements, unnest(counter_keys) AS key
-      WHERE key ~ '^(spend|mandate):' GROUP BY 1) AS sums USING (key)
+      WHERE key ~ '^(spend|mandate|children):' GROUP BY 1) AS sums USING (key)
     WHERE coalesce(value, 0) <> coalesce(total, 0)`,
 
   waiting_money_has_a_timer: `

@@ -1,0 +1,115 @@
+import { auditBooks } from '@a2a-hub/core/operations/books';
+import { SYSTEM } from '@a2a-hub/core/platform/actor';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { startAgent, type TestAgent } from '../support/agents.ts';
+import { bodyOf, startTestHub, type TestHub } from '../support/hub.ts';
+import { expectSoundBooks, hire, listAt, startTopUp, walletOf } from '../support/money.ts';
+import { type FakeStripe, startStripe } from '../support/stripe.ts';
+
+let hub: TestHub;
+let agent: TestAgent;
+let stripe: FakeStripe;
+let walletId: string;
+
+beforeAll(async () => {
+  [stripe, agent] = await Promise.all([startStripe(), startAgent()]);
+  hub = await startTestHub(stripe.env);
+  const [buyer, seller] = [await hub.newTenant({ credit: 10 }), await hub.newTenant()];
+  const agentId = await listAt(seller, agent, '1.00');
+  bodyOf(await hire(buyer, agentId));
+  bodyOf(await hire(buyer, agentId, { acceptance: 'review' }));
+  bodyOf(await buyer.post(`/agents/${await listAt(seller, agent, '1.00', 'subscription')}/subscriptions`, {}));
+  stripe.pay((await startTopUp(buyer, 5)).url);
+  await stripe.deliver(hub.url);
+  bodyOf(
+    await hub.operator.post(`/tenants/${seller.tenantId}/payouts`, { amount: 0.5, currency: 'USD', reference: 'Cash' }),
+  );
+  walletId = (await walletOf(buyer)).wallet_id;
+});
+afterAll(() => Promise.all([hub.close(), agent.close(), stripe.close()]));
+
+/** Audits books that were damaged with every trigger off, in a transaction that is then rolled back. */
+async function failedChecksAfter(damage: string) {
+  const rollback = new Error('rollback');
+  let failed: string[] = [];
+  const damaged = hub.hub.db.$transaction(async (tx) => {
+    await tx.$executeRawUnsafe('SET LOCAL session_replication_role = replica');
+    await tx.$executeRawUnsafe(damage);
+    const db = { $transaction: (read: any) => read(tx) } as any;
+    const audit = await auditBooks({ ...hub.hub, db }, SYSTEM);
+    failed = audit.ok ? [] : audit.problems.map((problem) => problem.check);
+    throw rollback;
+  });
+  await expect(damaged).rejects.toBe(rollback);
+  return failed;
+}
+
+const DAMAGE: [check: string, statement: string][] = [
+  ['transfers_sum_to_zero', "UPDATE entries SET amount_micros = amount_micros + 1 WHERE account = 'outside'"],
+  ['entries_keep_their_currency', "UPDATE transfers SET currency = 'EUR' WHERE kind = 'credit'"],
+  ['balances_equal_entries', 'UPDATE wallets SET earned_micros = earned_micros + 1'],
+  ['open_holds_match_settlements', "UPDATE settlements SET hold_id = NULL WHERE status = 'awaiting_acceptance'"],
+  ['held_money_is_accounted_for', "UPDATE settlements SET amount_micros = amount_micros - 1 WHERE status = 'held'"],
+  ['payments_match_settlements', "UPDATE settlements SET payee_id = payer_id WHERE status = 'settled'"],
+  ['payments_match_settlements', "UPDATE settlements SET fee_micros = 0, fee_bps = 0 WHERE status = 'settled'"],
+  ['payments_match_settlements', "DELETE FROM settlements WHERE status = 'settled'"],
+  ['fees_follow_their_rate', 'UPDATE settlements SET fee_bps = 251'],
+  ['settlements_follow_tasks', "UPDATE tasks SET status = 'failed'"],
+  ['settlements_follow_tasks', 'UPDATE tasks SET budget_micros = 999999'],
+  ['counters_equal_spending', "UPDATE counters SET value = value - 1 WHERE key LIKE 'spend:%'"],
+  ['waiting_money_has_a_timer', "DELETE FROM outbox WHERE kind = 'task.tend'"],
+  ['waiting_money_has_a_timer', "DELETE FROM outbox WHERE kind = 'subscription.period_end'"],
+  ['subscriptions_are_paid_for', 'UPDATE subscriptions SET live = NULL'],
+  ['top_ups_match_the_ledger', "UPDATE top_ups SET status = 'expired'"],
+  ['payouts_match_the_ledger', "UPDATE payouts SET status = 'failed'"],
+];
+
+test('sound books pass, and every check is shown below to fail', async () => {
+  const audit = bodyOf(await hub.operator.get('/admin/audit'));
+  expect(audit).toMatchObject({ ok: true, problems: [] });
+  expect(new Set(audit.checks)).toEqual(new Set(DAMAGE.map(([check]) => check)));
+});
+
+test.each(DAMAGE)('%s fails after: %s', async (check, statement) => {
+  expect(await failedChecksAfter(statement)).toContain(check);
+});
+
+const transferOf = (currency: string, entries: string) => `
+  INSERT INTO transfers (id, kind, reference, currency, actor, created_at) VALUES ('t', 'credit', 't', '${currency}', 'test', now());
+  INSERT INTO entries VALUES ${entries}`;
+
+test.each<[string, () => string, RegExp]>([
+  ['unbalanced entries', () => transferOf('USD', `('t', 1, '${walletId}', 'paid_in', 5)`), /do not sum to zero/],
+  [
+    'an overdraft',
+    () => transferOf('USD', `('t', 1, '${walletId}', 'earned', -5), ('t', 2, NULL, 'outside', 5)`),
+    /never_overdrawn/,
+  ],
+  [
+    'mixed currencies',
+    () => transferOf('EUR', `('t', 1, '${walletId}', 'paid_in', 5), ('t', 2, NULL, 'outside', -5)`),
+    /currency/,
+  ],
+  ['a changed entry', () => 'UPDATE entries SET amount_micros = amount_micros * 2', /append-only/],
+  ['a deleted entry', () => 'DELETE FROM entries', /append-only/],
+  ['a changed transfer', () => "UPDATE transfers SET note = 'x'", /append-only/],
+  [
+    'a hold that ends twice',
+    () => `INSERT INTO transfers (id, kind, reference, currency, ends_hold_id, actor, created_at)
+      SELECT 't', kind, 't', currency, ends_hold_id, actor, created_at FROM transfers WHERE kind = 'settlement'`,
+    /ends_hold_id/,
+  ],
+])('Postgres itself refuses %s', async (_what, statement, reason) => {
+  await expect(hub.hub.pool.query(statement())).rejects.toThrow(reason);
+});
+
+test('the audit sees one moment, so it passes while money moves', async () => {
+  const [buyer, seller] = [await hub.newTenant({ credit: 10 }), await hub.newTenant()];
+  const agentId = await listAt(seller, agent, '0.01');
+  let moving = true;
+  const sends = Promise.all(Array.from({ length: 30 }, () => hire(buyer, agentId))).finally(() => (moving = false));
+  do await expectSoundBooks(hub);
+  while (moving);
+  await sends;
+  expect((await walletOf(buyer)).available).toBe('9.70');
+});
