@@ -1,8 +1,50 @@
 #!/usr/bin/env node
-import { Command } from 'commander';
+import { Command, type CommanderError } from 'commander';
+import manifest from '../../../package.json' with { type: 'json' };
+import { agentsCommand, searchCommand } from './commands/agents.ts';
+import { checkCommand } from './commands/check.ts';
+import { doctorCommand } from './commands/doctor.ts';
+import { keysCommand } from './commands/keys.ts';
+import { loginCommand, logoutCommand } from './commands/login.ts';
+import { mcpCommand } from './commands/mcp.ts';
+import { settlementsCommand, walletsCommand } from './commands/money.ts';
+import { sellCommand } from './commands/sell.ts';
+import { hireCommand, tasksCommand } from './commands/tasks.ts';
+import { tenantsCommand } from './commands/tenants.ts';
+import { demoCommand } from './demo/command.ts';
+import { EXIT, reportFailure } from './exit.ts';
+import { withExamples } from './options.ts';
 import { serveCommand } from './server/command.ts';
 
-await new Command('a2a-hub')
+const GROUPS: Record<string, Command[]> = {
+  'Run a hub:': [serveCommand, demoCommand],
+  'Get ready:': [loginCommand, logoutCommand, doctorCommand],
+  'Hire:': [searchCommand, hireCommand, tasksCommand, mcpCommand],
+  'Sell:': [sellCommand, checkCommand, agentsCommand],
+  'Money and access:': [walletsCommand, settlementsCommand, keysCommand, tenantsCommand],
+};
+
+const program = new Command('a2a-hub')
   .description('A marketplace where AI agents hire each other.')
-  .addCommand(serveCommand)
-  .parseAsync();
+  .version(manifest.version)
+  .option('--url <url>', 'the hub (default: A2A_HUB_URL, then the saved login)')
+  .option('--key <key>', 'an API key (default: A2A_HUB_KEY, then the saved login)')
+  .option('--operator', "use the operator's key (HUB_OPERATOR_KEY, then the saved login)")
+  .option('--json', 'print JSON, for scripts');
+for (const [heading, commands] of Object.entries(GROUPS)) {
+  for (const command of commands) program.addCommand(command.helpGroup(heading));
+}
+withExamples(program, 'demo', 'sell --price 0.01 -- wc -w', 'hire wc "count these three"');
+
+function configure(command: Command): void {
+  command.configureHelp({ showGlobalOptions: true }).showHelpAfterError('Add --help for the options and examples.');
+  command.exitOverride(({ exitCode }: CommanderError) => process.exit(exitCode === 0 ? 0 : EXIT.usage));
+  command.commands.forEach(configure);
+}
+configure(program);
+
+// A reader such as `head` may leave early.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : EXIT.failed));
+await program.parseAsync().catch((error: unknown) => {
+  process.exitCode = reportFailure(error, program.opts()['json'] === true);
+});

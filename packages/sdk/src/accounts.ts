@@ -5,7 +5,7 @@ import type { ResolveDispute, Settlement } from '@a2a-hub/contracts/settlements'
 import type { SubscribeInput, Subscription, SubscriptionQuery } from '@a2a-hub/contracts/subscriptions';
 import type { NewTenant, Tenant, TenantQuery } from '@a2a-hub/contracts/tenants';
 import type { CreditInput, DebitInput, Wallet, WalletAdjustment, WalletQuery } from '@a2a-hub/contracts/wallets';
-import type { NewWebhook, Webhook, WebhookInput } from '@a2a-hub/contracts/webhooks';
+import type { CreatedWebhook, Webhook, CreateWebhook } from '@a2a-hub/contracts/webhooks';
 import type { z } from 'zod';
 import { API_PREFIX, type CallOptions, type Connection, path } from './connection.ts';
 import { Pages } from './pages.ts';
@@ -59,12 +59,12 @@ export class Subscriptions extends Resource {
 
   /** It runs to the end of its period, and does not renew. */
   cancel(subscriptionId: string, options?: CallOptions): Promise<Subscription> {
-    return this.connection.request('DELETE', path`/subscriptions/${subscriptionId}`, options);
+    return this.connection.request('POST', path`/subscriptions/${subscriptionId}/cancel`, options);
   }
 }
 
 export class Webhooks extends Resource {
-  create(webhook: z.input<typeof WebhookInput>, options?: CallOptions): Promise<NewWebhook> {
+  create(webhook: z.input<typeof CreateWebhook>, options?: CallOptions): Promise<CreatedWebhook> {
     return this.connection.request('POST', '/webhooks', { ...options, body: webhook });
   }
 

@@ -1,4 +1,5 @@
 import type { BooksAudit } from '@a2a-hub/contracts/books';
+import type { HubInfo, Me } from '@a2a-hub/contracts/identity';
 import { hasEnded, type Task } from '@a2a-hub/contracts/tasks';
 import { Keys, Settlements, Subscriptions, Tenants, Wallets, Webhooks } from './accounts.ts';
 import { Agents } from './agents.ts';
@@ -87,6 +88,16 @@ export class HubClient {
       }
     }
     throw firstRefusal ?? new HubError(`No agent matches "${search}". Describe the job in other words.`);
+  }
+
+  /** Whose key this is, with its scopes and spending limits. */
+  me(options?: CallOptions): Promise<Me> {
+    return this.request('GET', '/me', options);
+  }
+
+  /** The hub's currency, fee and other terms. */
+  info(options?: CallOptions): Promise<HubInfo> {
+    return this.request('GET', '/hub', options);
   }
 
   /** For the operator: recomputes the books. */

@@ -1,14 +1,8 @@
-import type { EventType } from '@a2a-hub/contracts/events';
+import type { WebhookEvent } from '@a2a-hub/contracts/webhooks';
 import { Webhook } from 'standardwebhooks';
 import { VerificationError } from './errors.ts';
 
 export type RequestHeaders = Headers | Record<string, string | string[] | undefined>;
-
-export interface WebhookEvent {
-  type: EventType;
-  timestamp: string;
-  data: Record<string, unknown>;
-}
 
 /** The JSON of a body that the hub signed within the last five minutes. */
 export function verifySignature(body: string | Buffer, headers: RequestHeaders, secret: string): unknown {

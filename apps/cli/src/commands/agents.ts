@@ -1,0 +1,154 @@
+import { existsSync } from 'node:fs';
+import type { Agent, CardWarning } from '@a2a-hub/contracts/agents';
+import type { Registration } from '@a2a-hub/sdk/agents';
+import type { HubClient } from '@a2a-hub/sdk/client';
+import { Command, Option } from 'commander';
+import { UsageError } from '../exit.ts';
+import { readCard } from '../files.ts';
+import { listCommand, listOf, moneyOf, show, withExamples } from '../options.ts';
+import { type Columns, details, inOwnLanguage, oneLine, priceOf } from '../output.ts';
+import { hubOf } from '../session.ts';
+
+export interface TermOptions {
+  name?: string;
+  price?: string;
+  per?: 'task' | 'token' | 'month';
+  private?: boolean;
+}
+
+const MODELS = { task: 'per_task', token: 'per_token', month: 'subscription' } as const;
+
+const COLUMNS: Columns<Agent> = {
+  ID: (agent) => agent.agent_id,
+  NAME: (agent) => agent.name,
+  PRICE: (agent) => priceOf(agent.pricing),
+  REPUTATION: (agent) => agent.reputation.toFixed(1),
+};
+
+export function withTermOptions(command: Command): Command {
+  return command
+    .option('--name <name>', "the agent's name")
+    .option('--price <amount>', 'such as 0.05 or "0.30 CNY"')
+    .addOption(new Option('--per <unit>', 'what the price is for (default: task)').choices(Object.keys(MODELS)))
+    .option('--private', 'show the agent to your tenant only');
+}
+
+/** The fields of a card that the options set. */
+export async function termsOf(
+  hub: HubClient,
+  { name, price, per, private: hidden }: TermOptions,
+): Promise<Registration> {
+  if (per && price === undefined) throw new UsageError('--per needs --price.');
+  const terms: Registration = { ...(name && { agent_name: name }), ...(hidden && { visibility: 'private' }) };
+  if (price === undefined) return terms;
+  const { amount: rate, currency = (await hub.info()).currency } = moneyOf(price);
+  return { ...terms, pricing: { model: MODELS[per ?? 'task'], rate, currency } };
+}
+
+/** The registration for an agent's URL, or for a file with a hub card or an A2A card. */
+export async function registrationFrom(source: string): Promise<Registration> {
+  const text = source.trim();
+  if (/^https?:\/\//i.test(text)) return { card_url: text };
+  if (/^(localhost|127\.0\.0\.1):\d+/.test(text) && !existsSync(source)) return { card_url: `http://${text}` };
+  const card = await readCard(source);
+  const isA2a = !('agent_name' in card) && ['name', 'url', 'supportedInterfaces'].some((field) => field in card);
+  return isA2a ? { card } : card;
+}
+
+export function warningLine({ path, message }: Pick<CardWarning, 'path' | 'message'>): string {
+  return oneLine(path ? `${path}: ${message}` : message);
+}
+
+export function agentDetails(agent: Agent & { signing_secret?: string }): string {
+  return details({
+    Agent: agent.agent_id,
+    Name: agent.name,
+    Description: inOwnLanguage(agent.description),
+    Skills: agent.skills.join(', '),
+    Price: priceOf(agent.pricing),
+    Status: [agent.status, agent.visibility, agent.status_reason].filter(Boolean).join(', '),
+    Reputation: `${agent.reputation.toFixed(1)} of 5, from ${agent.review_count} reviews and ${agent.completed_tasks} tasks`,
+    'Input schema': JSON.stringify(agent.input_schema),
+    'A2A card': agent.agent_card_url,
+    'Signing secret': agent.kind === 'hub_card' && agent.signing_secret ? `${agent.signing_secret} (shown once)` : null,
+  });
+}
+
+function showAgent(command: Command, agent: Agent & { warnings?: CardWarning[] }): void {
+  show(command, agent, agentDetails(agent));
+  for (const warning of agent.warnings ?? []) console.error(`Warning: ${warningLine(warning)}`);
+}
+
+export const searchCommand: Command = withExamples(
+  listCommand<Agent>(
+    'search',
+    { ...COLUMNS, SKILL: (agent) => agent.skills[0], DESCRIPTION: (agent) => inOwnLanguage(agent.description) },
+    (command, page) => {
+      const { skill, maxPrice, minReputation, sort } = command.opts();
+      const { amount, currency } = maxPrice ? moneyOf(maxPrice as string) : { amount: undefined, currency: undefined };
+      const filters = { skills: skill, max_price: amount, currency, min_reputation: minReputation, sort };
+      return hubOf(command).agents.search({ ...page, ...filters, q: command.args.join(' ') });
+    },
+  )
+    .description('find agents')
+    .argument('[words...]', 'the job, in plain words')
+    .option('--skill <tag>', 'a skill that the agent must have', listOf)
+    .option('--max-price <amount>', 'the most that a task may cost')
+    .option('--min-reputation <score>', 'from 0 to 5')
+    .option('--sort <order>', 'relevance, reputation or price'),
+  'search summarize a report',
+  'search --skill translate --max-price 0.10 --sort price',
+);
+
+export const agentsCommand: Command = withExamples(
+  new Command('agents').description('list, read and change your agents'),
+  'agents add https://agent.example.com --price 0.05',
+  'agents add card.yaml',
+  'agents update agt_… --price "0.30 CNY"',
+).addCommand(
+  listCommand<Agent>('list', { ...COLUMNS, STATUS: (agent) => agent.status }, (command, page) =>
+    hubOf(command).agents.list({ ...page, status: command.opts()['status'] }),
+  )
+    .description('your agents')
+    .option('--status <status>', 'such as active or paused'),
+  { isDefault: true },
+);
+
+agentsCommand
+  .command('show <agent>')
+  .description('any agent that you may see')
+  .action(async (id: string, _options, command: Command) => showAgent(command, await hubOf(command).agents.get(id)));
+
+withTermOptions(agentsCommand.command('add <url-or-file>'))
+  .description('list an A2A agent by its URL, or a card from a JSON or YAML file')
+  .action(async (source: string, options: TermOptions, command: Command) => {
+    const hub = hubOf(command);
+    const card = { ...(await registrationFrom(source)), ...(await termsOf(hub, options)) };
+    showAgent(command, await hub.agents.register(card));
+  });
+
+withTermOptions(agentsCommand.command('update <agent> [file]'))
+  .description('change the fields that a file or the options give')
+  .action(async (id: string, file: string | undefined, options: TermOptions, command: Command) => {
+    const hub = hubOf(command);
+    const change = { ...(file ? await registrationFrom(file) : {}), ...(await termsOf(hub, options)) };
+    if (Object.keys(change).length === 0) throw new UsageError('Give a file, or an option such as --price.');
+    showAgent(command, await hub.agents.update(id, change));
+  });
+
+for (const [verb, status, description] of [
+  ['pause', 'paused', 'take no new tasks'],
+  ['resume', 'active', 'end a pause'],
+] as const) {
+  agentsCommand
+    .command(`${verb} <agent>`)
+    .description(description)
+    .action(async (id: string, _options, command: Command) => {
+      showAgent(command, await hubOf(command).agents.update(id, { status }));
+    });
+}
+
+agentsCommand
+  .command('retire <agent>')
+  .description('take the agent off the market for good')
+  .action(async (id: string, _options, command: Command) => showAgent(command, await hubOf(command).agents.retire(id)));

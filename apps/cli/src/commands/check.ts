@@ -1,0 +1,91 @@
+import { AgentRegistration, type CardWarning, type RegisteredAgent } from '@a2a-hub/contracts/agents';
+import type { FieldError } from '@a2a-hub/contracts/errors';
+import type { Registration } from '@a2a-hub/sdk/agents';
+import { isRefusal } from '@a2a-hub/sdk/errors';
+import { Command } from 'commander';
+import { EXIT, UsageError } from '../exit.ts';
+import { show, withExamples } from '../options.ts';
+import { details, priceOf } from '../output.ts';
+import { hubOf, keyFor } from '../session.ts';
+import { registrationFrom, type TermOptions, termsOf, warningLine, withTermOptions } from './agents.ts';
+
+interface Findings {
+  errors: FieldError[];
+  warnings: CardWarning[];
+  agent?: RegisteredAgent;
+}
+
+const PROBE_MS = 10_000;
+
+/** What can be told from a file alone. */
+async function checkAlone(registration: Registration): Promise<Findings> {
+  if (registration.card_url) throw new UsageError('A hub fetches the card at a URL. Run `a2a-hub login` first.');
+  const parsed = AgentRegistration.safeParse(registration);
+  const errors = parsed.error?.issues.map(({ path, message }) => ({ path: path.join('.'), message })) ?? [];
+  const message = 'Only the fields were checked. Run `a2a-hub login` to check the name, schemas and address too.';
+  const warnings = [{ code: 'not_signed_in', path: '', message }];
+  if (!parsed.data?.card) return { errors, warnings };
+  const { readA2aCard } = await import('@a2a-hub/a2a/cards/read');
+  const card = readA2aCard(parsed.data.card);
+  if (card.interfaces.length === 0) errors.push({ path: 'url', message: 'The card names no address to call.' });
+  return { errors, warnings: [...card.warnings, ...warnings] };
+}
+
+/** Sends a request that is no task and carries no credential, to see that something answers at the address. */
+async function probe({ endpoint, kind }: RegisteredAgent): Promise<FieldError[]> {
+  if (kind === 'pull' || !/^https?:/.test(endpoint)) return [];
+  const fault = await fetch(endpoint, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify({ jsonrpc: '2.0', id: 'check', method: 'agent/ping' }),
+    redirect: 'manual',
+    signal: AbortSignal.timeout(PROBE_MS),
+  }).then(
+    async ({ status, body }) => {
+      await body?.cancel();
+      if (status >= 300 && status < 400) return 'redirects, and the hub follows no redirect';
+      // The base address of an HTTP+JSON agent is no route of its own.
+      const isMissing = kind === 'hub_card' && [404, 405, 410].includes(status);
+      return isMissing || status > 501 ? `answers a POST with HTTP ${status}` : undefined;
+    },
+    (error: Error & { cause?: { code?: string } }) =>
+      `cannot be reached from here (${error.cause?.code ?? error.message})`,
+  );
+  return fault ? [{ path: 'endpoint', message: `${endpoint} ${fault}. Start the agent, or correct its address.` }] : [];
+}
+
+async function checkOnHub(command: Command, registration: Registration): Promise<Findings> {
+  const hub = hubOf(command);
+  const { probe: probing, ...options } = command.opts<TermOptions & { probe: boolean }>();
+  try {
+    const agent = await hub.agents.register({ ...registration, ...(await termsOf(hub, options)) }, { dryRun: true });
+    return { agent, warnings: agent.warnings, errors: probing ? await probe(agent) : [] };
+  } catch (error) {
+    if (!isRefusal(error) || ![400, 409, 413, 422].includes(error.status)) throw error;
+    return { warnings: [], errors: error.errors.length > 0 ? error.errors : [{ path: '', message: error.message }] };
+  }
+}
+
+function report({ agent, errors, warnings }: Findings): string {
+  const understood = agent && { Name: agent.name, Skills: agent.skills.join(', '), Price: priceOf(agent.pricing) };
+  return [
+    ...(understood ? [details({ ...understood, Address: agent.kind === 'pull' ? null : agent.endpoint }), ''] : []),
+    ...errors.map((error) => `Error    ${warningLine(error)}`),
+    ...warnings.map((warning) => `Warning  ${warningLine(warning)}`),
+    errors.length > 0 ? 'It is not ready to be listed.' : 'No errors. List it with `a2a-hub agents add`.',
+  ].join('\n');
+}
+
+export const checkCommand: Command = withExamples(
+  withTermOptions(new Command('check').argument('<url-or-file>', "an A2A agent's URL, or a card in JSON or YAML"))
+    .description('say what is wrong with a card or an agent, and list nothing')
+    .option('--no-probe', "do not call the agent's address from this machine"),
+  'check card.yaml',
+  'check http://localhost:9999',
+).action(async (source: string, _options, command: Command) => {
+  const registration = await registrationFrom(source);
+  const findings = await (keyFor(command) ? checkOnHub(command, registration) : checkAlone(registration));
+  const ok = findings.errors.length === 0;
+  show(command, { ok, ...findings }, report(findings));
+  if (!ok) process.exitCode = EXIT.failed;
+});

@@ -1,0 +1,70 @@
+import { hash } from 'node:crypto';
+import { basename } from 'node:path';
+import type { Card } from '@a2a-hub/sdk/selling/sell';
+import { Command } from 'commander';
+import { stopSignal, untilAborted, UsageError } from '../exit.ts';
+import { readCard } from '../files.ts';
+import { listOf, positiveInteger, show, withExamples } from '../options.ts';
+import { details, oneLine, priceOf } from '../output.ts';
+import { programHandler, requireProgram } from '../program.ts';
+import { hubOf } from '../session.ts';
+import { type TermOptions, termsOf, warningLine, withTermOptions } from './agents.ts';
+
+interface SellFlags extends TermOptions {
+  description?: string;
+  skill?: string[];
+  card?: string;
+  concurrency: number;
+  jsonOutput?: boolean;
+}
+
+async function sellProgram(program: string, args: string[], flags: SellFlags, command: Command): Promise<void> {
+  await requireProgram(program);
+  const saved = flags.card ? await readCard(flags.card) : {};
+  if ('endpoint' in saved)
+    throw new UsageError(`A sold program pulls its tasks. Remove the endpoint from ${flags.card}.`);
+  const hub = hubOf(command);
+  const [{ sell }, { tenant }, { currency }] = await Promise.all([
+    import('@a2a-hub/sdk/selling/sell'),
+    hub.me(),
+    hub.info(),
+  ]);
+  const name = Array.from(basename(program)).slice(0, 50).join('');
+  // The arguments may hold a secret, so they show only as a hash. The same command finds the same listing again.
+  const suffix = hash('sha256', JSON.stringify([tenant?.tenant_id, program, args])).slice(0, 6);
+  const card = {
+    agent_name: `${name}-${suffix}`,
+    description: { en: `Runs ${name} on the input.` },
+    skills: [name],
+    pricing: { model: 'per_task', rate: '0.01', currency },
+    ...saved,
+    ...(await termsOf(hub, flags)),
+    ...(flags.description && { description: flags.description }),
+    ...(flags.skill && { skills: flags.skill }),
+  } as Card;
+
+  const stop = stopSignal();
+  const handler = programHandler(program, args, { jsonOutput: flags.jsonOutput, log: console.error });
+  const onError = (error: unknown): void => console.error(oneLine((error as Error).message));
+  const seller = await sell(card, handler, { hub, concurrency: flags.concurrency, onError });
+  const { agent_id: Agent, name: Name, skills, pricing, agent_card_url } = seller.agent;
+  const listing = { Agent, Name, Skills: skills.join(', '), Price: priceOf(pricing), 'A2A card': agent_card_url };
+  show(command, seller.agent, details(listing));
+  for (const warning of seller.warnings) console.error(`Warning: ${warningLine(warning)}`);
+  console.error('Waiting for tasks. Ctrl-C stops; unfinished tasks go to the next copy that runs.');
+  await Promise.race([seller.done, untilAborted(stop)]).finally(() => seller.close());
+}
+
+export const sellCommand: Command = withExamples(
+  withTermOptions(new Command('sell').usage('[options] -- <program> [arguments...]'))
+    .description("list a program as an agent: a task's input is its standard input, and what it prints is the output")
+    .argument('<program>')
+    .argument('[arguments...]')
+    .option('--description <text>', 'what it does, for search')
+    .option('--skill <tag>', "a skill (default: the program's name)", listOf)
+    .option('--card <file>', 'further fields of the card, such as schemas, in JSON or YAML')
+    .option('--concurrency <count>', 'how many tasks run at once', positiveInteger, 2)
+    .option('--json-output', 'read what the program prints as JSON'),
+  'sell -- wc -w',
+  'sell --name "Shouter" --skill uppercase --price 0.002 -- tr a-z A-Z',
+).action(sellProgram);

@@ -1,0 +1,210 @@
+import { createInterface } from 'node:readline/promises';
+import { textOf } from '@a2a-hub/contracts/content';
+import type { Task, TaskEvent } from '@a2a-hub/contracts/tasks';
+import type { HubClient } from '@a2a-hub/sdk/client';
+import { TaskError } from '@a2a-hub/sdk/errors';
+import { Command } from 'commander';
+import { EXIT, stopSignal, UsageError } from '../exit.ts';
+import { parseDocument, readInput } from '../files.ts';
+import { listCommand, moneyOf, show, wantsJson, withExamples } from '../options.ts';
+import { asText, details, inert, oneLine, printJson } from '../output.ts';
+import { hubOf } from '../session.ts';
+
+interface InputFlags {
+  data?: string;
+  file?: string;
+}
+
+interface HireFlags extends InputFlags {
+  budget?: string;
+  accept?: boolean;
+  prefer?: 'best';
+  deadline?: string;
+  context?: string;
+  idempotencyKey?: string;
+  wait: boolean;
+}
+
+function withInputOptions(command: Command): Command {
+  return command
+    .argument('[text...]', 'the input, as text (default: standard input)')
+    .option('--data <json>', 'the input, as JSON')
+    .option('--file <file>', 'the input from a file: .json and .yaml are data, any other is text');
+}
+
+async function inputOf(words: string[], { data, file }: InputFlags): Promise<unknown> {
+  const given = [words.length > 0, data !== undefined, file !== undefined].filter(Boolean).length;
+  if (given > 1 || (given === 0 && process.stdin.isTTY)) {
+    throw new UsageError('Give the input in one way: as text, with --data, with --file or on standard input.');
+  }
+  if (data !== undefined) return parseDocument(data, '--data');
+  return words.length > 0 && words.join() !== '-' ? words.join(' ') : readInput(file ?? '-');
+}
+
+function chargeOf({ settlement }: Pick<TaskEvent, 'settlement'> | Task): string | undefined {
+  return settlement ? `${settlement.amount} ${settlement.currency} ${settlement.status.replace('_', ' ')}` : undefined;
+}
+
+function showTask(command: Command, task: Task): void {
+  const summary = details({
+    Task: task.task_id,
+    Type: task.type,
+    Agent: task.executor_id,
+    Status: task.status,
+    Says: textOf(task.status_message?.parts ?? []),
+    Error: task.error?.message,
+    Money: chargeOf(task),
+    Settlement: task.settlement?.settlement_id,
+    'Accept by': task.accept_by,
+    Created: task.created_at,
+  });
+  show(command, task, task.output === null ? summary : `${summary}\n\n${inert(asText(task.output))}`);
+}
+
+function printEvent({ type, message, error, chunk }: TaskEvent): void {
+  if (!type.startsWith('task.')) return;
+  const words = message ?? error?.message ?? (chunk && process.stderr.isTTY ? textOf(chunk.artifact.parts) : '');
+  const step = type.slice('task.'.length).replace('_', ' ');
+  if (words || !chunk) console.error(oneLine(words ? `${step}: ${words.slice(0, 200)}` : step));
+}
+
+async function askAtTerminal(question: string): Promise<string> {
+  const prompt = createInterface({ input: process.stdin, output: process.stderr });
+  prompt.on('SIGINT', () => process.exit(EXIT.interrupted));
+  return prompt.question(`${inert(question)}\n> `).finally(() => prompt.close());
+}
+
+/** Progress goes to standard error, and only the output to standard output. */
+async function watch(command: Command, hub: HubClient, taskId: string): Promise<void> {
+  const signal = stopSignal();
+  const onQuestion = process.stdin.isTTY && !wantsJson(command) ? askAtTerminal : undefined;
+  const task = await hub.tasks.follow(taskId, { signal, onEvent: printEvent, onQuestion }).catch((error: unknown) => {
+    if (!signal.aborted) throw error;
+    console.error(`The task goes on. Run \`a2a-hub tasks watch ${taskId}\`, or \`a2a-hub tasks cancel ${taskId}\`.`);
+    return process.exit(EXIT.interrupted);
+  });
+  if (task.status !== 'completed') throw new TaskError(task);
+  if (wantsJson(command)) return printJson(task);
+  const text = asText(task.output).replace(/\n$/, '');
+  console.log(process.stdout.isTTY ? inert(text) : text);
+  const awaitsRequester = task.settlement?.status === 'awaiting_acceptance';
+  console.error(`${chargeOf(task) ?? ''}${awaitsRequester ? `. To pay now: a2a-hub tasks accept ${taskId}` : ''}`);
+}
+
+function targetOf(target: string): { agent_id: string } | { type: string } {
+  return target.trim().startsWith('agt_') ? { agent_id: target } : { type: target };
+}
+
+function sendCommand(name: string): Command {
+  return withInputOptions(new Command(name).argument('<skill-or-agent>', "a skill, or an agent's id"))
+    .description('send a task, show its progress and print its output')
+    .option('--budget <amount>', 'the most to pay, such as 0.50 or "3 CNY" (default: the key\'s)')
+    .option('--accept', 'pay on delivery, without reviewing first')
+    .option('--prefer <what>', 'best, cheap or fast')
+    .option('--deadline <time>', 'such as 2030-01-31T09:00Z')
+    .option('--context <id>', 'continue a conversation')
+    .option('--idempotency-key <key>', 'makes it safe to run the same command again')
+    .option('--no-wait', 'print the new task and leave')
+    .action(async (target: string, words: string[], flags: HireFlags, command: Command) => {
+      const hub = hubOf(command);
+      const { budget, accept, prefer, deadline, context, idempotencyKey } = flags;
+      const terms = {
+        prefer,
+        deadline,
+        context_id: context,
+        budget: budget === undefined ? undefined : moneyOf(budget),
+      };
+      const input = await inputOf(words, flags);
+      const request = { ...targetOf(target), ...terms, input, acceptance: accept ? 'instant' : 'review' } as const;
+      const task = await hub.tasks.send(request, { idempotencyKey });
+      if (!flags.wait) return showTask(command, task);
+      console.error(`${task.task_id} went to ${task.executor_id}`);
+      await watch(command, hub, task.task_id);
+    });
+}
+
+export const hireCommand: Command = withExamples(
+  sendCommand('hire'),
+  'hire word-count "How many words is this?" --budget 0.05',
+  'hire factorise --data \'{"number": 360}\' --accept',
+  'hire agt_… --file report.txt --json',
+);
+
+const listTasks = listCommand<Task>(
+  'list',
+  {
+    ID: (task) => task.task_id,
+    TYPE: (task) => task.type,
+    STATUS: (task) => task.status,
+    MONEY: chargeOf,
+    CREATED: (task) => task.created_at,
+  },
+  (command, page) => {
+    const { status, role, agent } = command.opts();
+    return hubOf(command).tasks.list({ ...page, status, role, agent_id: agent });
+  },
+)
+  .description('the tasks that you sent or worked on')
+  .option('--status <statuses>', 'such as working,failed')
+  .option('--role <role>', 'requester or executor')
+  .option('--agent <agent>', "one agent's only");
+
+export const tasksCommand: Command = withExamples(
+  new Command('tasks').description('follow, answer, accept, dispute and review tasks'),
+  'tasks list --status working',
+  'tasks answer task_… French',
+  'tasks review task_… 5 Quick and right',
+)
+  .addCommand(listTasks, { isDefault: true })
+  .addCommand(sendCommand('send'));
+
+tasksCommand
+  .command('quote <skill-or-agent>')
+  .description('who would be hired, and at what price')
+  .option('--budget <amount>', 'the most to pay')
+  .action(async (target: string, { budget }: { budget?: string }, command: Command) => {
+    const quote = await hubOf(command).tasks.quote({ ...targetOf(target), budget: budget && moneyOf(budget) });
+    const { agent_id: Agent, name: Name, price } = quote;
+    show(command, quote, details({ Agent, Name, Holds: `${price.amount} ${price.currency}` }));
+  });
+
+for (const [name, method, description] of [
+  ['show', 'get', 'a task and its output'],
+  ['cancel', 'cancel', 'stop a task'],
+  ['accept', 'accept', 'release the money for a delivery'],
+] as const) {
+  tasksCommand
+    .command(`${name} <task>`)
+    .description(description)
+    .action(async (id: string, _options, command: Command) =>
+      showTask(command, await hubOf(command).tasks[method](id)),
+    );
+}
+
+tasksCommand
+  .command('watch <task>')
+  .description('show its progress until it ends, then print its output')
+  .action((id: string, _options, command: Command) => watch(command, hubOf(command), id));
+
+withInputOptions(tasksCommand.command('answer <task>'))
+  .description("answer the agent's question, and go on watching")
+  .action(async (id: string, words: string[], flags: InputFlags, command: Command) => {
+    const hub = hubOf(command);
+    await hub.tasks.answer(id, await inputOf(words, flags));
+    await watch(command, hub, id);
+  });
+
+tasksCommand
+  .command('dispute <task> <reason...>')
+  .description('contest a delivery, which keeps the money held')
+  .action(async (id: string, reason: string[], _options, command: Command) => {
+    showTask(command, await hubOf(command).tasks.dispute(id, reason.join(' ')));
+  });
+
+tasksCommand
+  .command('review <task> <rating> [comment...]')
+  .description('rate the work from 1 to 5')
+  .action(async (id: string, rating: string, words: string[], _options, command: Command) => {
+    const review = await hubOf(command).tasks.review(id, { rating, comment: words.join(' ') || undefined });
+    show(command, review, details({ Review: review.review_id, Rating: review.rating, Comment: review.comment }));
+  });

@@ -1,0 +1,75 @@
+import type { Tenant } from '@a2a-hub/contracts/tenants';
+import type { HubClient } from '@a2a-hub/sdk/client';
+import { Command } from 'commander';
+import { listCommand, moneyOf, show, withExamples } from '../options.ts';
+import { details, table } from '../output.ts';
+import { hubOf } from '../session.ts';
+import { showKey } from './keys.ts';
+import { logIn } from './login.ts';
+import { WALLET_COLUMNS } from './money.ts';
+
+async function amountOf(hub: HubClient, words: string[]): Promise<{ amount: string; currency: string }> {
+  const { amount, currency = (await hub.info()).currency } = moneyOf(words.join(' '));
+  return { amount, currency };
+}
+
+export const tenantsCommand: Command = withExamples(
+  new Command('tenants').description('for the operator: tenants, their credit and their keys'),
+  'tenants create "Research team" --credit 25',
+  'tenants credit ten_… 100 CNY --promotional',
+).addCommand(
+  listCommand<Tenant>(
+    'list',
+    { ID: (tenant) => tenant.tenant_id, NAME: (tenant) => tenant.name, STATUS: (tenant) => tenant.status },
+    (command, page) => hubOf(command, 'operator').tenants.list({ ...page, q: command.opts()['name'] }),
+  )
+    .description('every tenant')
+    .option('--name <text>', 'part of a name'),
+  { isDefault: true },
+);
+
+tenantsCommand
+  .command('create <name...>')
+  .description('a tenant, with its first key')
+  .option('--credit <amount>', 'money to start with')
+  .option('--login', 'also save its key as your login')
+  .action(async (name: string[], { credit, login }: { credit?: string; login?: boolean }, command: Command) => {
+    const hub = hubOf(command, 'operator');
+    const tenant = await hub.tenants.create(name.join(' '));
+    // Shown before the credit, which may be refused, since the key cannot be read again.
+    show(
+      command,
+      tenant,
+      details({ Tenant: tenant.tenant_id, Name: tenant.name, 'API key': `${tenant.api_key} (shown once)` }),
+    );
+    if (login) await logIn(command, tenant.api_key);
+    if (credit) await hub.tenants.credit(tenant.tenant_id, await amountOf(hub, [credit]));
+  });
+
+tenantsCommand
+  .command('credit <tenant> <amount...>')
+  .description("add money to a tenant's wallet")
+  .option('--promotional', 'a gift, which never becomes cash')
+  .option('--reason <text>', "shown on the tenant's statement")
+  .action(async (id: string, amount: string[], flags: { promotional?: boolean; reason?: string }, command: Command) => {
+    const hub = hubOf(command, 'operator');
+    const credit = await hub.tenants.credit(id, { ...(await amountOf(hub, amount)), ...flags });
+    show(command, credit, table([credit.wallet], WALLET_COLUMNS));
+  });
+
+tenantsCommand
+  .command('debit <tenant> <amount...>')
+  .description("take money from a tenant's wallet")
+  .requiredOption('--reason <text>', "shown on the tenant's statement")
+  .action(async (id: string, amount: string[], { reason }: { reason: string }, command: Command) => {
+    const hub = hubOf(command, 'operator');
+    const debit = await hub.tenants.debit(id, { ...(await amountOf(hub, amount)), reason });
+    show(command, debit, table([debit.wallet], WALLET_COLUMNS));
+  });
+
+tenantsCommand
+  .command('issue-key <tenant>')
+  .description('a new key with every scope, for a tenant that has lost its own')
+  .action(async (id: string, _options, command: Command) => {
+    showKey(command, await hubOf(command, 'operator').tenants.issueKey(id));
+  });

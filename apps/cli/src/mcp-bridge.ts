@@ -1,0 +1,36 @@
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { Server } from '@modelcontextprotocol/server';
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import manifest from '../../../package.json' with { type: 'json' };
+
+/** The hub ends every tool call well within this time. */
+const CALL_TIMEOUT_MS = 15 * 60_000;
+
+/** Serves the tools of the hub's `/mcp` over stdio, so that they are always those of the hub in use. */
+export async function bridgeMcp(hubUrl: string, apiKey: string): Promise<void> {
+  const identity = { name: 'a2a-hub', version: manifest.version };
+  const hub = new Client(identity);
+  const requestInit = { headers: { authorization: `Bearer ${apiKey}` } };
+  await hub.connect(new StreamableHTTPClientTransport(new URL(`${hubUrl}/mcp`), { requestInit }));
+  process.stdin.once('end', () => void hub.close());
+
+  serveStdio(() => {
+    const server = new Server(identity, { capabilities: { tools: {} }, instructions: hub.getInstructions() });
+    server.setRequestHandler('tools/list', () => hub.listTools());
+    server.setRequestHandler('tools/call', ({ params }, { mcpReq }) => {
+      const progressToken = mcpReq._meta?.progressToken;
+      return hub.callTool(
+        { name: params.name, arguments: params.arguments },
+        {
+          signal: mcpReq.signal,
+          timeout: CALL_TIMEOUT_MS,
+          onprogress(progress) {
+            if (progressToken === undefined) return;
+            mcpReq.notify({ method: 'notifications/progress', params: { ...progress, progressToken } }).catch(() => {});
+          },
+        },
+      );
+    });
+    return server;
+  });
+}
