@@ -72,6 +72,14 @@ const ACTIONS: Record<string, (step: Step) => Promise<void>> = {
     bodyOf(await hub.operator.post(`/tenants/${people[who]!.client.tenantId}/credits`, credit));
     model.tenants[who]!.pots.promotional += cents * 1001;
   },
+  /** Keeps wallets poor enough for a chargeback to leave a debt. */
+  async debitPaidIn({ who }) {
+    const { pots } = model.tenants[who]!;
+    if (pots.paid_in === 0) return;
+    const debit = { amount: decimal(pots.paid_in), currency: 'USD', reason: 'Returned by bank transfer' };
+    bodyOf(await hub.operator.post(`/tenants/${people[who]!.client.tenantId}/debits`, debit));
+    pots.paid_in = 0;
+  },
   async subscribe({ who, other, cents }) {
     const { status } = await people[who]!.client.post(`/agents/${people[other]!.agentId}/subscriptions`, {
       budget: cents / 100,
