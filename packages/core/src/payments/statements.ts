@@ -57,14 +57,14 @@ interface LineRow extends TransferRow {
   entries: { account: string; micros: string }[];
 }
 
-function linesOf(walletId: string, period: Period, before: string, limit: number): Prisma.Sql {
+/** Walks the wallet's index backwards and stops at the limit, so that a page costs the same in a long history. */
+function transfersOf(walletId: string, period: Period, before: string, limit: number): Prisma.Sql {
   return Prisma.sql`
-    SELECT transfers.*, own.entries, (SELECT name FROM agents WHERE id = transfers.agent_id COLLATE "C") AS agent_name
-    FROM (
-      SELECT transfer_id, json_agg(json_build_object('account', account, 'micros', amount_micros::text) ORDER BY line) AS entries
-      FROM entries WHERE wallet_id = ${walletId} AND transfer_id < ${before} GROUP BY transfer_id) AS own
-    JOIN transfers ON transfers.id = own.transfer_id
-    WHERE ${within(Prisma.sql`transfers.created_at`, period)}
+    SELECT transfer.* FROM (
+      SELECT DISTINCT transfer_id FROM entries
+      WHERE wallet_id = ${walletId} AND transfer_id < ${before} ORDER BY transfer_id DESC) AS own,
+    LATERAL (SELECT * FROM transfers WHERE id = own.transfer_id OFFSET 0) AS transfer
+    WHERE ${within(Prisma.sql`created_at`, period)}
     ORDER BY own.transfer_id DESC LIMIT ${limit}`;
 }
 
@@ -105,7 +105,11 @@ export async function readStatement(hub: Hub, actor: Actor, query: StatementQuer
   const resumed = decodeCursor(query.cursor, Position);
   return inSnapshot(hub, async (db) => {
     const position = resumed ?? (await closingPosition(db, walletId, query.to));
-    const rows = await db.$queryRaw<LineRow[]>(linesOf(walletId, query, position.before, query.limit + 1));
+    const rows = await db.$queryRaw<LineRow[]>`
+      SELECT page.*, (SELECT name FROM agents WHERE id = page.agent_id COLLATE "C") AS agent_name,
+        (SELECT json_agg(json_build_object('account', account, 'micros', amount_micros::text) ORDER BY line)
+         FROM entries WHERE transfer_id = page.id AND wallet_id = ${walletId}) AS entries
+      FROM (${transfersOf(walletId, query, position.before, query.limit + 1)}) AS page ORDER BY page.id DESC`;
     const items = rows.slice(0, query.limit).map((row) => stepBack(position, row));
     const next = { before: position.before, balance: String(position.balance), held: String(position.held) };
     return { items, next_cursor: rows.length > query.limit ? encodeCursor(next) : null };
@@ -117,7 +121,7 @@ export async function exportStatement(hub: Hub, actor: Actor, query: StatementQu
   return exportPages(
     async (limit) => {
       const [lines] = await hub.db.$queryRaw<[{ count: number }]>`
-        SELECT count(*)::int AS count FROM (${linesOf(walletId, query, NEWEST, limit)}) AS lines`;
+        SELECT count(*)::int AS count FROM (${transfersOf(walletId, query, NEWEST, limit)}) AS lines`;
       return lines.count;
     },
     (window) => readStatement(hub, actor, { ...query, ...window }),
