@@ -29,6 +29,7 @@ export interface StockTurn {
   text: string;
   /** The request's metadata. 0.3's SDK does not pass it on. */
   metadata: any;
+  tenant?: string;
   taskId: string;
   contextId: string;
   /** True when the message answers a question. */
@@ -116,6 +117,7 @@ function executorOf(old: boolean, agent: { behaviour: Behaviour; turns: StockTur
         message,
         text: message.parts.map((part: any) => part.text ?? '').join(''),
         metadata: context.request?.metadata,
+        tenant: context.request?.tenant,
         taskId,
         contextId,
         resumed: task !== undefined,
