@@ -61,7 +61,7 @@ interface LineRow extends TransferRow {
 function transfersOf(walletId: string, period: Period, before: string, limit: number): Prisma.Sql {
   return Prisma.sql`
     SELECT transfer.* FROM (
-      SELECT DISTINCT transfer_id FROM entries
+      SELECT DISTINCT ON (transfer_id) transfer_id FROM entries
       WHERE wallet_id = ${walletId} AND transfer_id < ${before} ORDER BY transfer_id DESC) AS own,
     LATERAL (SELECT * FROM transfers WHERE id = own.transfer_id OFFSET 0) AS transfer
     WHERE ${within(Prisma.sql`created_at`, period)}

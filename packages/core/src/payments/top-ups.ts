@@ -115,7 +115,7 @@ export async function refundTopUp(hub: Hub, actor: Actor, id: string, input: Ref
   if (wallet.paid_in_micros < micros) throw tooLittle('paid-in money', currency, micros, wallet.paid_in_micros);
 
   const request = { payment_intent: topUp.payment_id!, amount: toStripeAmount(micros, currency) };
-  const idempotencyKey = actor.idempotency?.key;
+  const idempotencyKey = actor.idempotency && `${actor.idempotency.key}:${actor.idempotency.fingerprint}`;
   const refund = await askStripe(hub, (stripe) => stripe.refunds.create(request, { idempotencyKey }));
   await bookReversal(hub, refund);
   return transact(hub, actor, async (tx) => {
