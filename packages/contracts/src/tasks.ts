@@ -3,6 +3,7 @@ import { choice, DateOrTimeInput, Id, Note, PageQuery, SkillTag, TimeInput, Time
 import { Artifact, ArtifactChunk, Message, Metadata } from './content.ts';
 import { EVENT_TYPES } from './events.ts';
 import { LIMITS } from './limits.ts';
+import { Checkout, MandateInput } from './mandates.ts';
 import { Amount, BudgetInput, Money, Pricing } from './money.ts';
 import { Settlement } from './settlements.ts';
 
@@ -118,17 +119,14 @@ export const MarketTerms = z.object({
   deadline: TimeInput.optional().describe('At most 30 days ahead.'),
   prefer: choice(PREFERENCES).optional().describe('How to choose when no agent is named.'),
   parent_task_id: Id.optional().describe('For the executor of that task, to subcontract.'),
-  mandate: z
-    .object({ checkout: z.string().max(65_536), payment: z.string().max(65_536) })
-    .optional()
-    .describe('AP2 checkout and payment mandates, bound to a quote.'),
+  mandate: MandateInput.optional(),
 });
 export type MarketTerms = z.output<typeof MarketTerms>;
 
 export const SendTask = MarketTerms.extend({
   input: JsonValue,
   agent_id: Id.optional().describe('Without it the hub picks the agent, and moves on to the next if that one fails.'),
-  context_id: z.string().min(1).max(200).optional().describe('Ties tasks into one conversation.'),
+  context_id: z.string().min(1).max(512).optional().describe('Ties tasks into one conversation.'),
   callback_url: z.string().trim().max(2048).optional().describe("Receives this task's events as signed webhooks."),
   metadata: Metadata.optional(),
 });
@@ -154,10 +152,7 @@ export const Quote = z
     price: Money.describe('What would be held: the price, or the whole budget for `per_token`.'),
     budget: Money,
     others: z.array(QuotedAgent.extend({ reason: z.string(), detail: z.string() })).describe('Why not these.'),
-    checkout: z
-      .looseObject({ checkout_jwt: z.string(), nonce: z.string() })
-      .nullable()
-      .describe('What an AP2 mandate for this task is bound to.'),
+    checkout: Checkout.nullable().describe('What an AP2 mandate for this task is bound to. Null when it is free.'),
   })
   .meta({ id: 'Quote' });
 export type Quote = z.infer<typeof Quote>;
@@ -180,7 +175,7 @@ export const ListTasks = PageQuery.extend({
   type: SkillTag.optional(),
   agent_id: Id.optional(),
   requester_id: Id.optional(),
-  context_id: z.string().max(200).optional(),
+  context_id: z.string().max(512).optional(),
   parent_task_id: Id.optional(),
   created_after: DateOrTimeInput.optional(),
   created_before: DateOrTimeInput.optional(),

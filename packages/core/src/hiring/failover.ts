@@ -1,0 +1,87 @@
+import { LIMITS } from '@a2a-hub/contracts/limits';
+import type { FailTask, Task, TaskError } from '@a2a-hub/contracts/tasks';
+import type { Actor } from '../platform/actor.ts';
+import { HubError } from '../platform/errors.ts';
+import type { Hub } from '../platform/hub.ts';
+import { storableText } from '../platform/json.ts';
+import { failOver, type Offer } from '../tasks/attempts.ts';
+import { commandTask } from '../tasks/command.ts';
+import type { Draft } from '../tasks/draft.ts';
+import { requireExecutor } from '../tasks/parties.ts';
+import { loadMessage, REQUEST_SEQ } from '../tasks/record.ts';
+import { fail, requireOpen } from '../tasks/work.ts';
+import { wishOf } from './need.ts';
+import { candidatesFor, type Need, offerFrom, rulesOutAgent } from './offers.ts';
+import { loadParent } from './parents.ts';
+
+/** A task is offered to at most this many agents. */
+export const MAX_AGENTS_PER_TASK = 5;
+
+async function nextOffer(hub: Hub, { task, attempt, now }: Draft, unfunded: string[]): Promise<Offer | null> {
+  const { matching, requester_id: tenantId } = task;
+  if (!matching || task.heard || task.deadline <= now) return null;
+  try {
+    const parent = task.parent_task_id ? await loadParent(hub, tenantId, task.parent_task_id) : null;
+    const replaced = matching.exclude.length - (parent?.ancestorAgents.length ?? 0);
+    if (replaced + 1 >= MAX_AGENTS_PER_TASK) return null;
+    const need: Need = {
+      ...wishOf((await loadMessage(hub, task.id, REQUEST_SEQ))?.parts, matching.skill),
+      viewer: { kind: 'key', id: task.key_id ?? '', tenantId, scopes: ['read'] },
+      payer: { tenantId, keyId: task.key_id },
+      budget: { micros: task.budget_micros, currency: task.currency },
+      prefer: matching.prefer,
+      parent,
+    };
+    const exclude = [...matching.exclude, attempt.agent_id, ...unfunded];
+    for await (const listing of candidatesFor(hub, need, { exclude })) {
+      const offer = await offerFrom(hub, need, listing).catch((error: unknown) => {
+        if (rulesOutAgent(error)) return null;
+        throw error;
+      });
+      if (offer) return offer;
+    }
+  } catch (error) {
+    // The parent has ended, so the task is about to be canceled anyway.
+    if (!(error instanceof HubError) || error.status >= 500) throw error;
+  }
+  return null;
+}
+
+/** Moves the task to the next best agent, if the hub chose this one and another fits. False leaves the draft as it is. */
+export type TryFailover = (draft: Draft, outcome: 'failed' | 'rejected', error: TaskError) => Promise<boolean>;
+
+/** Runs a change that may fail over. When its commit finds that the next agent cannot be paid, it runs again without it. */
+export async function withFailover<Result>(hub: Hub, change: (tryFailover: TryFailover) => Promise<Result>): Promise<Result> {
+  const unfunded: string[] = [];
+  for (;;) {
+    let offered: string | undefined;
+    try {
+      return await change(async (draft, outcome, error) => {
+        const offer = await nextOffer(hub, draft, unfunded);
+        offered = offer?.listing.id;
+        if (offer) failOver(draft, outcome, error, offer);
+        return offer !== null;
+      });
+    } catch (error) {
+      if (offered === undefined || !rulesOutAgent(error)) throw error;
+      unfunded.push(offered);
+    }
+  }
+}
+
+export function agentError(outcome: 'failed' | 'rejected', message: string): TaskError {
+  return { code: `agent_${outcome}`, message: storableText(message, LIMITS.noteCharacters) };
+}
+
+/** The executor gives up. The task fails and is refunded, unless it can move to another agent. */
+export function failTask(hub: Hub, actor: Actor, taskId: string, { message, rejected }: FailTask): Promise<Task> {
+  const outcome = rejected ? 'rejected' : 'failed';
+  const error = agentError(outcome, message);
+  return withFailover(hub, (tryFailover) =>
+    commandTask(hub, actor, taskId, async (draft) => {
+      await requireExecutor(hub, actor, draft);
+      requireOpen(draft);
+      if (!(await tryFailover(draft, outcome, error))) fail(draft, outcome, error);
+    }),
+  );
+}

@@ -1,0 +1,123 @@
+import { formatAmount } from '@a2a-hub/contracts/decimal';
+import type { MarketTerms } from '@a2a-hub/contracts/tasks';
+import { getListing, type Listing } from '../agents/listings.ts';
+import { checkValue } from '../agents/schemas.ts';
+import { rankAgents } from '../discovery/ranking.ts';
+import type { Actor } from '../platform/actor.ts';
+import { HubError, invalidField, invalidFields } from '../platform/errors.ts';
+import type { Hub } from '../platform/hub.ts';
+import { chargesPerUse, costOf, holdFor } from '../pricing/charges.ts';
+import { fundingFor, type Payer } from '../pricing/funding.ts';
+import type { Offer } from '../tasks/attempts.ts';
+import { type Parent, parentCap } from './parents.ts';
+
+export interface Budget {
+  micros: bigint;
+  currency: string;
+}
+
+/** What a requester wants done, and how it pays. */
+export interface Need {
+  /** Decides which agents can be seen. */
+  viewer: Actor;
+  payer: Payer;
+  skill: string | null;
+  /** The words to match when there is no skill. */
+  text: string;
+  /** Undefined, in a quote, skips the check against the agent's schema. */
+  input: unknown;
+  budget: Budget;
+  prefer: MarketTerms['prefer'];
+  parent: Parent | null;
+}
+
+/** How many of the best agents are tried before the hub gives up. */
+export const CANDIDATES = 50;
+
+function requireWithinBudget({ version: { pricing } }: Listing, budget: Budget): void {
+  const { model, rate, currency } = pricing;
+  const price = `${rate} ${currency} a ${model === 'per_token' ? 'token' : 'task'}`;
+  const members = { required: formatAmount(costOf(rate)), currency };
+  const refuse = (path: string, message: string): HubError =>
+    new HubError('budget_too_low', message, { ...members, errors: [{ path, message }] });
+  if (budget.currency !== currency) {
+    throw refuse('budget.currency', `The agent charges ${price}, and nothing is converted. Give a budget in ${currency}.`);
+  }
+  if (budget.micros < costOf(rate)) {
+    throw refuse('budget', `The agent charges ${price}, and the budget is ${formatAmount(budget.micros)}. Raise it.`);
+  }
+}
+
+/** The terms on which this agent can take the need. Throws the reason when it cannot. */
+export async function offerFrom(hub: Hub, need: Need, listing: Listing): Promise<Offer> {
+  const { version, status } = listing;
+  if (status !== 'active') {
+    throw invalidField('agent_id', `The agent is ${status}. Choose another, or leave agent_id out.`, 'no_matching_agent');
+  }
+  if (need.skill !== null && !version.skillTags.includes(need.skill)) {
+    const skills = version.skillTags.slice(0, 10).join(', ');
+    throw invalidField('type', `The agent does not have this skill. Use one of: ${skills}.`, 'no_matching_agent');
+  }
+  const errors = need.input === undefined ? [] : await checkValue(version, 'input', need.input);
+  if (errors.length > 0) throw invalidFields(errors, 'input_invalid');
+
+  const listedHold = holdFor(version.pricing, need.budget.micros);
+  const { caps, subscriptionId } = await fundingFor(hub, need.payer, listing, need.skill, listedHold).catch((error) => {
+    // A budget that cannot pay the price is the more useful thing to hear.
+    if (chargesPerUse(version.pricing)) requireWithinBudget(listing, need.budget);
+    throw error;
+  });
+  const paid = subscriptionId === null && chargesPerUse(version.pricing);
+  if (paid) requireWithinBudget(listing, need.budget);
+  return {
+    listing,
+    feeBps: hub.settings.HUB_FEE_BPS,
+    holdMicros: paid ? listedHold : 0n,
+    caps: paid && need.parent ? [...caps, parentCap(need.parent, version.pricing.currency)] : caps,
+    subscriptionId,
+  };
+}
+
+export interface Search {
+  exclude: string[];
+  /** Gives new agents their small share of the work. */
+  explore?: boolean;
+  /** Also yields agents whose price cannot fit, to say why they were passed over. */
+  anyPrice?: boolean;
+}
+
+/** The agents that may fit the need, best first. */
+export async function* candidatesFor(hub: Hub, need: Need, search: Search): AsyncGenerator<Listing> {
+  const ranked = await rankAgents(hub, need.viewer, {
+    ...(need.skill === null ? { text: need.text } : { skill: need.skill }),
+    prefer: need.prefer,
+    budget: search.anyPrice ? undefined : need.budget,
+    exclude: search.exclude,
+    explore: search.explore,
+    limit: CANDIDATES,
+  });
+  for (const { agentId } of ranked) {
+    const listing = await getListing(hub, agentId);
+    if (listing) yield listing;
+  }
+}
+
+/** A refusal that is about one agent, so that another may do. */
+export function rulesOutAgent(error: unknown): error is HubError {
+  return error instanceof HubError && (error.status === 402 || error.status === 422);
+}
+
+/** What to tell a requester for whom every candidate was ruled out. */
+export function noOffer(need: Need, refusals: HubError[]): HubError {
+  const unpaid = refusals.find((refusal) => refusal.status === 402);
+  if (unpaid) return unpaid;
+  const wanted = need.skill === null ? 'fits this request' : `has the skill "${need.skill}"`;
+  const budget = `${formatAmount(need.budget.micros)} ${need.budget.currency}`;
+  const [best] = refusals;
+  const detail = best
+    ? `No active agent that ${wanted} can take this task. For the best one: ${best.message}`
+    : `No active agent ${wanted} within the budget of ${budget}. See GET /agents/discover, or raise the budget.`;
+  return new HubError('no_matching_agent', detail, {
+    errors: best?.members.errors ?? [{ path: need.skill === null ? 'input' : 'type', message: detail }],
+  });
+}

@@ -1,0 +1,50 @@
+import { formatAmount } from '@a2a-hub/contracts/decimal';
+import { LIMITS } from '@a2a-hub/contracts/limits';
+import { HubError, invalidField, notFound } from '../platform/errors.ts';
+import type { Hub } from '../platform/hub.ts';
+import type { SpendCap } from '../pricing/funding.ts';
+import { assignmentId } from '../tasks/callback-token.ts';
+import { invalidState } from '../tasks/draft.ts';
+import { loadState, type TaskState } from '../tasks/state.ts';
+import { maxPayoutMicros } from '../tasks/view.ts';
+
+/** A running task whose executor is hiring. */
+export interface Parent extends TaskState {
+  /** The agents of this task and of those above it. */
+  ancestorAgents: string[];
+}
+
+export async function loadParent(hub: Hub, tenantId: string, parentTaskId: string): Promise<Parent> {
+  const state = await loadState(hub, parentTaskId);
+  if (state?.task.executor_tenant_id !== tenantId) {
+    if (state?.task.requester_id !== tenantId) throw notFound('parent task');
+    throw new HubError('forbidden', "Only a task's executor may hire under it. Leave parent_task_id out.");
+  }
+  if (state.task.completed_at) throw invalidState(`The parent task is already ${state.task.status}, and can hire no more.`);
+
+  const ancestors = await hub.db.$queryRaw<{ executor_id: string }[]>`
+    WITH RECURSIVE line AS (
+      SELECT executor_id, parent_task_id FROM tasks WHERE id = ${parentTaskId}
+      UNION ALL SELECT t.executor_id, t.parent_task_id FROM tasks t JOIN line ON t.id = line.parent_task_id)
+    SELECT executor_id FROM line`;
+  if (ancestors.length > LIMITS.subcontractDepth) {
+    throw invalidField('parent_task_id', `Subcontracts nest at most ${LIMITS.subcontractDepth} deep. Do this work yourself.`);
+  }
+  return { ...state, ancestorAgents: ancestors.map((ancestor) => ancestor.executor_id) };
+}
+
+/** All children together stay within what the parent can pay its executor. */
+export function parentCap({ attempt, settlement }: Parent, currency: string): SpendCap {
+  const mostMicros = currency === settlement.currency ? maxPayoutMicros(settlement) : 0n;
+  return {
+    key: `children:${assignmentId(attempt)}:${currency}`,
+    capMicros: mostMicros,
+    refusal: {
+      code: 'spend_limit_reached',
+      detail:
+        `The children of a task may together cost its max_payout, ${formatAmount(maxPayoutMicros(settlement))} ` +
+        `${settlement.currency}, and in that currency. Hire a cheaper agent, or set a lower budget.`,
+      members: { limit: 'max_payout' },
+    },
+  };
+}

@@ -1,0 +1,152 @@
+import { type MessageContent, type Metadata, toParts } from '@a2a-hub/contracts/content';
+import { LIMITS } from '@a2a-hub/contracts/limits';
+import type { MarketTerms, SendTask, Task } from '@a2a-hub/contracts/tasks';
+import { canSee, getListing, type Listing, visibleListing } from '../agents/listings.ts';
+import { type Actor, requireTenant } from '../platform/actor.ts';
+import { DAY_MS, earliest, HOUR_MS, later, SECOND_MS } from '../platform/clock.ts';
+import { HubError, invalidField } from '../platform/errors.ts';
+import { vetUrl } from '../platform/http.ts';
+import type { Hub } from '../platform/hub.ts';
+import { resultClaims } from '../platform/idempotency.ts';
+import { requireStorable } from '../platform/json.ts';
+import type { Offer } from '../tasks/attempts.ts';
+import { commit } from '../tasks/commit.ts';
+import { type EarlierTurn, earlierTurns } from '../tasks/contexts.ts';
+import { takeHeadStart } from '../tasks/head-start.ts';
+import { openTask } from '../tasks/opening.ts';
+import { getTask } from '../tasks/reading.ts';
+import { recordAfter } from '../tasks/record.ts';
+import { claimResendKey, resendKey, taskOfResend } from '../tasks/resends.ts';
+import { taskView } from '../tasks/view.ts';
+import { applyMandate, type Mandate, mandatedTerms } from './mandated.ts';
+import { needOf } from './need.ts';
+import { candidatesFor, type Need, noOffer, offerFrom, rulesOutAgent } from './offers.ts';
+
+/** A request for work, from any of the hub's interfaces. */
+export interface Order extends MarketTerms {
+  /** With a `messageId`, sending the same message again within 24 hours gives the same task. */
+  message: MessageContent;
+  /** Without it the hub picks the agent: by `type`, or else by the words of the message. */
+  agent_id?: string | undefined;
+  context_id?: string | undefined;
+  callback_url?: string | undefined;
+  metadata?: Metadata | undefined;
+  extensions?: string[] | undefined;
+}
+
+interface Hire {
+  actor: Actor;
+  order: Order;
+  need: Need;
+  mandate: Mandate | null;
+  resendKey: string | null;
+  turns: EarlierTurn[];
+}
+
+function checkOrder(hub: Hub, order: Order): Order {
+  const { message, deadline, metadata, callback_url, context_id, extensions, type } = order;
+  requireStorable({ messageId: message.messageId, metadata, context_id, extensions, type });
+  if (metadata && Buffer.byteLength(JSON.stringify(metadata)) > LIMITS.metadataBytes) {
+    const detail = `Metadata holds at most ${LIMITS.metadataBytes / 1024} KiB. Move the rest into the input.`;
+    throw invalidField('metadata', detail, 'too_large');
+  }
+  const now = hub.clock.now();
+  if (deadline && (deadline <= now || deadline > later(now, LIMITS.deadlineDays * DAY_MS))) {
+    throw invalidField('deadline', `Give a time in the future, at most ${LIMITS.deadlineDays} days ahead.`);
+  }
+  return callback_url === undefined ? order : { ...order, callback_url: vetUrl(hub, callback_url, 'callback_url') };
+}
+
+function deadlineOf({ order, need }: Hire, { version }: Listing, now: Date): Date {
+  const usualMs = version.maxDurationSeconds === null ? HOUR_MS : version.maxDurationSeconds * SECOND_MS;
+  return earliest(order.deadline ?? later(now, usualMs), need.parent?.task.deadline);
+}
+
+/** Commits the task with its hold. The task is answered as it was made, before any worker took it. */
+async function takeOffer(hub: Hub, hire: Hire, offer: Offer): Promise<Task> {
+  const { actor, order, need, mandate } = hire;
+  const { listing } = offer;
+  const now = hub.clock.now();
+  const exclude = need.parent?.ancestorAgents ?? [];
+  const fields = {
+    requester_id: need.payer.tenantId,
+    type: need.skill ?? listing.version.skillTags[0] ?? '',
+    budget_micros: need.budget.micros,
+    currency: need.budget.currency,
+    acceptance: order.acceptance ?? 'review',
+    matching: order.agent_id === undefined ? { skill: need.skill, prefer: need.prefer, exclude } : null,
+    parent_task_id: need.parent?.task.id ?? null,
+    parent_assignment: need.parent?.attempt.assignment ?? null,
+    deadline: deadlineOf(hire, listing, now),
+    callback_url: order.callback_url ?? null,
+    metadata: order.metadata ?? null,
+    extensions: order.extensions ?? [],
+  };
+  const request = { fields, contextId: order.context_id, message: order.message, mandate: mandate?.record ?? null };
+  const draft = openTask(actor, now, request, mandate ? { ...offer, caps: [...offer.caps, ...mandate.caps] } : offer);
+  const turn = hire.turns.find((earlier) => earlier.agent_id === listing.id && earlier.upstream_context_id);
+  draft.attempt.upstream_context_id = turn?.upstream_context_id ?? null;
+  if (mandate) applyMandate(draft, mandate);
+  claimResendKey(draft, hire.resendKey);
+
+  const view = taskView(actor, recordAfter(null, draft));
+  draft.claims.push(...resultClaims(hub, actor, () => view));
+  const headStart = takeHeadStart(hub, draft);
+  const state = await commit(hub, draft).catch((error: unknown) => {
+    headStart?.abandon();
+    throw error;
+  });
+  headStart?.begin(state, order.message);
+  hub.log.debug({ task_id: view.task_id, agent_id: listing.id }, 'accepted a task');
+  return view;
+}
+
+/** A conversation stays with the agent that had its last turn, for as long as that agent will do. */
+async function* candidatesInTurn(hub: Hub, { need, turns: [last] }: Hire): AsyncGenerator<Listing> {
+  const exclude = need.parent?.ancestorAgents ?? [];
+  const familiar = last && !exclude.includes(last.agent_id) ? await getListing(hub, last.agent_id) : null;
+  if (familiar && canSee(hub, need.viewer, familiar)) yield familiar;
+  yield* candidatesFor(hub, need, { exclude, explore: true });
+}
+
+async function hireFor(hub: Hub, actor: Actor, given: Order, key: string | null): Promise<Task> {
+  const { order, mandate } = await mandatedTerms(hub, actor, checkOrder(hub, given));
+  const need = await needOf(hub, actor, order, order.message.parts);
+  const turns = order.context_id === undefined ? [] : await earlierTurns(hub, need.payer.tenantId, order.context_id);
+  const hire = { actor, order, need, mandate, turns, resendKey: key };
+  if (order.agent_id !== undefined) {
+    return takeOffer(hub, hire, await offerFrom(hub, need, await visibleListing(hub, actor, order.agent_id)));
+  }
+  const refusals: HubError[] = [];
+  for await (const listing of candidatesInTurn(hub, hire)) {
+    try {
+      return await takeOffer(hub, hire, await offerFrom(hub, need, listing));
+    } catch (error) {
+      if (!rulesOutAgent(error)) throw error;
+      refusals.push(error);
+    }
+  }
+  throw noOffer(need, refusals);
+}
+
+/** Makes the task and holds its money in one commit. A refusal changes nothing. */
+export async function placeOrder(hub: Hub, actor: Actor, order: Order): Promise<{ task: Task; resend: boolean }> {
+  const addressee = [order.agent_id ?? null, order.context_id ?? null];
+  const key = resendKey(requireTenant(actor, 'tasks:send'), addressee, order.message);
+  try {
+    return { task: await hireFor(hub, actor, order, key), resend: false };
+  } catch (error) {
+    // A resend is always refused: on its claim, or sooner, say because the first send used up the mandate.
+    const first = error instanceof HubError ? await taskOfResend(hub, key) : null;
+    if (first === null) throw error;
+    return { task: await getTask(hub, actor, first), resend: true };
+  }
+}
+
+export async function sendTask(hub: Hub, actor: Actor, { input, ...terms }: SendTask): Promise<Task> {
+  requireTenant(actor, 'tasks:send');
+  if (terms.type === undefined && terms.agent_id === undefined && !terms.mandate) {
+    throw invalidField('type', 'Give the skill that you need, or name the agent with agent_id.');
+  }
+  return (await placeOrder(hub, actor, { ...terms, message: { parts: toParts(input) } })).task;
+}

@@ -1,0 +1,25 @@
+import { timingSafeEqual } from 'node:crypto';
+import type { Actor } from '../platform/actor.ts';
+import type { Hub } from '../platform/hub.ts';
+import type { AttemptRow } from './state.ts';
+
+/** The id of the actor that holds the attempt's token. Retries to the same agent share it. */
+export function assignmentId({ task_id, assignment }: Pick<AttemptRow, 'task_id' | 'assignment'>): string {
+  return `${task_id}.${assignment}`;
+}
+
+export function attemptActor(id: string): Actor {
+  return { kind: 'attempt', id, tenantId: null, scopes: ['tasks:execute'] };
+}
+
+/** Nothing is stored: the token names its assignment, and a command refuses it once the task has moved on. */
+export function callbackToken(hub: Hub, attempt: Pick<AttemptRow, 'task_id' | 'assignment'>): string {
+  const id = assignmentId(attempt);
+  return `cbt_${id}.${hub.vault.mac('callback', id)}`;
+}
+
+export function callbackActor(hub: Hub, token: string): Actor | null {
+  const [, id, mac] = /^cbt_(\w+\.\d+)\.([\w-]{43})$/.exec(token) ?? [];
+  if (!id || !mac) return null;
+  return timingSafeEqual(Buffer.from(mac), Buffer.from(hub.vault.mac('callback', id))) ? attemptActor(id) : null;
+}

@@ -1,0 +1,112 @@
+import { handOver, type ScheduledJob } from '../events/outbox.ts';
+import { walletsOf } from '../ledger/holds.ts';
+import { insufficientFunds } from '../ledger/wallets.ts';
+import type { Actor } from '../platform/actor.ts';
+import { HubError, notFound } from '../platform/errors.ts';
+import type { Hub } from '../platform/hub.ts';
+import { sqlJson } from '../platform/json.ts';
+import { type Change, type Outcome, submitChange } from './commit-batch.ts';
+import { type Draft, draftOf, invalidState, stateOf } from './draft.ts';
+import { loadState, type TaskState } from './state.ts';
+import { NEXT_JOB, TEND_JOB, wakeTime } from './timers.ts';
+
+/** Fires after every commit that logged an event of the task. */
+export function taskTopic(taskId: string): string {
+  return `task:${taskId}`;
+}
+
+/** Fires when a pull agent may have something new to claim. */
+export function queueTopic(agentId: string): string {
+  return `queue:${agentId}`;
+}
+
+function differs<Row extends object>(row: Row, before: Row | undefined): boolean {
+  return !before || (Object.keys(row) as (keyof Row)[]).some((column) => row[column] !== before[column]);
+}
+
+function jobsOf(draft: Draft): ScheduledJob[] {
+  const due = wakeTime(draft);
+  if (draft.before && due?.getTime() === wakeTime(draft.before)?.getTime()) return draft.jobs;
+  return [{ kind: TEND_JOB, subject_id: draft.task.id, due_at: due }, ...draft.jobs];
+}
+
+function toChange(draft: Draft, jobs: ScheduledJob[]): Change {
+  const { task, attempt, settlement, before, messages, chunks, events, holds, counters, claims, audit } = draft;
+  const attempts = differs(attempt, before?.attempt) ? [...draft.replaced, attempt] : [];
+  const lists = Object.entries({ attempts, messages, chunks, events, holds, counters, claims, jobs, audit });
+  const json = sqlJson({
+    at: draft.now,
+    task,
+    settlement: differs(settlement, before?.settlement) ? settlement : undefined,
+    ...Object.fromEntries(lists.filter(([, list]) => list.length > 0)),
+  });
+  // A new child locks its parent, so that it cannot begin while the parent ends.
+  const lockedTask = before ? task.id : task.parent_task_id;
+  const counterKeys = counters.map(({ key }) => key);
+  return { json, taskIds: lockedTask ? [lockedTask] : [], walletIds: walletsOf(holds), counterKeys };
+}
+
+/** The task changed after the draft was begun. */
+class StaleDraft extends Error {}
+
+function errorFor(draft: Draft, outcome: NonNullable<Outcome>): Error {
+  switch (outcome.reason) {
+    case 'stale':
+      return new StaleDraft();
+    case 'insufficient_funds':
+      return insufficientFunds(outcome);
+    case 'parent_ended':
+      return invalidState('The parent task has ended, or has passed to another agent. It can hire no more.');
+    case 'cap_reached':
+    case 'claim_taken':
+      return draft.refusals.get(outcome.key)?.() ?? new HubError('conflict', 'The same request was just made. Repeat it.');
+    case 'error':
+      return new Error(`the commit of ${draft.task.id} failed: ${outcome.message}`);
+  }
+}
+
+/** Writes the draft, whole or not at all, and then wakes whoever waits for it. */
+export async function commit(hub: Hub, draft: Draft): Promise<TaskState> {
+  const { task, attempt } = draft;
+  const jobs = jobsOf(draft);
+  const outcome = await submitChange(hub, toChange(draft, jobs));
+  if (outcome) throw errorFor(draft, outcome);
+
+  handOver(hub, jobs);
+  if (draft.before && draft.events.length > 0) void hub.bus.publish(taskTopic(task.id));
+  if (attempt.pull && (attempt.status === 'queued' || jobs.some((job) => job.kind === NEXT_JOB))) {
+    void hub.bus.publish(queueTopic(attempt.agent_id));
+  }
+  return stateOf(draft);
+}
+
+function isEmpty(draft: Draft): boolean {
+  return draft.events.length === 0 && draft.claims.length === 0 && !differs(draft.attempt, draft.before?.attempt);
+}
+
+const MAX_TRIES = 50;
+
+/**
+ * Decides a change and commits it under the task's version. When another change came first, `decide` runs again on
+ * the new state, so every race has one winner. `decide` may read, but writes only to the draft.
+ */
+export async function changeTask(
+  hub: Hub,
+  actor: Actor,
+  task: string | TaskState,
+  decide: (draft: Draft) => void | Promise<void>,
+): Promise<TaskState> {
+  const taskId = typeof task === 'string' ? task : task.task.id;
+  for (let tries = 0; tries < MAX_TRIES; tries++) {
+    const state = tries === 0 && typeof task !== 'string' ? task : await loadState(hub, taskId);
+    if (!state) throw notFound('task');
+    const draft = draftOf(state, actor, hub.clock.now());
+    await decide(draft);
+    try {
+      return isEmpty(draft) ? state : await commit(hub, draft);
+    } catch (error) {
+      if (!(error instanceof StaleDraft)) throw error;
+    }
+  }
+  throw new HubError('overloaded', 'The task is changing too fast. Try again.', { retry_after_seconds: 1 });
+}

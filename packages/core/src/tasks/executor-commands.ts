@@ -1,0 +1,40 @@
+import { toParts } from '@a2a-hub/contracts/content';
+import type { CompleteTask, ReportProgress, Task } from '@a2a-hub/contracts/tasks';
+import type { Actor } from '../platform/actor.ts';
+import type { Hub } from '../platform/hub.ts';
+import { commandTask } from './command.ts';
+import { deliver } from './delivery.ts';
+import { invalidState } from './draft.ts';
+import { measure } from './measure.ts';
+import { requireExecutor } from './parties.ts';
+import { appendOutput, ask, noteProgress } from './work.ts';
+
+/** The one artifact of an agent that delivers an `output` instead of artifacts. */
+export const OUTPUT_ARTIFACT_ID = 'output';
+
+/** Output that fails the schema is refused and leaves the task open. The same delivery again changes nothing. */
+export function completeTask(hub: Hub, actor: Actor, taskId: string, delivery: CompleteTask): Promise<Task> {
+  const { output, usage, acceptance_request } = delivery;
+  return commandTask(hub, actor, taskId, async (draft) => {
+    await requireExecutor(hub, actor, draft);
+    if (draft.task.status === 'completed') {
+      if (draft.settlement.output_sha256 === measure(output).sha256) return;
+      throw invalidState('The task was already completed with another output. A delivery cannot be changed.');
+    }
+    appendOutput(draft, { artifact: { artifactId: OUTPUT_ARTIFACT_ID, parts: toParts(output) }, lastChunk: true });
+    await deliver(hub, draft, { tokens: usage?.tokens, acceptanceNote: acceptance_request?.note });
+  });
+}
+
+export function reportProgress(hub: Hub, actor: Actor, taskId: string, report: ReportProgress): Promise<Task> {
+  const { message, input_required, partial_output } = report;
+  return commandTask(hub, actor, taskId, async (draft) => {
+    await requireExecutor(hub, actor, draft);
+    if (partial_output) {
+      const artifact = { artifactId: OUTPUT_ARTIFACT_ID, parts: [{ text: partial_output }] };
+      appendOutput(draft, { artifact, append: draft.attempt.has_output });
+    }
+    if (message && input_required) ask(draft, 'input_required', { parts: [{ text: message }] });
+    else if (message) noteProgress(draft, { parts: [{ text: message }] });
+  });
+}

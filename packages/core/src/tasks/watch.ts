@@ -1,0 +1,36 @@
+import { SECOND_MS } from '../platform/clock.ts';
+import type { Hub } from '../platform/hub.ts';
+import { taskTopic } from './commit.ts';
+
+/** A signal can be lost, so a waiter also looks by itself this often. */
+const SLOW_POLL_MS = 10 * SECOND_MS;
+
+export interface Watch {
+  /** Settles once the task may have changed since the watch began or last woke, or the signal has fired. */
+  changed(): Promise<void>;
+  stop(): void;
+}
+
+/** Begin it before the first read, so that no change falls in between. It holds no database connection. */
+export function watchTask(hub: Hub, taskId: string, signal: AbortSignal): Watch {
+  let dirty = false;
+  let wake: (() => void) | undefined;
+  const notify = (): void => {
+    dirty = true;
+    wake?.();
+  };
+  const unsubscribe = hub.bus.subscribe(taskTopic(taskId), notify);
+  const poll = setInterval(notify, SLOW_POLL_MS * (1 + Math.random()));
+  signal.addEventListener('abort', notify);
+  return {
+    async changed() {
+      if (!dirty && !signal.aborted) await new Promise<void>((resolve) => (wake = resolve));
+      dirty = false;
+    },
+    stop() {
+      unsubscribe();
+      clearInterval(poll);
+      signal.removeEventListener('abort', notify);
+    },
+  };
+}

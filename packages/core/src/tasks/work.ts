@@ -1,0 +1,112 @@
+import { type ArtifactChunk, fromParts, type MessageContent } from '@a2a-hub/contracts/content';
+import { needsRequester, type TaskError } from '@a2a-hub/contracts/tasks';
+import { endAttempt, startAttempt, tellAgentToStop } from './attempts.ts';
+import { addChunk, addEvent, addMessage, type Draft, invalidState, requireRoomForEvent, setStatus } from './draft.ts';
+import { measure } from './measure.ts';
+import { charge, type Received, refund } from './settlement.ts';
+import type { TaskState } from './state.ts';
+
+export function requireOpen({ task }: TaskState): void {
+  if (task.completed_at) throw invalidState(`The task is already ${task.status}. Send a new task for more work.`);
+}
+
+/** Any word from the agent shows that it has the task, even one that the hub was about to send again. */
+export function hearFromAgent(draft: Draft): void {
+  requireOpen(draft);
+  if (!draft.attempt.started_at) {
+    draft.attempt.due_at = null;
+    startAttempt(draft, { capped: false });
+  }
+}
+
+/** For a task whose agent went on by itself, as it may once it is authorised. */
+export function resumeWork(draft: Draft): void {
+  if (draft.task.status === 'working') return;
+  setStatus(draft, 'working');
+  addEvent(draft, 'task.working');
+}
+
+export function noteProgress(draft: Draft, message: MessageContent): void {
+  hearFromAgent(draft);
+  requireRoomForEvent(draft);
+  resumeWork(draft);
+  addMessage(draft, addEvent(draft, 'task.progress'), 'agent', message);
+}
+
+export function appendOutput(draft: Draft, chunk: ArtifactChunk): void {
+  hearFromAgent(draft);
+  if (!chunk.lastChunk || chunk.append) requireRoomForEvent(draft);
+  resumeWork(draft);
+  addChunk(draft, addEvent(draft, 'task.artifact'), chunk);
+  draft.attempt.has_output = true;
+  draft.task.heard = true;
+}
+
+export function ask(draft: Draft, status: 'input_required' | 'auth_required', question: MessageContent): void {
+  hearFromAgent(draft);
+  requireRoomForEvent(draft);
+  setStatus(draft, status);
+  addMessage(draft, addEvent(draft, `task.${status}`), 'agent', question);
+  draft.task.heard = true;
+}
+
+export function answer(draft: Draft, message: MessageContent): void {
+  const { task, attempt } = draft;
+  requireOpen(draft);
+  if (!needsRequester(task.status)) throw invalidState('The task is not waiting for input. Wait for its question.');
+  setStatus(draft, 'working');
+  const seq = addEvent(draft, 'task.input_received');
+  addMessage(draft, seq, 'user', message);
+  task.input_bytes += measure(fromParts(message.parts)).bytes;
+  attempt.answer_seq = seq;
+  if (!attempt.pull && !attempt.lease_id) attempt.due_at = draft.now;
+}
+
+function end(
+  draft: Draft,
+  status: 'completed' | 'failed' | 'rejected' | 'canceled',
+  error: TaskError | null,
+  message?: MessageContent,
+): void {
+  const { task } = draft;
+  requireOpen(draft);
+  setStatus(draft, status);
+  task.completed_at = draft.now;
+  task.error = error;
+  const seq = addEvent(draft, `task.${status}`, endAttempt(draft, status, error));
+  if (message) addMessage(draft, seq, 'agent', message);
+}
+
+/** Output that has passed the agent's schema. */
+export interface Delivery extends Received {
+  /** The agent's closing words, or its whole answer when it gave no artifact. */
+  message?: MessageContent | undefined;
+  lone?: boolean | undefined;
+  acceptanceNote?: string | null | undefined;
+}
+
+export function complete(draft: Draft, delivery: Delivery): void {
+  hearFromAgent(draft);
+  end(draft, 'completed', null, delivery.message);
+  draft.task.lone_message = delivery.lone ?? false;
+  draft.task.acceptance_note = delivery.acceptanceNote ?? null;
+  charge(draft, delivery);
+}
+
+export function fail(draft: Draft, status: 'failed' | 'rejected', error: TaskError): void {
+  end(draft, status, error);
+  refund(draft);
+}
+
+export function expire(draft: Draft): void {
+  tellAgentToStop(draft);
+  fail(draft, 'failed', { code: 'deadline_exceeded', message: 'The deadline passed before the agent delivered.' });
+}
+
+/** `partial` is the output that the requester has received so far, if any. It is charged, subject to acceptance. */
+export function cancel(draft: Draft, partial: Received | null, error: TaskError | null = null): void {
+  tellAgentToStop(draft);
+  end(draft, 'canceled', error);
+  if (partial) charge(draft, partial);
+  else refund(draft);
+}
