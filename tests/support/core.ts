@@ -20,6 +20,7 @@ export function testEnvironment(databaseUrl: string, overrides: Record<string, s
     DATABASE_URL: databaseUrl,
     HUB_OPERATOR_KEY: OPERATOR_KEY,
     HUB_SECRET: 'secret-for-tests-0123456789abcdef0123',
+    HUB_CHECK_SECONDS: '0',
     HUB_RATE_LIMIT: '0',
     HUB_LOG_LEVEL: process.env.HUB_LOG_LEVEL ?? 'error',
     ...overrides,

@@ -1,3 +1,243 @@
-import type { Route } from '../http/route.ts';
+import { Id, pageOf } from '@a2a-hub/contracts/common';
+import { toParts } from '@a2a-hub/contracts/content';
+import { AddStatement, ConcedeDispute, OpenDispute, ResolveDispute, Settlement } from '@a2a-hub/contracts/settlements';
+import {
+  AnswerTask,
+  CompleteTask,
+  FailTask,
+  ListTasks,
+  Quote,
+  QuoteRequest,
+  ReportProgress,
+  SendTask,
+  Task,
+  type TaskEvent,
+  WaitQuery,
+} from '@a2a-hub/contracts/tasks';
+import { failTask } from '@a2a-hub/core/hiring/failover';
+import { quoteTask } from '@a2a-hub/core/hiring/quote';
+import { sendTask } from '@a2a-hub/core/hiring/send';
+import type { Actor } from '@a2a-hub/core/platform/actor';
+import { SECOND_MS } from '@a2a-hub/core/platform/clock';
+import { parseOrRefuse } from '@a2a-hub/core/platform/errors';
+import { concedeDispute, disputeTask, resolveDispute, stateCase } from '@a2a-hub/core/tasks/dispute-commands';
+import { completeTask, reportProgress } from '@a2a-hub/core/tasks/executor-commands';
+import { listTasks } from '@a2a-hub/core/tasks/listing';
+import { followTask, getTask, turnIsOver, waitForTask } from '@a2a-hub/core/tasks/reading';
+import { acceptTask, answerTask, cancelTask } from '@a2a-hub/core/tasks/requester-commands';
+import { z } from 'zod';
+import { eventStream } from '../http/answers.ts';
+import { type Call, type Route, route } from '../http/route.ts';
 
-export const routes: Route[] = [];
+const tag = 'Tasks';
+const TaskPath = z.object({ task_id: Id });
+const SettlementPath = z.object({ settlement_id: Id });
+
+const READER = { scopes: ['read', 'tasks:send', 'tasks:execute'], operator: true, callbackToken: true } as const;
+const REQUESTER = { scopes: ['tasks:send'] } as const;
+const EXECUTOR = { scopes: ['tasks:execute'], callbackToken: true } as const;
+
+function awaitTurn(task: Task, call: Call<Actor, unknown, { wait: number }>): Task | Promise<Task> {
+  const { hub, actor, query } = call;
+  if (query.wait === 0 || turnIsOver(task.status)) return task;
+  return waitForTask(hub, actor, task, call.signal, query.wait * SECOND_MS);
+}
+
+const EventPosition = z.object({
+  after: z.coerce
+    .number<number | string>({ error: 'Give the id of the last event that you received.' })
+    .int()
+    .min(0)
+    .default(0)
+    .describe('Starts after this event, as the `Last-Event-ID` header does.'),
+});
+
+async function* asServerSent(events: AsyncIterable<TaskEvent>): AsyncGenerator<{ id: string; event: string; data: unknown }> {
+  for await (const event of events) yield { id: String(event.id), event: event.type, data: event };
+}
+
+export const routes: Route[] = [
+  route({
+    method: 'POST',
+    path: '/tasks/send',
+    summary: 'Send a task',
+    description: 'Holds the money and hands the task to the named agent, or to the best one that has the skill.',
+    tag,
+    access: REQUESTER,
+    query: WaitQuery,
+    body: SendTask,
+    status: 201,
+    response: Task,
+    rpc: 'tasks/send',
+    enveloped: true,
+    run: ({ hub, actor, body }) => sendTask(hub, actor, body),
+    after: awaitTurn,
+  }),
+  route({
+    method: 'POST',
+    path: '/tasks/quote',
+    summary: 'Get a quote',
+    description: 'Says who would be hired, at what price, and why others would not. Nothing is sent or held.',
+    tag,
+    access: REQUESTER,
+    body: QuoteRequest,
+    response: Quote,
+    run: ({ hub, actor, body }) => quoteTask(hub, actor, body),
+  }),
+  route({
+    method: 'GET',
+    path: '/tasks',
+    summary: 'List tasks',
+    description: 'The tasks that you sent or execute, newest first. A page of very large tasks may be short.',
+    tag,
+    access: { scopes: READER.scopes, operator: true },
+    query: ListTasks,
+    response: pageOf(Task),
+    run: ({ hub, actor, query }) => listTasks(hub, actor, query),
+  }),
+  route({
+    method: 'GET',
+    path: '/tasks/{task_id}',
+    summary: 'Read a task',
+    tag,
+    access: READER,
+    params: TaskPath,
+    query: WaitQuery,
+    response: Task,
+    rpc: 'tasks/get',
+    run: ({ hub, actor, params }) => getTask(hub, actor, params.task_id),
+    after: awaitTurn,
+  }),
+  route({
+    method: 'GET',
+    path: '/tasks/{task_id}/events',
+    summary: "Stream a task's events",
+    description: 'Server-sent `TaskEvent`s from the first on, until the task ends. `Last-Event-ID` resumes a stream.',
+    tag,
+    access: READER,
+    params: TaskPath,
+    query: EventPosition,
+    produces: ['text/event-stream'],
+    run({ hub, actor, params, query, request }) {
+      const { after } = parseOrRefuse(EventPosition, { after: request.headers['last-event-id'] ?? query.after });
+      return eventStream(async (signal) => asServerSent(await followTask(hub, actor, params.task_id, after, signal)));
+    },
+  }),
+  route({
+    method: 'POST',
+    path: '/tasks/{task_id}/complete',
+    summary: 'Deliver the output',
+    description: 'Output that fails the schema is refused and leaves the task open. The same delivery again is 200.',
+    tag,
+    access: EXECUTOR,
+    params: TaskPath,
+    body: CompleteTask,
+    response: Task,
+    rpc: 'tasks/complete',
+    enveloped: true,
+    run: ({ hub, actor, params, body }) => completeTask(hub, actor, params.task_id, body),
+  }),
+  route({
+    method: 'POST',
+    path: '/tasks/{task_id}/progress',
+    summary: 'Report progress, or ask a question',
+    tag,
+    access: EXECUTOR,
+    params: TaskPath,
+    body: ReportProgress,
+    response: Task,
+    run: ({ hub, actor, params, body }) => reportProgress(hub, actor, params.task_id, body),
+  }),
+  route({
+    method: 'POST',
+    path: '/tasks/{task_id}/fail',
+    summary: 'Give a task up',
+    description: 'The requester is refunded, unless the hub chose the agent and can move the task to another.',
+    tag,
+    access: EXECUTOR,
+    params: TaskPath,
+    body: FailTask,
+    response: Task,
+    run: ({ hub, actor, params, body }) => failTask(hub, actor, params.task_id, body),
+  }),
+  route({
+    method: 'POST',
+    path: '/tasks/{task_id}/input',
+    summary: "Answer the agent's question",
+    tag,
+    access: REQUESTER,
+    params: TaskPath,
+    query: WaitQuery,
+    body: AnswerTask,
+    response: Task,
+    run: ({ hub, actor, params, body }) => answerTask(hub, actor, params.task_id, { parts: toParts(body.input) }),
+    after: awaitTurn,
+  }),
+  route({
+    method: 'POST',
+    path: '/tasks/{task_id}/cancel',
+    summary: 'Cancel a task',
+    description: 'Before any output it is refunded. After some, the charge awaits acceptance.',
+    tag,
+    access: { ...REQUESTER, operator: true },
+    params: TaskPath,
+    response: Task,
+    run: ({ hub, actor, params }) => cancelTask(hub, actor, params.task_id),
+  }),
+  route({
+    method: 'POST',
+    path: '/tasks/{task_id}/accept',
+    summary: 'Accept a delivery',
+    description: 'Releases the money. It also withdraws a dispute.',
+    tag,
+    access: REQUESTER,
+    params: TaskPath,
+    response: Task,
+    run: ({ hub, actor, params }) => acceptTask(hub, actor, params.task_id),
+  }),
+  route({
+    method: 'POST',
+    path: '/tasks/{task_id}/dispute',
+    summary: 'Dispute a delivery',
+    tag: 'Disputes',
+    access: REQUESTER,
+    params: TaskPath,
+    body: OpenDispute,
+    response: Task,
+    run: ({ hub, actor, params, body }) => disputeTask(hub, actor, params.task_id, body),
+  }),
+  route({
+    method: 'POST',
+    path: '/settlements/{settlement_id}/statements',
+    summary: 'Add a statement to a dispute',
+    tag: 'Disputes',
+    access: { scopes: ['tasks:send', 'tasks:execute'] },
+    params: SettlementPath,
+    body: AddStatement,
+    response: Settlement,
+    run: ({ hub, actor, params, body }) => stateCase(hub, actor, params.settlement_id, body),
+  }),
+  route({
+    method: 'POST',
+    path: '/settlements/{settlement_id}/concede',
+    summary: 'Concede a dispute',
+    description: 'The executor gives the whole charge back.',
+    tag: 'Disputes',
+    access: { scopes: ['tasks:execute'] },
+    params: SettlementPath,
+    body: ConcedeDispute,
+    response: Settlement,
+    run: ({ hub, actor, params, body }) => concedeDispute(hub, actor, params.settlement_id, body),
+  }),
+  route({
+    method: 'POST',
+    path: '/settlements/{settlement_id}/resolve',
+    summary: 'Rule on a dispute',
+    tag: 'Disputes',
+    access: 'operator',
+    params: SettlementPath,
+    body: ResolveDispute,
+    response: Settlement,
+    run: ({ hub, actor, params, body }) => resolveDispute(hub, actor, params.settlement_id, body),
+  }),
+];

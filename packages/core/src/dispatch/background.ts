@@ -1,3 +1,11 @@
 import type { Background } from '../events/background.ts';
+import { NEXT_JOB, STOP_JOB, TEND_JOB } from '../tasks/timers.ts';
+import { startRunner } from './runner.ts';
+import { cancelOrphan, findOrphans, ORPHAN_JOB, stopAgent } from './stopping.ts';
+import { startWaiting, tendOrQueue } from './waiting-line.ts';
 
-export const background: Background = {};
+export const background: Background = {
+  jobs: { [TEND_JOB]: tendOrQueue, [NEXT_JOB]: startWaiting, [STOP_JOB]: stopAgent, [ORPHAN_JOB]: cancelOrphan },
+  consumers: [findOrphans],
+  start: startRunner,
+};

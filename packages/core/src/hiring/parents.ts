@@ -3,7 +3,6 @@ import { LIMITS } from '@a2a-hub/contracts/limits';
 import { HubError, invalidField, notFound } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
 import type { SpendCap } from '../pricing/funding.ts';
-import { assignmentId } from '../tasks/callback-token.ts';
 import { invalidState } from '../tasks/draft.ts';
 import { loadState, type TaskState } from '../tasks/state.ts';
 import { maxPayoutMicros } from '../tasks/view.ts';
@@ -37,7 +36,7 @@ export async function loadParent(hub: Hub, tenantId: string, parentTaskId: strin
 export function parentCap({ attempt, settlement }: Parent, currency: string): SpendCap {
   const mostMicros = currency === settlement.currency ? maxPayoutMicros(settlement) : 0n;
   return {
-    key: `children:${assignmentId(attempt)}:${currency}`,
+    key: `children:${attempt.task_id}:${attempt.agent_id}:${currency}`,
     capMicros: mostMicros,
     refusal: {
       code: 'spend_limit_reached',

@@ -1,5 +1,5 @@
 import { choice, Flag } from '@a2a-hub/contracts/common';
-import { AmountInput, Currency } from '@a2a-hub/contracts/money';
+import { AmountInput, Currency, PositiveAmountInput } from '@a2a-hub/contracts/money';
 import ipaddr from 'ipaddr.js';
 import { z } from 'zod';
 
@@ -37,6 +37,7 @@ export const Environment = z.object({
   HUB_CURRENCY: Currency.default('USD'),
   HUB_RATE_LIMIT: count(0, 100_000_000).default(6000),
   HUB_ANONYMOUS_RATE_LIMIT: count(0, 100_000_000).optional(),
+  HUB_CHECK_SECONDS: count(0, 86_400).default(300),
   HUB_RETENTION_DAYS: count(0, 36_500).default(0),
   HUB_LOG_LEVEL: choice(['trace', 'debug', 'info', 'warn', 'error', 'silent']).default('info'),
   HUB_METRICS_TOKEN: text,
@@ -49,6 +50,8 @@ export const Environment = z.object({
   HUB_EMBEDDINGS_URL: webUrl.optional(),
   HUB_EMBEDDINGS_KEY: text,
   HUB_EMBEDDINGS_MODEL: text,
+  HUB_EMBEDDINGS_MIN_SIMILARITY: z.coerce.number().min(0).max(0.99).default(0.3),
+  HUB_FULL_VOTE_FEES: PositiveAmountInput.default(1_000_000n),
   HUB_OIDC_ISSUER: webUrl.optional(),
   HUB_OIDC_CLIENT_ID: text,
   HUB_OIDC_CLIENT_SECRET: text,

@@ -97,11 +97,11 @@ export function claimAttempt(draft: Draft, leaseId: string, leaseMs: number): vo
   startAttempt(draft, { capped: true });
 }
 
-/** Ends the lease. The hub calls the agent again at `dueAt`, or at once when an answer is waiting for it. */
-export function releaseLease({ attempt, now }: Draft, dueAt: Date | null): void {
+/** Ends the lease. The hub calls the agent again at `dueAt`. */
+export function releaseLease({ attempt }: Draft, dueAt: Date | null): void {
   attempt.lease_id = null;
   attempt.lease_until = null;
-  attempt.due_at = dueAt ?? (attempt.answer_seq === null ? null : now);
+  attempt.due_at = dueAt;
 }
 
 /** Returns what the event that reports the end should carry. */
@@ -119,7 +119,7 @@ export function endAttempt(draft: Draft, status: AttemptRow['status'], error: Ta
 }
 
 /** For an attempt that the hub ends while its agent may still be working. */
-export function tellAgentToStop({ attempt, jobs, now }: Draft): void {
+export function tellAgentToStop({ jobs, now }: Draft, attempt: AttemptRow): void {
   if (attempt.pull || (!attempt.started_at && attempt.retries === 0)) return;
   jobs.push({ kind: STOP_JOB, subject_id: `${attempt.task_id}.${attempt.number}`, due_at: now });
 }

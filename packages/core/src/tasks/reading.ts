@@ -41,24 +41,24 @@ function unlessAway<Fallback>(fallback: Fallback): (error: unknown) => Fallback 
 }
 
 /**
- * Answers as soon as the task has ended or needs its requester, or with the task as it is when the signal fires.
- * Give a task that the actor has just been shown, or an id.
+ * Answers as soon as the task has ended or needs its requester, or with the task as it is when the signal fires or the
+ * time is up. `seen` is the task as the actor has just been shown it.
  */
-export async function waitForTask(hub: Hub, actor: Actor, task: string | Task, signal: AbortSignal): Promise<Task> {
-  const taskId = typeof task === 'string' ? task : task.task_id;
-  const watch = watchTask(hub, taskId, signal);
+export async function waitForTask(
+  hub: Hub,
+  actor: Actor,
+  seen: Task,
+  signal: AbortSignal,
+  timeoutMs?: number,
+): Promise<Task> {
+  const watch = watchTask(hub, seen.task_id, signal, timeoutMs);
   try {
-    if (typeof task === 'string') {
-      const first = await getTask(hub, actor, taskId);
-      if (turnIsOver(first.status)) return first;
-      await watch.changed();
-    }
-    while (!signal.aborted) {
-      const [row] = await selectStatus(hub, taskId).catch(unlessAway([]));
+    while (!watch.isOver()) {
+      const [row] = await selectStatus(hub, seen.task_id).catch(unlessAway([]));
       if (row && turnIsOver(row.status)) break;
       await watch.changed();
     }
-    return await getTask(hub, actor, taskId);
+    return await getTask(hub, actor, seen.task_id);
   } finally {
     watch.stop();
   }

@@ -5,7 +5,7 @@ import { actorLabel } from '../platform/actor.ts';
 import { HOUR_MS, later } from '../platform/clock.ts';
 import { feeOn, meter } from '../pricing/charges.ts';
 import { refusalError, type SpendCap } from '../pricing/funding.ts';
-import { addEvent, type Draft, invalidState } from './draft.ts';
+import { addEvent, type Draft, invalidState, type TaskEventData } from './draft.ts';
 
 export const ACCEPTANCE_WINDOW_MS = 72 * HOUR_MS;
 
@@ -14,10 +14,13 @@ function causeOf({ task, settlement, actor, now }: Draft): TransferCause {
   return { currency, key_id, agent_id, task_id: task.id, actor: actorLabel(actor), created_at: now };
 }
 
+export function settlementSummary({ settlement }: Draft): TaskEventData['settlement'] {
+  const { id, status, amount_micros, fee_micros, currency } = settlement;
+  return { settlement_id: id, status, amount: formatAmount(amount_micros), fee: formatAmount(fee_micros), currency };
+}
+
 export function addSettlementEvent(draft: Draft, type: EventType): void {
-  const { id, status, amount_micros, fee_micros, currency } = draft.settlement;
-  const amounts = { amount: formatAmount(amount_micros), fee: formatAmount(fee_micros), currency };
-  addEvent(draft, type, { settlement: { settlement_id: id, status, ...amounts } });
+  addEvent(draft, type, { settlement: settlementSummary(draft) });
 }
 
 function hold(draft: Draft, micros: bigint, alreadyHeld: boolean): void {

@@ -3,7 +3,7 @@ import { needsRequester, type TaskError } from '@a2a-hub/contracts/tasks';
 import { endAttempt, startAttempt, tellAgentToStop } from './attempts.ts';
 import { addChunk, addEvent, addMessage, type Draft, invalidState, requireRoomForEvent, setStatus } from './draft.ts';
 import { measure } from './measure.ts';
-import { charge, type Received, refund } from './settlement.ts';
+import { charge, type Received, refund, settlementSummary } from './settlement.ts';
 import type { TaskState } from './state.ts';
 
 export function requireOpen({ task }: TaskState): void {
@@ -62,19 +62,25 @@ export function answer(draft: Draft, message: MessageContent): void {
   if (!attempt.pull && !attempt.lease_id) attempt.due_at = draft.now;
 }
 
+/** `received` is what there is to charge for. With none, the hold is refunded. */
 function end(
   draft: Draft,
   status: 'completed' | 'failed' | 'rejected' | 'canceled',
-  error: TaskError | null,
-  message?: MessageContent,
+  outcome: { error: TaskError | null; received: Received | null; message?: MessageContent | undefined },
 ): void {
-  const { task } = draft;
+  const { task, events } = draft;
+  const { error, received, message } = outcome;
   requireOpen(draft);
   setStatus(draft, status);
   task.completed_at = draft.now;
   task.error = error;
   const seq = addEvent(draft, `task.${status}`, endAttempt(draft, status, error));
+  const event = events.at(-1);
   if (message) addMessage(draft, seq, 'agent', message);
+  if (received) charge(draft, received);
+  else refund(draft);
+  // An A2A stream closes with this event, so it also says what became of the money.
+  if (event) event.data.settlement = settlementSummary(draft);
 }
 
 /** Output that has passed the agent's schema. */
@@ -87,26 +93,22 @@ export interface Delivery extends Received {
 
 export function complete(draft: Draft, delivery: Delivery): void {
   hearFromAgent(draft);
-  end(draft, 'completed', null, delivery.message);
   draft.task.lone_message = delivery.lone ?? false;
   draft.task.acceptance_note = delivery.acceptanceNote ?? null;
-  charge(draft, delivery);
+  end(draft, 'completed', { error: null, received: delivery, message: delivery.message });
 }
 
 export function fail(draft: Draft, status: 'failed' | 'rejected', error: TaskError): void {
-  end(draft, status, error);
-  refund(draft);
+  end(draft, status, { error, received: null });
 }
 
 export function expire(draft: Draft): void {
-  tellAgentToStop(draft);
+  tellAgentToStop(draft, draft.attempt);
   fail(draft, 'failed', { code: 'deadline_exceeded', message: 'The deadline passed before the agent delivered.' });
 }
 
 /** `partial` is the output that the requester has received so far, if any. It is charged, subject to acceptance. */
 export function cancel(draft: Draft, partial: Received | null, error: TaskError | null = null): void {
-  tellAgentToStop(draft);
-  end(draft, 'canceled', error);
-  if (partial) charge(draft, partial);
-  else refund(draft);
+  tellAgentToStop(draft, draft.attempt);
+  end(draft, 'canceled', { error, received: partial });
 }

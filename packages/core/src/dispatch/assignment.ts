@@ -1,0 +1,41 @@
+import type { MessageContent } from '@a2a-hub/contracts/content';
+import { formatAmount } from '@a2a-hub/contracts/decimal';
+import type { Hub } from '../platform/hub.ts';
+import { callbackToken } from '../tasks/callback-token.ts';
+import { scopedContextId } from '../tasks/contexts.ts';
+import { upstreamMessageId } from '../tasks/opening.ts';
+import { loadMessage, REQUEST_SEQ } from '../tasks/record.ts';
+import type { TaskState } from '../tasks/state.ts';
+import { maxPayoutMicros } from '../tasks/view.ts';
+import type { Assignment } from './connector.ts';
+
+async function storedMessage(hub: Hub, taskId: string, seq: number): Promise<MessageContent> {
+  const { role: _role, ...content } = (await loadMessage(hub, taskId, seq)) ?? { role: 'user', parts: [] };
+  return content;
+}
+
+/** What the agent is told: the request, or the answer that waits for it. Giving `request` spares a read. */
+export async function assignmentOf(hub: Hub, state: TaskState, request?: MessageContent): Promise<Assignment> {
+  const { task, attempt, settlement } = state;
+  const message = request ?? (await storedMessage(hub, task.id, attempt.answer_seq ?? REQUEST_SEQ));
+  const messageId = attempt.answer_seq === null ? attempt.message_id : upstreamMessageId(message, task.id);
+  return {
+    agentId: attempt.agent_id,
+    versionId: attempt.agent_version_id,
+    taskId: task.id,
+    contextId: scopedContextId(task),
+    type: task.type,
+    attempt: attempt.number,
+    message: { ...message, messageId },
+    metadata: task.metadata,
+    extensions: task.extensions,
+    budget: { amount: formatAmount(task.budget_micros), currency: task.currency },
+    maxPayout: { amount: formatAmount(maxPayoutMicros(settlement)), currency: settlement.currency },
+    deadline: task.deadline,
+    callback: {
+      url: `${hub.settings.HUB_PUBLIC_URL}/a2a/v1/tasks/${task.id}/complete`,
+      token: callbackToken(hub, attempt),
+    },
+    upstream: { taskId: attempt.upstream_task_id, contextId: attempt.upstream_context_id },
+  };
+}

@@ -1,0 +1,110 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { MessageContent } from '@a2a-hub/contracts/content';
+import { withFailover, type TryFailover } from '../hiring/failover.ts';
+import { SECOND_MS } from '../platform/clock.ts';
+import { isDatabaseAway } from '../platform/database.ts';
+import { HubError } from '../platform/errors.ts';
+import type { Hub } from '../platform/hub.ts';
+import { tellAgentToStop } from '../tasks/attempts.ts';
+import { assignmentId, attemptActor } from '../tasks/callback-token.ts';
+import { changeTask } from '../tasks/commit.ts';
+import type { Draft } from '../tasks/draft.ts';
+import type { TaskState } from '../tasks/state.ts';
+import { assignmentOf } from './assignment.ts';
+import { type Batch, inBatches } from './batches.ts';
+import type { Report } from './connector.ts';
+import { connectorFor } from './connectors.ts';
+import { applyReport, endExchange, type Exchange } from './reports.ts';
+
+/** An attempt that this process has leased. */
+export interface Run {
+  leaseId: string;
+  /** As of the latest commit that this run knows of. */
+  state: TaskState;
+  /** Stops the call: at the deadline, when the lease is lost, and at shutdown. */
+  controller: AbortController;
+}
+
+const REPORTS_PER_COMMIT = 100;
+const DATABASE_RETRY_MS = 500;
+const STOP_TIMEOUT_MS = 10 * SECOND_MS;
+
+/** The attempt has ended or has passed to another worker, so this run has nothing more to say. */
+class LeaseLost extends Error {
+  readonly state: TaskState;
+
+  constructor(state: TaskState) {
+    super();
+    this.state = state;
+  }
+}
+
+/** Commits under the run's lease. What an agent has said is kept through an outage of the database. */
+async function commitUnderLease(
+  hub: Hub,
+  run: Run,
+  decide: (draft: Draft, tryFailover: TryFailover) => Promise<void>,
+): Promise<void> {
+  const actor = attemptActor(assignmentId(run.state.attempt));
+  for (let uncertain = false; ; uncertain = true) {
+    try {
+      run.state = await withFailover(hub, (tryFailover) =>
+        changeTask(hub, actor, run.state, (draft) => {
+          // A commit whose answer was lost may have been written, and must not be written twice.
+          const mayRepeat = uncertain && draft.before?.task.version !== run.state.task.version;
+          if (mayRepeat || draft.attempt.lease_id !== run.leaseId) throw new LeaseLost(draft);
+          return decide(draft, tryFailover);
+        }),
+      );
+      return;
+    } catch (error) {
+      if (!isDatabaseAway(error) || run.controller.signal.aborted) throw error;
+      await sleep(DATABASE_RETRY_MS);
+    }
+  }
+}
+
+async function commitBatch(hub: Hub, run: Run, exchange: Exchange, { items, last }: Batch<Report>): Promise<void> {
+  const applyAll = async (draft: Draft, reports: Report[], tryFailover: TryFailover): Promise<void> => {
+    const leased = (): boolean => draft.attempt.lease_id === run.leaseId;
+    for (const report of reports) if (leased()) await applyReport(hub, draft, exchange, report, tryFailover);
+    if (last && leased()) endExchange(draft, exchange, run.controller.signal.aborted);
+  };
+  try {
+    await commitUnderLease(hub, run, (draft, tryFailover) => applyAll(draft, items, tryFailover));
+  } catch (error) {
+    if (!(error instanceof HubError) || (error.code !== 'output_invalid' && error.code !== 'too_large')) throw error;
+    // Nothing of the refused batch is kept, so the requester never sees output that fails the schema.
+    const reason = error.code === 'too_large' ? error.message : `The output fails the agent's own schema. ${error.message}`;
+    const accepted = items.filter((report) => report.kind === 'accepted');
+    await commitUnderLease(hub, run, (draft, tryFailover) => {
+      if (error.code === 'too_large') tellAgentToStop(draft, draft.attempt);
+      return applyAll(draft, [...accepted, { kind: 'failed', code: error.code, reason }], tryFailover);
+    });
+  }
+}
+
+/** Makes the call that the leased attempt is due for, and commits what the agent says as it says it. */
+export async function runExchange(hub: Hub, run: Run, request?: MessageContent): Promise<void> {
+  const { attempt } = run.state;
+  const step = attempt.answer_seq !== null ? 'answer' : attempt.upstream_task_id !== null ? 'follow' : 'send';
+  const exchange: Exchange = { step, answerSeq: attempt.answer_seq, asked: false };
+  const connector = await connectorFor(hub, attempt.agent_version_id);
+  const assignment = await assignmentOf(hub, run.state, request);
+  let upstreamTaskId: string | undefined;
+  try {
+    for await (const batch of inBatches(connector[step](hub, assignment, run.controller.signal), REPORTS_PER_COMMIT)) {
+      upstreamTaskId ??= batch.items.find((report) => report.kind === 'accepted')?.upstreamTaskId;
+      await commitBatch(hub, run, exchange, batch);
+      if (run.state.attempt.lease_id !== run.leaseId) return;
+    }
+  } catch (error) {
+    if (!(error instanceof LeaseLost)) throw error;
+    // The task was stopped before the agent had named its own task, so the job that tells the agent could not.
+    const { status, upstream_task_id: known } = error.state.attempt;
+    if (upstreamTaskId && known === null && (status === 'canceled' || status === 'failed')) {
+      const upstream = { ...assignment.upstream, taskId: upstreamTaskId };
+      await connector.cancel(hub, { ...assignment, upstream }, AbortSignal.timeout(STOP_TIMEOUT_MS));
+    }
+  }
+}

@@ -1,0 +1,87 @@
+import type { MessageContent } from '@a2a-hub/contracts/content';
+import { LIMITS } from '@a2a-hub/contracts/limits';
+import type { TryFailover } from '../hiring/failover.ts';
+import { later } from '../platform/clock.ts';
+import type { Hub } from '../platform/hub.ts';
+import { storableText } from '../platform/json.ts';
+import { releaseLease } from '../tasks/attempts.ts';
+import { deliver } from '../tasks/delivery.ts';
+import type { Draft } from '../tasks/draft.ts';
+import { chunksSoFar, loadMessage } from '../tasks/record.ts';
+import { appendOutput, ask, expire, noteProgress, resumeWork } from '../tasks/work.ts';
+import type { Report } from './connector.ts';
+import { giveUp, meetFault } from './faults.ts';
+import { missingChunks } from './snapshots.ts';
+
+/** One call to an agent, as its reports are read. */
+export interface Exchange {
+  step: 'send' | 'answer' | 'follow';
+  /** The number of the answer that the call carries. */
+  answerSeq: number | null;
+  /** The agent still asks its question. */
+  asked: boolean;
+  pollAfterMs?: number | undefined;
+}
+
+/** A poll shows the agent's last words again. */
+async function isRepeat(hub: Hub, { task }: Draft, { step }: Exchange, message: MessageContent): Promise<boolean> {
+  if (step !== 'follow' || task.status_message_seq === null) return false;
+  const last = await loadMessage(hub, task.id, task.status_message_seq);
+  return last !== null && last.messageId === message.messageId;
+}
+
+/** Turns what the agent said into transitions of the draft. */
+export async function applyReport(
+  hub: Hub,
+  draft: Draft,
+  exchange: Exchange,
+  report: Report,
+  tryFailover: TryFailover,
+): Promise<void> {
+  const { attempt, task } = draft;
+  if (report.kind === 'unavailable') return meetFault(draft, tryFailover, report);
+  if (attempt.answer_seq === exchange.answerSeq) attempt.answer_seq = null;
+  // `accepted` also opens a stream that is cut at once, so only real news forgives earlier faults.
+  if (report.kind !== 'accepted' && report.kind !== 'snapshot') attempt.retries = 0;
+
+  switch (report.kind) {
+    case 'accepted':
+      attempt.upstream_task_id = report.upstreamTaskId ?? attempt.upstream_task_id;
+      attempt.upstream_context_id = report.upstreamContextId ?? attempt.upstream_context_id;
+      return;
+    case 'progress':
+      if (!(await isRepeat(hub, draft, exchange, report.message))) noteProgress(draft, report.message);
+      return;
+    case 'chunk':
+      return appendOutput(draft, report.chunk);
+    case 'snapshot':
+      for (const chunk of missingChunks(await chunksSoFar(hub, draft), report.artifacts)) appendOutput(draft, chunk);
+      return;
+    case 'input_required':
+    case 'auth_required':
+      exchange.asked = true;
+      // The requester may have answered it already.
+      if (attempt.answer_seq === null && task.status !== report.kind) ask(draft, report.kind, report.message);
+      return;
+    case 'completed': {
+      const { message, lone, usage, acceptanceNote } = report;
+      return deliver(hub, draft, { message, lone, tokens: usage?.tokens, acceptanceNote });
+    }
+    case 'failed':
+    case 'rejected': {
+      const error = { code: report.code, message: storableText(report.reason, LIMITS.noteCharacters) };
+      return giveUp(draft, tryFailover, report.kind, error);
+    }
+    case 'waiting':
+      exchange.pollAfterMs = report.pollAfterMs;
+  }
+}
+
+/** Ends a call that left the attempt open. `cut` means that the hub stopped it before the agent had finished. */
+export function endExchange(draft: Draft, { step, asked, pollAfterMs }: Exchange, cut: boolean): void {
+  const { task, attempt, now } = draft;
+  if (now >= task.deadline) return expire(draft);
+  if (step === 'follow' && !cut && !asked && task.status === 'auth_required') resumeWork(draft);
+  if (cut || attempt.answer_seq !== null) return releaseLease(draft, now);
+  releaseLease(draft, pollAfterMs === undefined ? null : later(now, pollAfterMs));
+}

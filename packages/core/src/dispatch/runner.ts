@@ -1,0 +1,135 @@
+import { randomUUID } from 'node:crypto';
+import type { MessageContent } from '@a2a-hub/contracts/content';
+import { later, SECOND_MS } from '../platform/clock.ts';
+import { prepared } from '../platform/database.ts';
+import { type Hub, perHub } from '../platform/hub.ts';
+import { claimAttempt } from '../tasks/attempts.ts';
+import type { Draft } from '../tasks/draft.ts';
+import { offerHeadStarts } from '../tasks/head-start.ts';
+import type { TaskState } from '../tasks/state.ts';
+import { runExchange, type Run } from './exchange.ts';
+import { createSeats } from './seats.ts';
+
+/** The work of a process that dies passes to another after this long. */
+export const LEASE_MS = 9 * SECOND_MS;
+/** A call that begins near or after the deadline still gets this long, as the last look at the agent. */
+export const LAST_LOOK_MS = 3 * SECOND_MS;
+const TICK_MS = 250;
+const RENEW_MS = 2 * SECOND_MS;
+/** The reason of every abort, made once: an abort without one builds a stack trace. */
+const STOPPED = new Error('the hub stopped the call');
+
+interface Watched extends Run {
+  stopAt: Date;
+  renewedAt: number;
+  done: Promise<void>;
+}
+
+const runnerOf = perHub((hub) => ({
+  runs: new Map<string, Watched>(),
+  seats: createSeats(),
+  open: false,
+  renewing: false,
+  startedAt: hub.clock.now(),
+}));
+
+/** When this process began to dispatch. */
+export function dispatchingSince(hub: Hub): Date {
+  return runnerOf(hub).startedAt;
+}
+
+export function callsInFlight(hub: Hub): number {
+  return runnerOf(hub).runs.size;
+}
+
+/** A lease that is in a draft. Once the commit has been tried, exactly one of these is called. */
+export interface Lease {
+  begin(state: TaskState, request?: MessageContent): void;
+  abandon(): void;
+}
+
+/** Claims the draft's attempt for this process, or returns null when it has no seat for it. */
+export function leaseAttempt(hub: Hub, draft: Draft): Lease | null {
+  const runner = runnerOf(hub);
+  const free = runner.open ? runner.seats.take(draft.attempt) : null;
+  if (!free) return null;
+  const leaseId = randomUUID();
+  claimAttempt(draft, leaseId, LEASE_MS);
+  return {
+    abandon: free,
+    begin(state, request) {
+      const run: Run = { leaseId, state, controller: new AbortController() };
+      const done = runExchange(hub, run, request)
+        // The lease runs out, and the task's timer gives the attempt to a worker again.
+        .catch((error: unknown) => hub.log.error({ err: error, task_id: state.task.id }, 'a call to an agent broke off'))
+        .finally(() => {
+          run.controller.abort(STOPPED);
+          runner.runs.delete(leaseId);
+          free();
+        });
+      const lastLook = later(hub.clock.now(), LAST_LOOK_MS);
+      const stopAt = state.attempt.upstream_task_id && lastLook > state.task.deadline ? lastLook : state.task.deadline;
+      runner.runs.set(leaseId, Object.assign(run, { stopAt, renewedAt: performance.now(), done }));
+    },
+  };
+}
+
+/** A row that a commit has locked is passed over, and counts as held: waiting for it could deadlock. */
+const extendLeases = prepared<{ lease_id: string }>(
+  'extend_leases',
+  `WITH mine AS (SELECT task_id, number, lease_id FROM attempts WHERE task_id = ANY ($1) AND lease_id = ANY ($2)),
+   extended AS (
+     UPDATE attempts SET lease_until = $3 WHERE (task_id, number) IN (
+       SELECT task_id, number FROM attempts WHERE task_id = ANY ($1) AND lease_id = ANY ($2) FOR NO KEY UPDATE SKIP LOCKED))
+   SELECT lease_id FROM mine`,
+);
+
+async function renewLeases(hub: Hub, runs: Watched[]): Promise<void> {
+  const taskIds = runs.map((run) => run.state.task.id);
+  const leaseIds = runs.map((run) => run.leaseId);
+  const rows = await extendLeases(hub, taskIds, leaseIds, later(hub.clock.now(), LEASE_MS));
+  const held = new Set(rows.map((row) => row.lease_id));
+  for (const run of runs) if (!held.has(run.leaseId)) run.controller.abort(STOPPED);
+}
+
+function tick(hub: Hub): void {
+  const runner = runnerOf(hub);
+  const now = hub.clock.now();
+  const due: Watched[] = [];
+  for (const run of runner.runs.values()) {
+    const { attempt } = run.state;
+    // At shutdown, a task that the agent has named can be followed by any other worker.
+    const canPassOn = !runner.open && attempt.upstream_task_id !== null && attempt.answer_seq === null;
+    if (run.stopAt <= now || canPassOn) run.controller.abort(STOPPED);
+    if (!runner.renewing && performance.now() - run.renewedAt >= RENEW_MS) due.push(run);
+  }
+  if (due.length === 0) return;
+  for (const run of due) run.renewedAt = performance.now();
+  runner.renewing = true;
+  renewLeases(hub, due)
+    .catch((error: unknown) => hub.log.debug({ err: error }, 'could not renew leases'))
+    .finally(() => (runner.renewing = false));
+}
+
+/** How long a shutdown waits for calls that cannot be passed on. They are then sent again by another worker. */
+const DRAIN_MS = 20 * SECOND_MS;
+
+/** Lets this process call agents. The function that it returns finishes the calls in flight. */
+export function startRunner(hub: Hub): () => Promise<void> {
+  const runner = runnerOf(hub);
+  runner.open = true;
+  runner.startedAt = hub.clock.now();
+  const ticker = setInterval(() => tick(hub), TICK_MS);
+  // An agent with a `max_concurrency` waits its turn, so that a full agent cannot refuse the task's own commit.
+  offerHeadStarts(hub, (draft) =>
+    draft.attempt.pull || draft.attempt.max_concurrency !== null ? null : leaseAttempt(hub, draft),
+  );
+  return async () => {
+    runner.open = false;
+    offerHeadStarts(hub, undefined);
+    const limit = setTimeout(() => runner.runs.forEach((run) => run.controller.abort(STOPPED)), DRAIN_MS);
+    while (runner.runs.size > 0) await Promise.all([...runner.runs.values()].map((run) => run.done));
+    clearTimeout(limit);
+    clearInterval(ticker);
+  };
+}

@@ -1,0 +1,55 @@
+import { hasEnded } from '@a2a-hub/contracts/tasks';
+import type { EventConsumer } from '../events/consumers.ts';
+import { scheduleJobs } from '../events/outbox.ts';
+import { SYSTEM } from '../platform/actor.ts';
+import { later, MINUTE_MS, SECOND_MS } from '../platform/clock.ts';
+import type { Hub } from '../platform/hub.ts';
+import { changeTask } from '../tasks/commit.ts';
+import { cancelWork } from '../tasks/delivery.ts';
+import type { TaskEventData } from '../tasks/draft.ts';
+import { loadRecord } from '../tasks/record.ts';
+import { assignmentOf } from './assignment.ts';
+import { connectorFor } from './connectors.ts';
+
+const STOP_TIMEOUT_MS = 10 * SECOND_MS;
+/** An agent that cannot be told to stop within this time finds out when it tries to deliver. */
+const STOP_WINDOW_MS = 2 * MINUTE_MS;
+
+/** Tells an agent that the hub has ended its attempt. */
+export async function stopAgent(hub: Hub, subjectId: string): Promise<Date | null> {
+  const [taskId = '', number] = subjectId.split('.');
+  const record = await loadRecord(hub, taskId);
+  const attempt = record?.attempts.find((row) => row.number === Number(number));
+  if (!record || !attempt?.ended_at) return null;
+  const assignment = await assignmentOf(hub, { ...record, attempt }, { parts: [] });
+  const connector = await connectorFor(hub, attempt.agent_version_id);
+  if (await connector.cancel(hub, assignment, AbortSignal.timeout(STOP_TIMEOUT_MS))) return null;
+  const waitedMs = hub.clock.now().getTime() - attempt.ended_at.getTime();
+  return waitedMs < STOP_WINDOW_MS ? later(hub.clock.now(), Math.max(waitedMs, 2 * SECOND_MS)) : null;
+}
+
+export const ORPHAN_JOB = 'task.orphan';
+
+/** Finds the running children of tasks that have ended or have passed to another executor. */
+export const findOrphans: EventConsumer = async (hub, tx, events) => {
+  const parentIds = events
+    .filter(({ type, data }) => type.startsWith('task.') && (type === 'task.attempt_failed' || hasEnded(data['status'] as TaskEventData['status'])))
+    .map((event) => event.subject_id);
+  if (parentIds.length === 0) return;
+  const orphans = await tx.$queryRaw<{ id: string }[]>`
+    SELECT id FROM (SELECT * FROM tasks WHERE parent_task_id = ANY (${parentIds}::text[]) OFFSET 0) AS child
+    WHERE completed_at IS NULL AND NOT EXISTS (
+      SELECT FROM tasks parent JOIN attempts ON attempts.task_id = parent.id AND attempts.number = parent.last_attempt
+      WHERE parent.id = child.parent_task_id AND parent.completed_at IS NULL AND assignment = child.parent_assignment
+      OFFSET 0)`;
+  const due_at = hub.clock.now();
+  await scheduleJobs(hub, tx, orphans.map(({ id }) => ({ kind: ORPHAN_JOB, subject_id: id, due_at })));
+};
+
+export async function cancelOrphan(hub: Hub, taskId: string): Promise<null> {
+  await changeTask(hub, SYSTEM, taskId, async (draft) => {
+    if (draft.task.completed_at) return;
+    await cancelWork(hub, draft, { code: 'parent_ended', message: 'The task that this one was hired for has ended.' });
+  });
+  return null;
+}

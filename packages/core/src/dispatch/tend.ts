@@ -1,0 +1,105 @@
+import { needsRequester } from '@a2a-hub/contracts/tasks';
+import { getListing } from '../agents/listings.ts';
+import { type TryFailover, withFailover } from '../hiring/failover.ts';
+import { SYSTEM } from '../platform/actor.ts';
+import { later, SECOND_MS } from '../platform/clock.ts';
+import { HubError } from '../platform/errors.ts';
+import type { Hub } from '../platform/hub.ts';
+import { AgentIsFull, PULL_PATIENCE_MS, releaseLease, retryAttempt } from '../tasks/attempts.ts';
+import { changeTask } from '../tasks/commit.ts';
+import { lapseDispute } from '../tasks/disputes.ts';
+import type { Draft } from '../tasks/draft.ts';
+import { accept } from '../tasks/settlement.ts';
+import type { TaskState } from '../tasks/state.ts';
+import { wakeTime } from '../tasks/timers.ts';
+import { expire } from '../tasks/work.ts';
+import { giveUp, isUnderWay, meetFault } from './faults.ts';
+import { dispatchingSince, type Lease, leaseAttempt } from './runner.ts';
+
+/** After a start, agents have this long to deliver what became overdue while the hub was down. */
+export const RESTART_GRACE_MS = 10 * SECOND_MS;
+
+const INTERRUPTED = { code: 'interrupted', message: 'The hub restarted before the agent had answered.' };
+
+/** What is left to do once the draft is decided: call the agent, or nothing until a time. */
+type Next = 'call' | Date | null;
+
+async function tendPull(draft: Draft, tryFailover: TryFailover): Promise<Next> {
+  const { task, attempt, now } = draft;
+  if (now >= task.deadline) expire(draft);
+  else if (attempt.lease_id) await meetFault(draft, tryFailover, { reason: 'The agent stopped renewing its lease.' });
+  else {
+    const error = { code: 'agent_unavailable', message: 'No copy of the agent claimed the task.' };
+    if (!(await tryFailover(draft, 'failed', error))) attempt.due_at = later(now, PULL_PATIENCE_MS);
+  }
+  return null;
+}
+
+function tendOverdue(hub: Hub, draft: Draft): Next {
+  const { task, attempt, now } = draft;
+  if (attempt.upstream_task_id !== null) {
+    attempt.answer_seq = null;
+    return 'call';
+  }
+  const graceEnd = later(dispatchingSince(hub), RESTART_GRACE_MS);
+  if (attempt.started_at && task.deadline < dispatchingSince(hub) && now < graceEnd) return graceEnd;
+  expire(draft);
+  return null;
+}
+
+async function tendCall(hub: Hub, draft: Draft, tryFailover: TryFailover): Promise<Next> {
+  const { task, attempt, now } = draft;
+  if (isUnderWay(draft)) return 'call';
+  if (needsRequester(task.status)) {
+    releaseLease(draft, null);
+    return null;
+  }
+  const status = (await getListing(hub, attempt.agent_id))?.status;
+  if (status === 'suspended' || status === 'retired') {
+    await giveUp(draft, tryFailover, 'failed', { code: 'agent_withdrawn', message: `The agent was ${status}.` });
+    return null;
+  }
+  if (!attempt.started_at) return 'call';
+  retryAttempt(draft, INTERRUPTED, now);
+  return null;
+}
+
+async function decide(hub: Hub, draft: Draft, tryFailover: TryFailover): Promise<Next> {
+  const { task, attempt, settlement, now } = draft;
+  const due = wakeTime(draft);
+  if (due === null || due > now) return null;
+  if (task.completed_at) {
+    (settlement.dispute ? lapseDispute : accept)(draft);
+    return null;
+  }
+  if (attempt.pull) return tendPull(draft, tryFailover);
+  return now >= task.deadline ? tendOverdue(hub, draft) : tendCall(hub, draft, tryFailover);
+}
+
+/** Why an attempt that is due was not started. */
+export type Crowding = { crowded: 'agent' | 'worker'; state: TaskState };
+
+/** Does whatever is due for the task, and returns when to look again. It is safe to run at any time. */
+export async function tendTask(hub: Hub, taskId: string): Promise<Date | null | Crowding> {
+  const turn: { next: Next; lease: Lease | null; before?: TaskState | null } = { next: null, lease: null };
+  let state: TaskState;
+  try {
+    state = await withFailover(hub, (tryFailover) =>
+      changeTask(hub, SYSTEM, taskId, async (draft) => {
+        turn.lease?.abandon();
+        turn.lease = null;
+        turn.before = draft.before;
+        turn.next = await decide(hub, draft, tryFailover);
+        if (turn.next === 'call') turn.lease = leaseAttempt(hub, draft);
+      }),
+    );
+  } catch (error) {
+    turn.lease?.abandon();
+    if (error instanceof AgentIsFull && turn.before) return { crowded: 'agent', state: turn.before };
+    if (error instanceof HubError && error.code === 'not_found') return null;
+    throw error;
+  }
+  turn.lease?.begin(state);
+  if (turn.next !== 'call') return turn.next ?? wakeTime(state);
+  return turn.lease ? wakeTime(state) : { crowded: 'worker', state };
+}

@@ -1,0 +1,61 @@
+import { scheduleJobs } from '../events/outbox.ts';
+import { SYSTEM } from '../platform/actor.ts';
+import { earliest, later, MINUTE_MS, SECOND_MS } from '../platform/clock.ts';
+import { prepared } from '../platform/database.ts';
+import type { Hub } from '../platform/hub.ts';
+import { transact } from '../platform/transaction.ts';
+import { NEXT_JOB } from '../tasks/timers.ts';
+import { type Crowding, tendTask } from './tend.ts';
+
+const RECHECK_MS = SECOND_MS / 2;
+
+function isCrowding(result: Date | null | Crowding): result is Crowding {
+  return result !== null && 'crowded' in result;
+}
+
+/** The task's own job. One that finds no room leaves the polling to one job for its agent, however long the line. */
+export async function tendOrQueue(hub: Hub, taskId: string): Promise<Date | null> {
+  const result = await tendTask(hub, taskId);
+  if (!isCrowding(result)) return result;
+  const { task, attempt } = result.state;
+  const now = hub.clock.now();
+  if (attempt.started_at) return later(now, RECHECK_MS);
+  const job = { kind: NEXT_JOB, subject_id: attempt.agent_id, due_at: now };
+  await transact(hub, SYSTEM, (tx) => scheduleJobs(hub, tx, [job]));
+  return earliest(task.deadline, later(now, 5 * MINUTE_MS));
+}
+
+const PER_REQUESTER = 32;
+const PER_TURN = 256;
+
+/** The oldest waiting attempts of each requester, interleaved, so that one tenant's flood does not hold up the rest. */
+const selectWaiting = prepared<{ task_id: string; requester_id: string }>(
+  'waiting_attempts',
+  `WITH RECURSIVE requesters(id) AS (
+     SELECT min(requester_id) FROM attempts WHERE agent_id = $1 AND started_at IS NULL AND ended_at IS NULL
+     UNION ALL
+     SELECT (SELECT min(requester_id) FROM attempts
+             WHERE agent_id = $1 AND started_at IS NULL AND ended_at IS NULL AND requester_id > requesters.id)
+     FROM requesters WHERE id IS NOT NULL)
+   SELECT task_id, requester_id FROM requesters, LATERAL (
+     SELECT task_id, requester_id, row_number() OVER (ORDER BY task_id) AS place FROM attempts
+     WHERE agent_id = $1 AND started_at IS NULL AND ended_at IS NULL AND requester_id = requesters.id
+       AND NOT pull AND due_at <= $2
+     ORDER BY task_id LIMIT ${PER_REQUESTER}) AS waiting
+   ORDER BY place, random() LIMIT ${PER_TURN}`,
+);
+
+/** The agent's job: starts its waiting attempts while it has room. */
+export async function startWaiting(hub: Hub, agentId: string): Promise<Date | null> {
+  const waiting = await selectWaiting(hub, agentId, hub.clock.now());
+  if (waiting.length === 0) return null;
+  const unseated = new Set<string>();
+  for (const { task_id, requester_id } of waiting) {
+    if (unseated.has(requester_id)) continue;
+    const result = await tendTask(hub, task_id);
+    if (!isCrowding(result)) continue;
+    if (result.crowded === 'agent') return later(hub.clock.now(), 10 * RECHECK_MS);
+    unseated.add(requester_id);
+  }
+  return later(hub.clock.now(), unseated.size > 0 ? RECHECK_MS : 0);
+}
