@@ -52,7 +52,9 @@ const EventPosition = z.object({
     .describe('Starts after this event, as the `Last-Event-ID` header does.'),
 });
 
-async function* asServerSent(events: AsyncIterable<TaskEvent>): AsyncGenerator<{ id: string; event: string; data: unknown }> {
+async function* asServerSent(
+  events: AsyncIterable<TaskEvent>,
+): AsyncGenerator<{ id: string; event: string; data: unknown }> {
   for await (const event of events) yield { id: String(event.id), event: event.type, data: event };
 }
 

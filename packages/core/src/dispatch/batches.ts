@@ -22,7 +22,7 @@ export async function* inBatches<Item>(source: AsyncIterable<Item>, maxItems: nu
   };
   let pending = pull();
   try {
-    for (let last = false; !last; ) {
+    for (let last = false; !last;) {
       const items: Item[] = [];
       let next: IteratorResult<Item> | typeof PAUSE = await pending;
       const pause = nextTurn(PAUSE);

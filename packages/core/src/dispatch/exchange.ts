@@ -75,7 +75,8 @@ async function commitBatch(hub: Hub, run: Run, exchange: Exchange, { items, last
   } catch (error) {
     if (!(error instanceof HubError) || (error.code !== 'output_invalid' && error.code !== 'too_large')) throw error;
     // Nothing of the refused batch is kept, so the requester never sees output that fails the schema.
-    const reason = error.code === 'too_large' ? error.message : `The output fails the agent's own schema. ${error.message}`;
+    const reason =
+      error.code === 'too_large' ? error.message : `The output fails the agent's own schema. ${error.message}`;
     const accepted = items.filter((report) => report.kind === 'accepted');
     await commitUnderLease(hub, run, (draft, tryFailover) => {
       if (error.code === 'too_large') tellAgentToStop(draft, draft.attempt);

@@ -61,7 +61,9 @@ export function leaseAttempt(hub: Hub, draft: Draft): Lease | null {
       const run: Run = { leaseId, state, controller: new AbortController() };
       const done = runExchange(hub, run, request)
         // The lease runs out, and the task's timer gives the attempt to a worker again.
-        .catch((error: unknown) => hub.log.error({ err: error, task_id: state.task.id }, 'a call to an agent broke off'))
+        .catch((error: unknown) =>
+          hub.log.error({ err: error, task_id: state.task.id }, 'a call to an agent broke off'),
+        )
         .finally(() => {
           run.controller.abort(STOPPED);
           runner.runs.delete(leaseId);

@@ -8,6 +8,8 @@ export function missingChunks(stored: ArtifactChunk[], snapshot: Artifact[]): Ar
     const parts = known.get(artifact.artifactId);
     if (!parts?.every((part, index) => isDeepStrictEqual(part, artifact.parts[index]))) return [{ artifact }];
     // A chunk for each part, as a stream would have sent them, so that pieces of text join up in the output.
-    return artifact.parts.slice(parts.length).map((part) => ({ artifact: { ...artifact, parts: [part] }, append: true }));
+    return artifact.parts
+      .slice(parts.length)
+      .map((part) => ({ artifact: { ...artifact, parts: [part] }, append: true }));
   });
 }

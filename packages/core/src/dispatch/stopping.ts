@@ -33,7 +33,11 @@ export const ORPHAN_JOB = 'task.orphan';
 /** Finds the running children of tasks that have ended or have passed to another executor. */
 export const findOrphans: EventConsumer = async (hub, tx, events) => {
   const parentIds = events
-    .filter(({ type, data }) => type.startsWith('task.') && (type === 'task.attempt_failed' || hasEnded(data['status'] as TaskEventData['status'])))
+    .filter(
+      ({ type, data }) =>
+        type.startsWith('task.') &&
+        (type === 'task.attempt_failed' || hasEnded(data['status'] as TaskEventData['status'])),
+    )
     .map((event) => event.subject_id);
   if (parentIds.length === 0) return;
   const orphans = await tx.$queryRaw<{ id: string }[]>`
@@ -43,7 +47,11 @@ export const findOrphans: EventConsumer = async (hub, tx, events) => {
       WHERE parent.id = child.parent_task_id AND parent.completed_at IS NULL AND assignment = child.parent_assignment
       OFFSET 0)`;
   const due_at = hub.clock.now();
-  await scheduleJobs(hub, tx, orphans.map(({ id }) => ({ kind: ORPHAN_JOB, subject_id: id, due_at })));
+  await scheduleJobs(
+    hub,
+    tx,
+    orphans.map(({ id }) => ({ kind: ORPHAN_JOB, subject_id: id, due_at })),
+  );
 };
 
 export async function cancelOrphan(hub: Hub, taskId: string): Promise<null> {

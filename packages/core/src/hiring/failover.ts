@@ -51,7 +51,10 @@ async function nextOffer(hub: Hub, { task, attempt, now }: Draft, unfunded: stri
 export type TryFailover = (draft: Draft, outcome: 'failed' | 'rejected', error: TaskError) => Promise<boolean>;
 
 /** Runs a change that may fail over. When its commit finds that the next agent cannot be paid, it runs again without it. */
-export async function withFailover<Result>(hub: Hub, change: (tryFailover: TryFailover) => Promise<Result>): Promise<Result> {
+export async function withFailover<Result>(
+  hub: Hub,
+  change: (tryFailover: TryFailover) => Promise<Result>,
+): Promise<Result> {
   const unfunded: string[] = [];
   for (;;) {
     let offered: string | undefined;

@@ -22,7 +22,15 @@ export async function mandatedTerms<Order extends MarketTerms & { agent_id?: str
     throw new HubError('mandate_refused', detail, { error: 'invalid_mandate' });
   }
   const lower = order.budget && order.budget.micros < budget.micros ? order.budget : budget;
-  return { order: { ...order, agent_id: agentId, type, budget: { micros: lower.micros, currency: lower.currency ?? budget.currency } }, mandate };
+  return {
+    order: {
+      ...order,
+      agent_id: agentId,
+      type,
+      budget: { micros: lower.micros, currency: lower.currency ?? budget.currency },
+    },
+    mandate,
+  };
 }
 
 /** Uses the mandate's nonce up in the task's own commit. */

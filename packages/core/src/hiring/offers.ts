@@ -41,7 +41,10 @@ function requireWithinBudget({ version: { pricing } }: Listing, budget: Budget):
   const refuse = (path: string, message: string): HubError =>
     new HubError('budget_too_low', message, { ...members, errors: [{ path, message }] });
   if (budget.currency !== currency) {
-    throw refuse('budget.currency', `The agent charges ${price}, and nothing is converted. Give a budget in ${currency}.`);
+    throw refuse(
+      'budget.currency',
+      `The agent charges ${price}, and nothing is converted. Give a budget in ${currency}.`,
+    );
   }
   if (budget.micros < costOf(rate)) {
     throw refuse('budget', `The agent charges ${price}, and the budget is ${formatAmount(budget.micros)}. Raise it.`);
@@ -52,7 +55,11 @@ function requireWithinBudget({ version: { pricing } }: Listing, budget: Budget):
 export async function offerFrom(hub: Hub, need: Need, listing: Listing): Promise<Offer> {
   const { version, status } = listing;
   if (status !== 'active') {
-    throw invalidField('agent_id', `The agent is ${status}. Choose another, or leave agent_id out.`, 'no_matching_agent');
+    throw invalidField(
+      'agent_id',
+      `The agent is ${status}. Choose another, or leave agent_id out.`,
+      'no_matching_agent',
+    );
   }
   if (need.skill !== null && !version.skillTags.includes(need.skill)) {
     const skills = version.skillTags.slice(0, 10).join(', ');

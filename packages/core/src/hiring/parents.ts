@@ -19,7 +19,8 @@ export async function loadParent(hub: Hub, tenantId: string, parentTaskId: strin
     if (state?.task.requester_id !== tenantId) throw notFound('parent task');
     throw new HubError('forbidden', "Only a task's executor may hire under it. Leave parent_task_id out.");
   }
-  if (state.task.completed_at) throw invalidState(`The parent task is already ${state.task.status}, and can hire no more.`);
+  if (state.task.completed_at)
+    throw invalidState(`The parent task is already ${state.task.status}, and can hire no more.`);
 
   const ancestors = await hub.db.$queryRaw<{ executor_id: string }[]>`
     WITH RECURSIVE line AS (
@@ -27,7 +28,10 @@ export async function loadParent(hub: Hub, tenantId: string, parentTaskId: strin
       UNION ALL SELECT t.executor_id, t.parent_task_id FROM tasks t JOIN line ON t.id = line.parent_task_id)
     SELECT executor_id FROM line`;
   if (ancestors.length > LIMITS.subcontractDepth) {
-    throw invalidField('parent_task_id', `Subcontracts nest at most ${LIMITS.subcontractDepth} deep. Do this work yourself.`);
+    throw invalidField(
+      'parent_task_id',
+      `Subcontracts nest at most ${LIMITS.subcontractDepth} deep. Do this work yourself.`,
+    );
   }
   return { ...state, ancestorAgents: ancestors.map((ancestor) => ancestor.executor_id) };
 }

@@ -49,7 +49,11 @@ async function choose(hub: Hub, need: Need): Promise<{ offer: Offer; others: Pas
     }
   }
   const chosen = offers.find(({ covered }) => covered) ?? offers[0];
-  if (!chosen) throw noOffer(need, refused.map(({ error }) => error));
+  if (!chosen)
+    throw noOffer(
+      need,
+      refused.map(({ error }) => error),
+    );
   const lower = `It ranks lower on fit, reputation, price, speed and load, with prefer set to "${need.prefer ?? 'best'}".`;
   const unchosen = offers
     .filter((other) => other !== chosen)

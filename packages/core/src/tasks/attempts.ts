@@ -105,7 +105,11 @@ export function releaseLease({ attempt }: Draft, dueAt: Date | null): void {
 }
 
 /** Returns what the event that reports the end should carry. */
-export function endAttempt(draft: Draft, status: AttemptRow['status'], error: TaskError | null): Partial<TaskEventData> {
+export function endAttempt(
+  draft: Draft,
+  status: AttemptRow['status'],
+  error: TaskError | null,
+): Partial<TaskEventData> {
   const { attempt, now } = draft;
   Object.assign(attempt, { status, error, ended_at: now, due_at: null, lease_id: null, lease_until: null });
   if (attempt.started_at && attempt.max_concurrency !== null) {

@@ -59,7 +59,9 @@ function errorFor(draft: Draft, outcome: NonNullable<Outcome>): Error {
       return invalidState('The parent task has ended, or has passed to another agent. It can hire no more.');
     case 'cap_reached':
     case 'claim_taken':
-      return draft.refusals.get(outcome.key)?.() ?? new HubError('conflict', 'The same request was just made. Repeat it.');
+      return (
+        draft.refusals.get(outcome.key)?.() ?? new HubError('conflict', 'The same request was just made. Repeat it.')
+      );
     case 'error':
       return new Error(`the commit of ${draft.task.id} failed: ${outcome.message}`);
   }

@@ -1,4 +1,10 @@
-import type { AddStatement, ConcedeDispute, OpenDispute, ResolveDispute, Settlement } from '@a2a-hub/contracts/settlements';
+import type {
+  AddStatement,
+  ConcedeDispute,
+  OpenDispute,
+  ResolveDispute,
+  Settlement,
+} from '@a2a-hub/contracts/settlements';
 import type { Task } from '@a2a-hub/contracts/tasks';
 import { type Actor, requireOperator, requireTenant } from '../platform/actor.ts';
 import { notFound } from '../platform/errors.ts';
@@ -27,7 +33,10 @@ async function commandSettlement(
   decide: (draft: Draft) => void | Promise<void>,
 ): Promise<Settlement> {
   const parties = tenantId === null ? undefined : [{ payer_id: tenantId }, { payee_id: tenantId }];
-  const row = await hub.db.settlement.findFirst({ where: { id: settlementId, OR: parties }, select: { task_id: true } });
+  const row = await hub.db.settlement.findFirst({
+    where: { id: settlementId, OR: parties },
+    select: { task_id: true },
+  });
   if (!row) throw notFound('settlement');
   if (row.task_id === null) throw invalidState('A period of a subscription has no dispute. Cancel the subscription.');
   const { settlement } = await changeTask(hub, actor, row.task_id, async (draft) => {
@@ -37,24 +46,45 @@ async function commandSettlement(
   return settlementView(settlement);
 }
 
-export function stateCase(hub: Hub, actor: Actor, settlementId: string, { message }: AddStatement): Promise<Settlement> {
-  return commandSettlement(hub, actor, requireTenant(actor, 'tasks:send', 'tasks:execute'), settlementId, async (draft) => {
-    const party = requested(actor, draft) ? 'requester' : 'executor';
-    if (party === 'requester') requireRequester(actor, draft);
-    else await requireExecutor(hub, actor, draft);
-    addStatement(draft, party, message);
-  });
+export function stateCase(
+  hub: Hub,
+  actor: Actor,
+  settlementId: string,
+  { message }: AddStatement,
+): Promise<Settlement> {
+  return commandSettlement(
+    hub,
+    actor,
+    requireTenant(actor, 'tasks:send', 'tasks:execute'),
+    settlementId,
+    async (draft) => {
+      const party = requested(actor, draft) ? 'requester' : 'executor';
+      if (party === 'requester') requireRequester(actor, draft);
+      else await requireExecutor(hub, actor, draft);
+      addStatement(draft, party, message);
+    },
+  );
 }
 
 /** The executor gives the whole charge back. */
-export function concedeDispute(hub: Hub, actor: Actor, settlementId: string, { note }: ConcedeDispute): Promise<Settlement> {
+export function concedeDispute(
+  hub: Hub,
+  actor: Actor,
+  settlementId: string,
+  { note }: ConcedeDispute,
+): Promise<Settlement> {
   return commandSettlement(hub, actor, requireTenant(actor, 'tasks:execute'), settlementId, async (draft) => {
     await requireExecutor(hub, actor, draft);
     endDispute(draft, 'concession', 0n, note);
   });
 }
 
-export function resolveDispute(hub: Hub, actor: Actor, settlementId: string, ruling: ResolveDispute): Promise<Settlement> {
+export function resolveDispute(
+  hub: Hub,
+  actor: Actor,
+  settlementId: string,
+  ruling: ResolveDispute,
+): Promise<Settlement> {
   requireOperator(actor);
   return commandSettlement(hub, actor, null, settlementId, (draft) =>
     endDispute(draft, 'operator', ruling.executor_share, ruling.note),

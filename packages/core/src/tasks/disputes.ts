@@ -1,5 +1,10 @@
 import { AMOUNT_DECIMALS, formatAmount, formatDecimal } from '@a2a-hub/contracts/decimal';
-import { type Dispute, type DisputeResolution, type DisputeStatement, WHOLE_SHARE } from '@a2a-hub/contracts/settlements';
+import {
+  type Dispute,
+  type DisputeResolution,
+  type DisputeStatement,
+  WHOLE_SHARE,
+} from '@a2a-hub/contracts/settlements';
 import { auditRow } from '../events/audit-trail.ts';
 import { DAY_MS, later } from '../platform/clock.ts';
 import { type Draft, invalidState } from './draft.ts';
@@ -51,7 +56,11 @@ export function endDispute(draft: Draft, by: DisputeResolution['by'], share: big
   settlement.dispute = { ...runningDispute(draft), resolution };
   const chargeMicros = (settlement.amount_micros * share + WHOLE_SHARE - 1n) / WHOLE_SHARE;
   close(draft, chargeMicros > 0n ? 'settled' : 'refunded', chargeMicros);
-  audit(draft, 'dispute.resolved', { by, executor_share: resolution.executor_share, amount: formatAmount(chargeMicros) });
+  audit(draft, 'dispute.resolved', {
+    by,
+    executor_share: resolution.executor_share,
+    amount: formatAmount(chargeMicros),
+  });
 }
 
 /** A dispute that nobody ruled on goes to the executor only if the executor answered it. */

@@ -106,7 +106,10 @@ function store({ task }: Draft, seq: number, value: unknown): string {
   task.content_bytes += Buffer.byteLength(content);
   if (task.content_bytes > LIMITS.contentBytesPerTask) {
     const mebibytes = LIMITS.contentBytesPerTask / 2 ** 20;
-    throw new HubError('too_large', `A task holds at most ${mebibytes} MiB of messages and output. Send a link instead.`);
+    throw new HubError(
+      'too_large',
+      `A task holds at most ${mebibytes} MiB of messages and output. Send a link instead.`,
+    );
   }
   return content;
 }
@@ -114,7 +117,10 @@ function store({ task }: Draft, seq: number, value: unknown): string {
 /** Called for what a party can repeat at will, so that there is always room to end the task. */
 export function requireRoomForEvent({ task }: Draft): void {
   if (task.last_seq < LIMITS.eventsPerTask) return;
-  throw new HubError('too_large', `A task has at most ${LIMITS.eventsPerTask} events. Report less often, or finish it.`);
+  throw new HubError(
+    'too_large',
+    `A task has at most ${LIMITS.eventsPerTask} events. Report less often, or finish it.`,
+  );
 }
 
 export function addMessage(draft: Draft, seq: number, role: 'user' | 'agent', message: MessageContent): void {

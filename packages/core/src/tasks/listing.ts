@@ -55,10 +55,22 @@ export async function listTasks(hub: Hub, actor: Actor, query: ListTasks): Promi
   };
   const found = await Promise.all(
     sidesOf(actor, query).map((side) =>
-      hub.db.task.findMany({ where: { AND: [side, filter] }, select: SIZE_COLUMNS, orderBy: { id: 'desc' }, take: limit + 1 }),
+      hub.db.task.findMany({
+        where: { AND: [side, filter] },
+        select: SIZE_COLUMNS,
+        orderBy: { id: 'desc' },
+        take: limit + 1,
+      }),
     ),
   );
   const rows = [...new Map(found.flat().map((row) => [row.id, row])).values()].sort((a, b) => (a.id < b.id ? 1 : -1));
   const page = toPage(rows, fittingCount(rows, limit), (row) => row.id);
-  return { ...page, items: await taskViews(hub, actor, page.items.map((row) => row.id)) };
+  return {
+    ...page,
+    items: await taskViews(
+      hub,
+      actor,
+      page.items.map((row) => row.id),
+    ),
+  };
 }

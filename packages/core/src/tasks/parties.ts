@@ -23,7 +23,9 @@ export function requireRequester(actor: Actor, state: TaskState): void {
 async function wasReplaced(hub: Hub, actor: Actor, { task }: TaskState): Promise<boolean> {
   if (task.last_attempt === 1) return false;
   const select = { task_id: true, assignment: true, agent_tenant_id: true } as const;
-  return (await hub.db.attempt.findMany({ where: { task_id: task.id }, select })).some((attempt) => ran(actor, attempt));
+  return (await hub.db.attempt.findMany({ where: { task_id: task.id }, select })).some((attempt) =>
+    ran(actor, attempt),
+  );
 }
 
 export async function requireExecutor(hub: Hub, actor: Actor, state: TaskState): Promise<void> {

@@ -85,6 +85,8 @@ export async function loadMessage(hub: Hub, taskId: string, seq: number): Promis
 /** The chunks of the draft's attempt: those that are stored, and those that the draft adds. */
 export async function chunksSoFar(hub: Hub, { before, attempt, chunks }: Draft): Promise<ArtifactChunk[]> {
   const where = { task_id: attempt.task_id, attempt: attempt.number };
-  const stored = before?.attempt.has_output ? await hub.db.artifactChunk.findMany({ where, orderBy: { seq: 'asc' } }) : [];
+  const stored = before?.attempt.has_output
+    ? await hub.db.artifactChunk.findMany({ where, orderBy: { seq: 'asc' } })
+    : [];
   return [...stored, ...chunks].map(readChunk);
 }

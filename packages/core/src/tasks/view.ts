@@ -92,7 +92,9 @@ export function taskView(actor: Actor, record: TaskRecord): Task {
   const own = ownAttempts(actor, record);
   const sees = (attempt: number): boolean => own?.has(attempt) ?? true;
   const messages = new Map(
-    record.messages.filter((row) => row.seq === REQUEST_SEQ || sees(row.attempt)).map((row) => [row.seq, readMessage(row)]),
+    record.messages
+      .filter((row) => row.seq === REQUEST_SEQ || sees(row.attempt))
+      .map((row) => [row.seq, readMessage(row)]),
   );
   const chunks = record.chunks.map(readChunk);
   const statusMessage = messages.get(task.status_message_seq ?? 0) ?? null;
@@ -114,7 +116,9 @@ export function taskView(actor: Actor, record: TaskRecord): Task {
     messages: [...messages.values()],
     artifacts: foldChunks(chunks),
     attempts,
-    events: record.events.filter(({ data }) => sees(data.attempt)).map((event) => eventView(event, messages.get(event.seq))),
+    events: record.events
+      .filter(({ data }) => sees(data.attempt))
+      .map((event) => eventView(event, messages.get(event.seq))),
     settlement: settlementView(settlement),
     subcontracts: isOperator(actor) || ran(actor, record.attempt) ? subcontractsView(record) : null,
     acceptance: task.acceptance,

@@ -25,10 +25,12 @@ export function watchTask(hub: Hub, taskId: string, signal: AbortSignal, timeout
   const unsubscribe = hub.bus.subscribe(taskTopic(taskId), notify);
   const poll = setInterval(notify, SLOW_POLL_MS * (1 + Math.random()));
   signal.addEventListener('abort', notify);
-  const timeout = timeoutMs && setTimeout(() => {
- timeIsUp = true;
- notify();
- }, timeoutMs);
+  const timeout =
+    timeoutMs &&
+    setTimeout(() => {
+      timeIsUp = true;
+      notify();
+    }, timeoutMs);
   const isOver = (): boolean => timeIsUp || signal.aborted;
   return {
     isOver,
