@@ -1,6 +1,7 @@
 import { type Actor, isOperator, requireOperator, requireTenant } from '@a2a-hub/core/platform/actor';
 import { HubError } from '@a2a-hub/core/platform/errors';
 import type { Hub } from '@a2a-hub/core/platform/hub';
+import { callbackActor } from '@a2a-hub/core/tasks/callback-token';
 import { authenticate } from '@a2a-hub/core/tenants/authenticate';
 import { countRequest } from '@a2a-hub/core/tenants/rate-limit';
 import type { FastifyRequest } from 'fastify';
@@ -20,7 +21,7 @@ function credentialIn({ authorization, 'x-api-key': apiKey }: Presented['headers
 export async function identifyCaller(hub: Hub, call: Presented): Promise<Actor | null> {
   const credential = credentialIn(call.headers);
   if (credential === undefined) return cookieActor(hub, call);
-  return authenticate(hub, credential);
+  return callbackActor(hub, credential) ?? authenticate(hub, credential);
 }
 
 /** Runs a check of a credential, and counts a failure as an anonymous request. */
