@@ -198,6 +198,16 @@ describe('proof of life', () => {
     await requester.post(`/tasks/${task_id}/cancel`);
   });
 
+  test('an agent that hangs does not hold up the checks of others', async () => {
+    const [hanging, healthy] = [await startListener(() => {}), await answering(200)];
+    onTestFinished(() => hanging.close());
+    const [slow, quick] = [await list(hanging.url), await list(healthy.url)];
+    await checkedAfter(5 * MINUTE_MS, quick.agent_id);
+    await hanging.received();
+    await checkedAfter(5 * MINUTE_MS, quick.agent_id);
+    expect((await read(slow.agent_id)).health.checked_at).toBeNull();
+  });
+
   test('a pull agent is alive while it polls', async () => {
     const { agent_id: id } = await list(undefined, { delivery: 'pull' });
     market.clock.advance(2 * MINUTE_MS);

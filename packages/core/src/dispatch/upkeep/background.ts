@@ -1,4 +1,76 @@
-import { noteTraffic } from '../../agents/health.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { checkIntervalMs, noteTraffic, REFRESH_INTERVAL_MS } from '../../agents/health.ts';
 import type { Background } from '../../events/background.ts';
+import type { JobHandler } from '../../events/outbox.ts';
+import { SYSTEM } from '../../platform/actor.ts';
+import { HOUR_MS, later, SECOND_MS } from '../../platform/clock.ts';
+import { prepared } from '../../platform/database.ts';
+import { HubError } from '../../platform/errors.ts';
+import { type Hub, perHub } from '../../platform/hub.ts';
+import { checkAgent } from './check.ts';
+import { PROOF_INTERVAL_MS, recheckOwnership } from './ownership.ts';
+import { refreshCard } from './refresh.ts';
 
-export const background: Background = { consumers: [noteTraffic] };
+const AGENTS_PER_ROUND = 50;
+const MAX_OPEN_VISITS = 500;
+/** A round leaves slower visits to finish by themselves. */
+const ROUND_MS = 2 * SECOND_MS;
+const PAUSE_MS = 5 * SECOND_MS;
+
+type Visit = (hub: Hub, agentId: string, stopping: AbortSignal) => Promise<unknown>;
+
+const visitsOf = perHub(() => ({ open: 0, stop: new AbortController() }));
+
+async function runVisit(hub: Hub, agentId: string, visit: Visit): Promise<void> {
+  const visits = visitsOf(hub);
+  const stopping = visits.stop.signal;
+  visits.open++;
+  try {
+    await visit(hub, agentId, stopping);
+  } catch (error) {
+    // A refusal is the agent's own trouble, which its owner can read on the listing.
+    if (!(error instanceof HubError || stopping.aborted)) hub.log.error({ err: error, agentId }, 'the upkeep of an agent failed');
+  } finally {
+    visits.open--;
+  }
+}
+
+/**
+ * One job that visits the agents which are due, many at a time, so that a thousand dead agents take up one job slot.
+ * Each is given its next time before the visit: a crash or a shutdown skips one visit, and never stalls the others.
+ */
+function rounds(
+  dueColumn: 'check_due_at' | 'refresh_due_at' | 'proof_due_at',
+  intervalMs: (hub: Hub) => number,
+  visit: Visit,
+): JobHandler {
+  const takeDue = prepared<{ agent_id: string; status: string }>(
+    `take_${dueColumn}`,
+    `UPDATE agent_health SET ${dueColumn} = $2 FROM agents
+     WHERE agents.id = agent_id AND agent_id = ANY (ARRAY(
+       SELECT agent_id FROM agent_health WHERE ${dueColumn} <= $1 ORDER BY ${dueColumn} LIMIT $3 FOR UPDATE SKIP LOCKED))
+     RETURNING agent_id, status`,
+  );
+  return async (hub) => {
+    const now = hub.clock.now();
+    if (checkIntervalMs(hub) === 0) return later(now, HOUR_MS);
+    if (visitsOf(hub).open >= MAX_OPEN_VISITS) return later(now, ROUND_MS);
+    const due = await takeDue(hub, now, later(now, intervalMs(hub)), AGENTS_PER_ROUND);
+    const visits = due.filter(({ status }) => status !== 'suspended').map(({ agent_id }) => runVisit(hub, agent_id, visit));
+    await Promise.race([Promise.all(visits), sleep(ROUND_MS, null, { ref: false })]);
+    return due.length === AGENTS_PER_ROUND ? hub.clock.now() : later(now, Math.min(PAUSE_MS, checkIntervalMs(hub) / 5));
+  };
+}
+
+export const background: Background = {
+  recurring: {
+    'agents.check': rounds('check_due_at', checkIntervalMs, (hub, agentId, stopping) => checkAgent(hub, SYSTEM, agentId, { stopping })),
+    'agents.refresh': rounds('refresh_due_at', () => REFRESH_INTERVAL_MS, (hub, agentId) => refreshCard(hub, SYSTEM, agentId)),
+    'agents.recheck_ownership': rounds('proof_due_at', () => PROOF_INTERVAL_MS, recheckOwnership),
+  },
+  consumers: [noteTraffic],
+  start(hub) {
+    const stop = (visitsOf(hub).stop = new AbortController());
+    return async () => stop.abort();
+  },
+};

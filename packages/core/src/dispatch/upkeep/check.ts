@@ -40,9 +40,11 @@ async function examine(hub: Hub, agentId: string, alwaysTest: boolean): Promise<
   return tested.ok || found.ok ? { step: 'test_task', ...tested } : { step: 'endpoint', ...found };
 }
 
-export async function checkAgent(hub: Hub, actor: Actor, agentId: string, alwaysTest = false): Promise<CheckResult> {
+export async function checkAgent(hub: Hub, actor: Actor, agentId: string, { alwaysTest = false, stopping }: { alwaysTest?: boolean; stopping?: AbortSignal }): Promise<CheckResult> {
   const startedMs = performance.now();
   const { ok, step, detail } = await examine(hub, agentId, alwaysTest);
+  // A call that the hub's own shutdown cut says nothing of the agent.
+  stopping?.throwIfAborted();
   return recordCheck(hub, actor, agentId, {
     ok,
     step,
@@ -55,5 +57,5 @@ export async function checkAgent(hub: Hub, actor: Actor, agentId: string, always
 /** The owner's check, which also runs the test task. It counts as a scheduled one does. */
 export async function checkNow(hub: Hub, actor: Actor, agentId: string): Promise<CheckResult> {
   refuseRetired(await ownedAgent(hub, actor, agentId));
-  return checkAgent(hub, actor, agentId, true);
+  return checkAgent(hub, actor, agentId, { alwaysTest: true });
 }
