@@ -17,7 +17,7 @@ const UPTIME_WINDOW_MS = 30 * DAY_MS;
 const POLL_NOTE_INTERVAL_MS = MINUTE_MS;
 
 export function checkIntervalMs(hub: Hub): number {
-  return 300 * SECOND_MS;
+  return hub.settings.HUB_CHECK_SECONDS * SECOND_MS;
 }
 
 /** A failure is confirmed or cleared sooner than the usual interval. */

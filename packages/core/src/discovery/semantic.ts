@@ -5,8 +5,6 @@ import { storableText } from '../platform/json.ts';
 import { embed, TextRefused } from './embeddings.ts';
 import { indexVectors, nearestDocuments, signsOf } from './vectors.ts';
 
-/** The cosine below which meaning alone is no match. */
-export const MIN_SIMILARITY = 0.3;
 const QUERY = { characters: 1000, timeoutMs: 1500 };
 const LISTINGS = { perCall: 32, timeoutMs: 60 * SECOND_MS };
 /** After a failure the endpoint is left alone for this long, so that few searches wait for it in vain. */
@@ -46,7 +44,7 @@ export async function similarDocuments(
   const vector = await queryVector(hub, storableText(text.trim(), QUERY.characters));
   if (!vector) return undefined;
   const nearest = await nearestDocuments(hub, shelves, vector, among);
-  const close = nearest.filter(({ similarity }) => similarity > MIN_SIMILARITY);
+  const close = nearest.filter(({ similarity }) => similarity > hub.settings.HUB_EMBEDDINGS_MIN_SIMILARITY);
   return new Map(close.map(({ id, similarity }) => [id, similarity]));
 }
 

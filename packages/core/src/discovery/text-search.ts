@@ -3,7 +3,7 @@ import { type Filter, listDocuments, loadCandidates, loadTerms, narrows, stronge
 import type { Terms } from './documents.ts';
 import type { Fitting } from './merit.ts';
 import { type Reading, readQuery, scorer } from './query.ts';
-import { MIN_SIMILARITY, similarDocuments } from './semantic.ts';
+import { similarDocuments } from './semantic.ts';
 
 // These bound the work of a search, whatever the number of agents.
 export const MAX_MATCHES = 500;
@@ -65,7 +65,7 @@ export async function searchText(hub: Hub, filter: Filter, text: string): Promis
   const scores = likely.documents.map(({ id, terms }) => [id, scoreOf(JSON.parse(terms) as Terms)] as const);
   const worded = new Map(scores.filter(([, score]) => score > 0));
   const byWords = scaled(worded, 0);
-  const byMeaning = scaled(similarities ?? new Map<number, number>(), MIN_SIMILARITY);
+  const byMeaning = scaled(similarities ?? new Map<number, number>(), hub.settings.HUB_EMBEDDINGS_MIN_SIMILARITY);
   const fitOf = (id: number): number => byWords(id) + byMeaning(id);
 
   const ids = [...new Set([...worded.keys(), ...(similarities?.keys() ?? [])])];

@@ -34,7 +34,6 @@ export type Observation = { agentId: string; tenantId: string; at: Date } & (
 /** The latency is the mean of the first tasks, and then follows about this many of the latest. */
 const LATENCY_TASKS = 20;
 const STANDINGS_PER_FADE = 500;
-const FULL_VOTE_FEES_MICROS = 1_000_000n;
 
 /** On a public hub, a tenant's work for itself counts for nothing. */
 export function isSelfDealt(hub: Hub, requesterId: string, agentTenantId: string): boolean {
@@ -113,7 +112,7 @@ async function backings(hub: Hub, tx: Transaction, tenantIds: string[]): Promise
   if (!isPublic) return () => 1;
   const rows = await tx.feesPaid.findMany({ where: { tenant_id: { in: [...new Set(tenantIds)] }, currency } });
   const fees = new Map(rows.map((row) => [row.tenant_id, row.amount_micros]));
-  return (tenantId) => backingOf(fees.get(tenantId) ?? 0n, FULL_VOTE_FEES_MICROS);
+  return (tenantId) => backingOf(fees.get(tenantId) ?? 0n, hub.settings.HUB_FULL_VOTE_FEES);
 }
 
 /** Moves the agents' reputations and statistics. Its cost does not grow with their history. */
