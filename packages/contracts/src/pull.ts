@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { Timestamp } from './common.ts';
 import { Message } from './content.ts';
+import { LIMITS } from './limits.ts';
 import { Money } from './money.ts';
 import { TASK_STATUSES } from './tasks.ts';
 
@@ -33,7 +34,12 @@ export const ClaimResult = z.object({ claim: Claim.nullable().describe('Null whe
 export type ClaimResult = z.infer<typeof ClaimResult>;
 
 export const LeaseRenewal = z.object({
-  answers_seen: z.int().min(0).default(0).describe("How many of the requester's answers this copy has."),
+  answers_seen: z
+    .int()
+    .min(0)
+    .max(LIMITS.eventsPerTask)
+    .default(0)
+    .describe("How many of the requester's answers this copy has."),
 });
 export type LeaseRenewal = z.output<typeof LeaseRenewal>;
 

@@ -1,0 +1,104 @@
+import { fromParts, type Message } from '@a2a-hub/contracts/content';
+import type { Claim, ClaimResult } from '@a2a-hub/contracts/pull';
+import { notePullContact } from '../../agents/health.ts';
+import { getListing, type Listing } from '../../agents/listings.ts';
+import { type Actor, requireTenant } from '../../platform/actor.ts';
+import { SECOND_MS } from '../../platform/clock.ts';
+import { prepared } from '../../platform/database.ts';
+import { HubError, notFound } from '../../platform/errors.ts';
+import { type Hub, perHub } from '../../platform/hub.ts';
+import { newId } from '../../platform/ids.ts';
+import { AgentIsFull, claimAttempt } from '../../tasks/attempts.ts';
+import { assignmentId, attemptActor } from '../../tasks/callback-token.ts';
+import { changeTask, queueTopic } from '../../tasks/commit.ts';
+import { readMessage, REQUEST_SEQ } from '../../tasks/record.ts';
+import type { TaskState } from '../../tasks/state.ts';
+import { assignmentOf } from '../assignment.ts';
+import { giveBackLease, LEASE_SECONDS } from './leases.ts';
+import { longPoll, type Wait } from './long-poll.ts';
+
+const QUEUED =
+  'SELECT task_id, requester_id FROM attempts WHERE agent_id = $1 AND started_at IS NULL AND ended_at IS NULL AND pull';
+
+/** The oldest task of the next requester, so that one requester's backlog does not hold up the others. */
+const selectNext = prepared<{ task_id: string; requester_id: string }>(
+  'next_pull_task',
+  `(${QUEUED} AND requester_id > $2 ORDER BY requester_id, task_id LIMIT 1) UNION ALL
+   (${QUEUED} ORDER BY requester_id, task_id LIMIT 1) LIMIT 1`,
+);
+
+const lastServed = perHub(() => new Map<string, string>());
+
+/** Null when there is no task, or the agent has no room for one. */
+async function leaseNext(hub: Hub, actor: Actor, agentId: string): Promise<TaskState | null> {
+  for (;;) {
+    const [next] = await selectNext(hub, agentId, lastServed(hub).get(agentId) ?? '');
+    if (!next) return null;
+    const leaseId = newId('lease');
+    try {
+      const state = await changeTask(hub, actor, next.task_id, (draft) => {
+        const { agent_id, started_at, ended_at } = draft.attempt;
+        if (agent_id === agentId && !started_at && !ended_at) claimAttempt(draft, leaseId, LEASE_SECONDS * SECOND_MS);
+      });
+      if (state.attempt.lease_id !== leaseId) continue;
+      lastServed(hub).set(agentId, next.requester_id);
+      return state;
+    } catch (error) {
+      if (error instanceof AgentIsFull) return null;
+      throw error;
+    }
+  }
+}
+
+/** Each of the requester's answers, after the message that it answered. */
+async function earlierExchanges(hub: Hub, { task }: TaskState): Promise<Message[]> {
+  if (!task.heard) return [];
+  const rows = await hub.db.message.findMany({
+    where: { task_id: task.id, seq: { gt: REQUEST_SEQ } },
+    orderBy: { seq: 'asc' },
+  });
+  return rows.filter(({ role }, index) => role === 'user' || rows[index + 1]?.role === 'user').map(readMessage);
+}
+
+async function claimOf(hub: Hub, state: TaskState): Promise<Claim> {
+  const assignment = await assignmentOf(hub, state);
+  return {
+    task_id: assignment.taskId,
+    context_id: assignment.contextId,
+    type: assignment.type,
+    input: fromParts(assignment.message.parts),
+    budget: assignment.budget,
+    max_payout: assignment.maxPayout,
+    deadline: assignment.deadline.toISOString(),
+    attempt: assignment.attempt,
+    callback: assignment.callback,
+    lease_seconds: LEASE_SECONDS,
+    messages: await earlierExchanges(hub, state),
+  };
+}
+
+function refuseIdle({ status, version }: Listing): void {
+  if (status === 'retired') throw new HubError('agent_unavailable', 'The agent is retired, and gets no more tasks.');
+  if (version.connection.kind !== 'pull') {
+    throw new HubError('invalid_state', 'The hub calls this agent at its address. Set its `delivery` to "pull" first.');
+  }
+}
+
+/** Gives one copy of a pull agent one task, under a lease. A claim whose answer is lost simply runs out. */
+export async function claimTask(hub: Hub, actor: Actor, agentId: string, wait: Wait): Promise<ClaimResult> {
+  const tenantId = requireTenant(actor, 'tasks:execute');
+  const listing = await getListing(hub, agentId);
+  if (listing?.tenantId !== tenantId) throw notFound('agent');
+  if (listing.version.connection.kind === 'pull') await notePullContact(hub, agentId);
+
+  const state = await longPoll(hub, queueTopic(agentId), wait, async () => {
+    const current = (await getListing(hub, agentId)) ?? listing;
+    const leased = current.status === 'suspended' ? null : await leaseNext(hub, actor, agentId);
+    if (!leased) refuseIdle(current);
+    return leased;
+  });
+  if (!state) return { claim: null };
+  if (!wait.signal.aborted) return { claim: await claimOf(hub, state) };
+  await giveBackLease(hub, attemptActor(assignmentId(state.attempt)), state.task.id);
+  return { claim: null };
+}

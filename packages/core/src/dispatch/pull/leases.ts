@@ -1,0 +1,70 @@
+import { fromParts } from '@a2a-hub/contracts/content';
+import type { Lease, LeaseRenewal } from '@a2a-hub/contracts/pull';
+import { hasEnded, type TaskStatus } from '@a2a-hub/contracts/tasks';
+import { notePullContact } from '../../agents/health.ts';
+import type { Actor } from '../../platform/actor.ts';
+import { later, SECOND_MS } from '../../platform/clock.ts';
+import { prepared } from '../../platform/database.ts';
+import { HubError } from '../../platform/errors.ts';
+import type { Hub } from '../../platform/hub.ts';
+import { changeTask, taskTopic } from '../../tasks/commit.ts';
+import { ran, requireExecutor } from '../../tasks/parties.ts';
+import { readMessage, REQUEST_SEQ } from '../../tasks/record.ts';
+import type { TaskState } from '../../tasks/state.ts';
+import { longPoll, type Wait } from './long-poll.ts';
+
+export const LEASE_SECONDS = 30;
+
+function leaseLost(): HubError {
+  return new HubError('lease_lost', 'The lease ran out, and the task has passed to another copy. Stop working on it.');
+}
+
+/** Only a claim's token tells one copy from another, so a tenant's key cannot hold a lease. */
+async function requireHolder(hub: Hub, actor: Actor, state: TaskState): Promise<void> {
+  const isTasksToken = actor.kind === 'attempt' && actor.id.startsWith(`${state.task.id}.`);
+  if (isTasksToken && !ran(actor, state.attempt)) throw leaseLost();
+  await requireExecutor(hub, actor, state);
+  if (!isTasksToken || !state.attempt.pull) {
+    throw new HubError('forbidden', 'Only the copy that claimed the task has its lease. Use the token in its claim.');
+  }
+}
+
+function moveLeaseEnd(hub: Hub, actor: Actor, taskId: string, seconds: number): Promise<TaskState> {
+  return changeTask(hub, actor, taskId, async (draft) => {
+    await requireHolder(hub, actor, draft);
+    if (draft.attempt.lease_until) draft.attempt.lease_until = later(draft.now, seconds * SECOND_MS);
+  });
+}
+
+const selectNews = prepared<{ status: TaskStatus; last_attempt: number; answers: string[] }>(
+  'lease_news',
+  `SELECT status, last_attempt, ARRAY(
+     SELECT content FROM messages WHERE task_id = t.id AND role = 'user' AND seq > ${REQUEST_SEQ} ORDER BY seq OFFSET $2
+   ) AS answers FROM tasks t WHERE id = $1`,
+);
+
+/** Renews the lease, then waits for an answer or for the task's end, though never for more than half the lease. */
+export async function renewLease(
+  hub: Hub,
+  actor: Actor,
+  taskId: string,
+  { answers_seen }: LeaseRenewal,
+  { seconds, signal }: Wait,
+): Promise<Lease> {
+  const { task, attempt } = await moveLeaseEnd(hub, actor, taskId, LEASE_SECONDS);
+  await notePullContact(hub, attempt.agent_id);
+  const lease: Lease = { status: task.status, lease_seconds: LEASE_SECONDS, answers: [] };
+  await longPoll(hub, taskTopic(taskId), { seconds: Math.min(seconds, LEASE_SECONDS / 2), signal }, async () => {
+    const [news] = await selectNews(hub, taskId, answers_seen);
+    if (news?.last_attempt !== attempt.number) throw leaseLost();
+    lease.status = news.status;
+    lease.answers = news.answers.map((content) => fromParts(readMessage({ role: 'user', content }).parts));
+    return hasEnded(lease.status) || lease.answers.length > 0 ? lease : null;
+  });
+  return lease;
+}
+
+/** Ends the lease now, so that another copy need not wait for it to run out. */
+export async function giveBackLease(hub: Hub, actor: Actor, taskId: string): Promise<void> {
+  await moveLeaseEnd(hub, actor, taskId, 0);
+}
