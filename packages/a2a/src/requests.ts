@@ -19,10 +19,8 @@ const pageToken = z.string().max(1024).optional();
 
 export const SendMessageRequest = protoObject({
   tenant,
-  message: WireMessage.refine(({ role }) => role === 'ROLE_USER', {
-    path: ['role'],
-    error: "A client's message has the user's role.",
-  }),
+  // Either role is taken as the requester's: the Python SDK's helpers give a message the agent's role by default.
+  message: WireMessage,
   configuration: protoObject({
     acceptedOutputModes: Strings.optional(),
     taskPushNotificationConfig: PushConfig.optional(),

@@ -1,0 +1,93 @@
+import { ProtocolError } from '@a2a-hub/a2a/errors';
+import { MARKET_EXTENSION, withoutTerms } from '@a2a-hub/a2a/market';
+import { acceptsMediaType } from '@a2a-hub/a2a/media-types';
+import type { SendMessageRequest } from '@a2a-hub/a2a/requests';
+import { contentOf, type WireMessage } from '@a2a-hub/a2a/wire';
+import type { MessageContent } from '@a2a-hub/contracts/content';
+import { MarketTerms, type Task } from '@a2a-hub/contracts/tasks';
+import type { Listing } from '@a2a-hub/core/agents/listings';
+import { placeOrder } from '@a2a-hub/core/hiring/send';
+import { setPushConfig } from '@a2a-hub/core/notifications/push-configs';
+import { invalidField, parseOrRefuse } from '@a2a-hub/core/platform/errors';
+import { vetUrl } from '@a2a-hub/core/platform/http';
+import { runOnce } from '@a2a-hub/core/platform/idempotency';
+import { answerTask } from '@a2a-hub/core/tasks/requester-commands';
+import { z } from 'zod';
+import { type A2aCall, addressedTask } from './call.ts';
+
+/** Strict, because a misspelled `budget` must not leave the client paying more than it meant to. */
+const TermsCarrier = z.object({ metadata: z.object({ [MARKET_EXTENSION]: MarketTerms.strict().nullish() }) });
+
+/** The terms may be in the message's metadata or the request's, which wins. */
+function termsOf({ message, metadata }: SendMessageRequest): MarketTerms {
+  const terms: MarketTerms = {};
+  for (const given of [message.metadata, metadata]) {
+    if (given) Object.assign(terms, parseOrRefuse(TermsCarrier, { metadata: given }).metadata[MARKET_EXTENSION]);
+  }
+  return terms;
+}
+
+/** The terms are between the client and the hub, and can hold a mandate, so the agent is not shown them. */
+function contentForAgent(message: WireMessage): MessageContent {
+  return contentOf({ ...message, metadata: withoutTerms(message.metadata) });
+}
+
+function requireExtensions({ version }: Listing, requested: string[]): void {
+  const missing = version.profile.extensions.find(
+    ({ uri, required }) => required && uri !== MARKET_EXTENSION && !requested.includes(uri),
+  );
+  if (!missing) return;
+  const detail = `This agent requires the extension ${missing.uri}. Name it in the A2A-Extensions header.`;
+  throw new ProtocolError('ExtensionSupportRequired', detail);
+}
+
+/** Only an A2A card declares media types. The other agents have a schema, which hiring checks. */
+function requireMediaTypes({ version }: Listing, { parts }: WireMessage): void {
+  const files = parts.filter((part) => part.mediaType && (part.raw ?? part.url) !== undefined);
+  if (files.length === 0 || version.connection.kind !== 'a2a') return;
+  const modes = [
+    ...new Set([...version.profile.inputModes, ...version.skills.flatMap((skill) => skill.inputModes ?? [])]),
+  ];
+  const refused = files.find(({ mediaType = '' }) => !acceptsMediaType(modes, mediaType));
+  if (!refused) return;
+  const detail = `This agent takes no ${refused.mediaType?.slice(0, 100)} files. Send one of: ${modes.slice(0, 20).join(', ')}.`;
+  throw new ProtocolError('ContentTypeNotSupported', detail);
+}
+
+async function startTask({ hub, actor, listing, extensions }: A2aCall, request: SendMessageRequest): Promise<Task> {
+  const { task } = await placeOrder(hub, actor, {
+    ...termsOf(request),
+    message: contentForAgent(request.message),
+    agent_id: listing?.id,
+    context_id: request.message.contextId,
+    metadata: withoutTerms(request.metadata),
+    extensions,
+  });
+  return task;
+}
+
+async function continueTask(call: A2aCall, taskId: string, message: WireMessage): Promise<Task> {
+  const task = await addressedTask(call, taskId);
+  if (message.contextId && message.contextId !== task.context_id) {
+    throw invalidField('message.contextId', 'The task belongs to another context. Leave contextId out.');
+  }
+  return answerTask(call.hub, call.actor, taskId, contentForAgent(message));
+}
+
+/** Commits the message, as a new task or as an answer, and then its push config. All checks come before both. */
+export async function acceptMessage(call: A2aCall, request: SendMessageRequest): Promise<Task> {
+  const { hub, actor, listing, version } = call;
+  const { message, configuration } = request;
+  const push = configuration?.taskPushNotificationConfig;
+  if (push) vetUrl(hub, push.url, 'configuration.taskPushNotificationConfig.url');
+  if (listing) {
+    requireExtensions(listing, call.extensions);
+    requireMediaTypes(listing, message);
+  }
+  const task = await runOnce(hub, actor, () =>
+    message.taskId ? continueTask(call, message.taskId, message) : startTask(call, request),
+  );
+  // A config with no id goes by its task's, so that a resend replaces it.
+  if (push) await setPushConfig(hub, actor, task.task_id, { id: task.task_id, ...push }, version);
+  return task;
+}
