@@ -12,7 +12,8 @@ export async function subscribe({ client, listed }: Market, { apiKey }: Party) {
 }
 
 /** Subscribes the buyers, connects the sellers to Stripe, and has Stripe lose some of its answers to a transfer. */
-export async function openBanking(market: Market, stripe: FakeStripe) {
+export async function openBanking(market: Market) {
+  const { stripe } = market;
   await Promise.all(market.buyers.map((buyer) => subscribe(market, buyer)));
   market.records.subscribers.push(...market.buyers);
   for (const { apiKey } of market.sellers) stripe.onboard((await market.client.ok(apiKey, '/payout-account', {})).url);
@@ -30,8 +31,8 @@ export async function forwardStripeEvents(stripe: FakeStripe, urls: string[]) {
 }
 
 /** About once a second until told to stop: a top-up, a payout, and a subscription asked for again. */
-export async function bank(market: Market, stripe: FakeStripe, urls: string[], done: () => boolean) {
-  const { client, records } = market;
+export async function bank(market: Market, urls: string[], done: () => boolean) {
+  const { client, records, stripe } = market;
   const random = seeded(market.seed, 'banking');
   while (!done()) {
     const [buyer, seller] = [random.pick(market.buyers), random.pick(market.sellers)];

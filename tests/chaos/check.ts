@@ -1,6 +1,5 @@
 /** Holds the hub to the clients' own records. It reads the public API only, and does its own arithmetic. */
 import { OPERATOR_KEY } from '../support/core.ts';
-import type { FakeStripe } from '../support/stripe.ts';
 import type { Market } from './market.ts';
 import {
   FEE_BPS,
@@ -90,7 +89,7 @@ async function walletProblems(market: Market, tasks: Map<Order, any>): Promise<s
   return problems;
 }
 
-function payoutProblems({ records }: Market, stripe: FakeStripe): string[] {
+function payoutProblems({ records, stripe }: Market): string[] {
   const wrong = records.payouts.flatMap(({ id, micros }) => {
     const cents = stripe.transfers(id).map(({ amount }) => amount);
     return cents.join() === String(micros / 10_000n) ? [] : `${id} became transfers of [${cents.join()}] cents`;
@@ -115,7 +114,7 @@ export async function readTasks({ client, records }: Market): Promise<Map<Order,
 }
 
 /** What is wrong, under the promise that it breaks. */
-export async function check(market: Market, stripe: FakeStripe, tasks: Map<Order, any>) {
+export async function check(market: Market, tasks: Map<Order, any>) {
   const { records, client } = market;
   const each = (problemOf: (order: Order, task: any) => string | undefined, ended = true) =>
     [...tasks].flatMap(([order, task]) => {
@@ -129,7 +128,7 @@ export async function check(market: Market, stripe: FakeStripe, tasks: Map<Order
     'Each is paid once, at its price': each(paymentProblem),
     'No webhook is missing': each((order, task) => webhookProblem(market, order, task)),
     "Wallets match the clients' own sums": await walletProblems(market, tasks),
-    'Each payout is one transfer': payoutProblems(market, stripe),
+    'Each payout is one transfer': payoutProblems(market),
     "The hub's audit finds nothing": audit.ok ? [] : audit.problems.map((problem: unknown) => JSON.stringify(problem)),
     'No client gets a 500 or a wrong refusal': records.surprises,
     [`Work resumes within ${RESUME_TARGET_SECONDS} s of a restart`]: records.resumeSeconds

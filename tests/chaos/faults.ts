@@ -32,9 +32,25 @@ const killEverything: Fault = async (cluster, random, market) => {
   market.records.resumeSeconds.push(resumed ? Math.max(0, probe.callsAt[1]! - restartedAt) / 1000 : Infinity);
 };
 
+/** Kills the workers once Stripe has a transfer's request, so that it pays and nobody hears the answer. */
+const killDuringPayout: Fault = async (cluster, random, { stripe, records }) => {
+  const usual = stripe.intercept;
+  let bouncing: Promise<void> | undefined;
+  stripe.intercept = ({ httpMethod, path }) => {
+    if (httpMethod !== 'POST' || path !== '/v1/transfers') return undefined;
+    stripe.intercept = usual;
+    bouncing = bounce(cluster, random, WORKERS);
+    return 'lose';
+  };
+  if (!(await cameTrue(() => bouncing !== undefined))) records.surprises.push('no payout reached Stripe');
+  stripe.intercept = usual;
+  await bouncing;
+};
+
 const FAULTS: Record<string, Fault> = {
   'SIGKILL an API': (cluster, random) => bounce(cluster, random, [random.pick(APIS)]),
   'SIGKILL a worker': (cluster, random) => bounce(cluster, random, [random.pick(WORKERS)]),
+  'SIGKILL the workers during a payout': killDuringPayout,
   'SIGKILL all four': killEverything,
   async 'restart Postgres'({ postgres }, random) {
     await postgres.stop();

@@ -64,9 +64,9 @@ async function run(onEnd: (stop: () => unknown) => void) {
   const records = newRecords();
   const client = patientClient(cluster.urls, records);
   client.giveUpAt = Date.now() + 60_000;
-  const market = await openMarket({ seed: options.seed, client, records, onEnd });
+  const market = await openMarket({ seed: options.seed, client, records, stripe, onEnd });
   await listAgents(market);
-  await openBanking(market, stripe);
+  await openBanking(market);
   if (options.break) await sabotage(cluster.databaseUrl, options.break);
 
   // Trading goes on until every kind of fault has struck. It also stops if the hub takes nothing for too long.
@@ -86,7 +86,7 @@ async function run(onEnd: (stop: () => unknown) => void) {
   }
   await Promise.all([
     trade(market, { rate: options.rate, short: options.seconds !== undefined, done }),
-    bank(market, stripe, cluster.urls, () => progress.over),
+    bank(market, cluster.urls, () => progress.over),
     strike(cluster, market, () => progress.over, say),
   ]);
 
@@ -99,7 +99,7 @@ async function run(onEnd: (stop: () => unknown) => void) {
   const inTransit = /webhook|Wallets|payout/;
   for (;;) {
     await forwardStripeEvents(stripe, cluster.urls);
-    const findings = { ...(await check(market, stripe, tasks)), 'No process dies by itself': cluster.deaths };
+    const findings = { ...(await check(market, tasks)), 'No process dies by itself': cluster.deaths };
     const broken = Object.entries(findings).filter(([, problems]) => problems.length > 0);
     if (broken.some(([promise]) => inTransit.test(promise)) && Date.now() < lastCheckAt) {
       await sleep(1000);

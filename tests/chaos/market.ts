@@ -1,6 +1,7 @@
 import { Webhook } from 'standardwebhooks';
 import { startListener } from '../support/agents.ts';
 import { OPERATOR_KEY } from '../support/core.ts';
+import type { FakeStripe } from '../support/stripe.ts';
 import type { Client } from './client.ts';
 import { seeded } from './random.ts';
 import { type AgentName, type Party, type Records, STARTING_CREDIT, toAmount } from './records.ts';
@@ -10,6 +11,7 @@ export interface Market {
   seed: number;
   client: Client;
   records: Records;
+  stripe: FakeStripe;
   buyers: Party[];
   sellers: Party[];
   listed: Map<AgentName, { id: string; seller: Party }>;
@@ -20,7 +22,9 @@ export interface Market {
 const ENDINGS = ['completed', 'failed', 'canceled', 'rejected'].map((status) => `task.${status}`);
 
 /** Opens the tenants' accounts, and a receiver for their webhooks and callbacks that refuses a few at first. */
-export async function openMarket(parts: Pick<Market, 'seed' | 'client' | 'records' | 'onEnd'>): Promise<Market> {
+export async function openMarket(
+  parts: Pick<Market, 'seed' | 'client' | 'records' | 'stripe' | 'onEnd'>,
+): Promise<Market> {
   const { seed, client, records } = parts;
   const verifiers = new Map<string, Webhook>();
   const refused = new Set<string>();

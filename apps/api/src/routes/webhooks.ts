@@ -1,3 +1,176 @@
-import type { Route } from '../http/route.ts';
+import { Id, PageQuery, pageOf } from '@a2a-hub/contracts/common';
+import {
+  ChangeWebhook,
+  CreatedWebhook,
+  CreateWebhook,
+  ListDeliveries,
+  Replayed,
+  ReplayFailed,
+  RotateWebhookSecret,
+  Webhook,
+  WebhookDelivery,
+  WebhookDeliveryDetail,
+  WebhookSecret,
+} from '@a2a-hub/contracts/webhooks';
+import {
+  getDelivery,
+  listDeliveries,
+  replayDelivery,
+  replayFailed,
+  sendTestEvent,
+} from '@a2a-hub/core/notifications/deliveries';
+import { getCallbackSecret, rotateCallbackSecret } from '@a2a-hub/core/notifications/secrets';
+import {
+  changeWebhook,
+  createWebhook,
+  deleteWebhook,
+  getWebhook,
+  listWebhooks,
+  rotateWebhookSecret,
+} from '@a2a-hub/core/notifications/webhooks';
+import { z } from 'zod';
+import { type Route, route } from '../http/route.ts';
 
-export const routes: Route[] = [];
+const tag = 'Webhooks';
+const admins = { scopes: ['admin'] } as const;
+const readers = { scopes: ['read', 'admin'] } as const;
+const WebhookParams = z.object({ webhook_id: Id });
+const DeliveryParams = z.object({ delivery_id: Id });
+
+export const routes: Route[] = [
+  route({
+    method: 'POST',
+    path: '/webhooks',
+    summary: 'Add a webhook',
+    description: 'Its `secret` is shown once. Deliveries are signed the Standard Webhooks way.',
+    tag,
+    access: admins,
+    body: CreateWebhook,
+    status: 201,
+    response: CreatedWebhook,
+    run: ({ hub, actor, body }) => createWebhook(hub, actor, body),
+  }),
+  route({
+    method: 'GET',
+    path: '/webhooks',
+    summary: 'List webhooks',
+    tag,
+    access: readers,
+    query: PageQuery,
+    response: pageOf(Webhook),
+    run: ({ hub, actor, query }) => listWebhooks(hub, actor, query),
+  }),
+  route({
+    method: 'GET',
+    path: '/webhooks/{webhook_id}',
+    summary: 'Read a webhook',
+    tag,
+    access: readers,
+    params: WebhookParams,
+    response: Webhook,
+    run: ({ hub, actor, params }) => getWebhook(hub, actor, params.webhook_id),
+  }),
+  route({
+    method: 'PATCH',
+    path: '/webhooks/{webhook_id}',
+    summary: 'Change, disable or enable a webhook',
+    tag,
+    access: admins,
+    params: WebhookParams,
+    body: ChangeWebhook,
+    response: Webhook,
+    run: ({ hub, actor, params, body }) => changeWebhook(hub, actor, params.webhook_id, body),
+  }),
+  route({
+    method: 'DELETE',
+    path: '/webhooks/{webhook_id}',
+    summary: 'Delete a webhook and its deliveries',
+    tag,
+    access: admins,
+    params: WebhookParams,
+    response: Webhook,
+    run: ({ hub, actor, params }) => deleteWebhook(hub, actor, params.webhook_id),
+  }),
+  route({
+    method: 'POST',
+    path: '/webhooks/{webhook_id}/secret',
+    summary: "Rotate a webhook's secret",
+    tag,
+    access: admins,
+    params: WebhookParams,
+    body: RotateWebhookSecret,
+    response: WebhookSecret,
+    run: ({ hub, actor, params, body }) => rotateWebhookSecret(hub, actor, params.webhook_id, body),
+  }),
+  route({
+    method: 'POST',
+    path: '/webhooks/{webhook_id}/test',
+    summary: 'Send a test event',
+    description: 'Posts `webhook.test` once, and answers with how the receiver took it.',
+    tag,
+    access: admins,
+    params: WebhookParams,
+    response: WebhookDelivery,
+    run: ({ hub, actor, params }) => sendTestEvent(hub, actor, params.webhook_id),
+  }),
+  route({
+    method: 'POST',
+    path: '/webhooks/{webhook_id}/replay',
+    summary: "Send a webhook's failed deliveries again",
+    tag,
+    access: admins,
+    params: WebhookParams,
+    body: ReplayFailed,
+    response: Replayed,
+    run: ({ hub, actor, params, body }) => replayFailed(hub, actor, params.webhook_id, body),
+  }),
+  route({
+    method: 'GET',
+    path: '/deliveries',
+    summary: 'List deliveries to webhooks, callbacks and push configs',
+    tag,
+    access: readers,
+    query: ListDeliveries,
+    response: pageOf(WebhookDelivery),
+    run: ({ hub, actor, query }) => listDeliveries(hub, actor, query),
+  }),
+  route({
+    method: 'GET',
+    path: '/deliveries/{delivery_id}',
+    summary: 'Read a delivery, with its body',
+    tag,
+    access: { scopes: ['read'] },
+    params: DeliveryParams,
+    response: WebhookDeliveryDetail,
+    run: ({ hub, actor, params }) => getDelivery(hub, actor, params.delivery_id),
+  }),
+  route({
+    method: 'POST',
+    path: '/deliveries/{delivery_id}/replay',
+    summary: 'Send a delivery again',
+    tag,
+    access: admins,
+    params: DeliveryParams,
+    response: WebhookDelivery,
+    run: ({ hub, actor, params }) => replayDelivery(hub, actor, params.delivery_id),
+  }),
+  route({
+    method: 'GET',
+    path: '/callback-secret',
+    summary: 'Read the secret that signs callbacks and push notifications',
+    tag,
+    access: { scopes: ['tasks:send', 'admin'] },
+    response: WebhookSecret,
+    run: ({ hub, actor }) => getCallbackSecret(hub, actor),
+  }),
+  route({
+    method: 'POST',
+    path: '/callback-secret',
+    summary: 'Rotate the callback secret',
+    tag,
+    access: admins,
+    body: RotateWebhookSecret,
+    response: WebhookSecret,
+    run: ({ hub, actor, body }) => rotateCallbackSecret(hub, actor, body),
+  }),
+];

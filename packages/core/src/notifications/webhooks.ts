@@ -11,7 +11,6 @@ import {
 import { recordAudit } from '../events/audit-trail.ts';
 import { logEvent } from '../events/log.ts';
 import { type Actor, requireTenant, SYSTEM } from '../platform/actor.ts';
-import { sharedCache } from '../platform/cache.ts';
 import type { Transaction } from '../platform/database.ts';
 import { HubError, notFound } from '../platform/errors.ts';
 import type * as Stored from '../platform/generated/client.ts';
@@ -19,11 +18,9 @@ import { vetUrl } from '../platform/http.ts';
 import type { Hub } from '../platform/hub.ts';
 import { newId } from '../platform/ids.ts';
 import { newestFirst } from '../platform/pages.ts';
-import { afterCommit, transact } from '../platform/transaction.ts';
+import { transact } from '../platform/transaction.ts';
 import { giveUpOn } from './queue.ts';
 import { ensureSecret, rotateSecret, secretView } from './secrets.ts';
-
-export const cachedWebhooks = sharedCache('webhook', (hub, id) => hub.db.webhook.findUnique({ where: { id } }));
 
 function webhookView(row: Stored.Webhook): Webhook {
   return {
@@ -48,7 +45,6 @@ export async function ownWebhook(tx: Transaction, tenantId: string, id: string):
 async function noteChange(hub: Hub, tx: Transaction, actor: Actor, action: string, row: Stored.Webhook): Promise<void> {
   const details = { origin: new URL(row.url).origin, events: row.events, disabled_reason: row.disabled_reason };
   await recordAudit(hub, tx, actor, { action, subject_id: row.id, tenant_id: row.tenant_id, details });
-  afterCommit(tx, () => cachedWebhooks.forget(hub, row.id));
 }
 
 /** A webhook hears all that its tenant does, and outlives the key that made it. So changing one takes `admin`. */
@@ -112,14 +108,15 @@ export function changeWebhook(hub: Hub, actor: Actor, id: string, change: Change
 }
 
 /** Its deliveries go with it. */
-export async function deleteWebhook(hub: Hub, actor: Actor, id: string): Promise<void> {
+export function deleteWebhook(hub: Hub, actor: Actor, id: string): Promise<Webhook> {
   const tenantId = requireTenant(actor, 'admin');
-  await transact(hub, actor, async (tx) => {
+  return transact(hub, actor, async (tx) => {
     const row = await ownWebhook(tx, tenantId, id);
     await tx.webhook.deleteMany({ where: { id } });
     await tx.deliverySecret.deleteMany({ where: { owner_id: id } });
     await tx.delivery.deleteMany({ where: { target_id: id } });
     await noteChange(hub, tx, actor, 'webhook.deleted', row);
+    return webhookView(row);
   });
 }
 

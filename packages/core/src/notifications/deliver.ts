@@ -1,0 +1,130 @@
+import type { JobHandler } from '../events/outbox.ts';
+import { SYSTEM } from '../platform/actor.ts';
+import { DAY_MS, later, SECOND_MS } from '../platform/clock.ts';
+import { prepared, type Transaction } from '../platform/database.ts';
+import type { Delivery, Webhook } from '../platform/generated/client.ts';
+import type { Hub } from '../platform/hub.ts';
+import { sqlJson } from '../platform/json.ts';
+import { transact } from '../platform/transaction.ts';
+import { parcelOf, pauseAfter, post } from './attempt.ts';
+import { giveUpOn } from './queue.ts';
+import { disableWebhook } from './webhooks.ts';
+
+const DELIVERIES_PER_ROUND = 256;
+const CALLS_AT_ONCE = 16;
+/** A round starts no call after this long, so that a slow receiver hands its worker's slot on. */
+const ROUND_MS = SECOND_MS;
+const DISABLE_AFTER_MS = 5 * DAY_MS;
+const ATTEMPTS_KEPT = 24;
+const GONE = 410;
+
+/** A push waits while an earlier one to the same config is being retried. */
+const SENDABLE = `
+  FROM deliveries d WHERE channel = $1 AND status = 'pending' AND NOT (kind = 'push' AND EXISTS (
+    SELECT FROM deliveries earlier WHERE earlier.target_id = d.target_id AND earlier.seq < d.seq
+      AND earlier.status = 'pending' AND earlier.kind = 'push' AND earlier.failures > 0))`;
+const selectDue = prepared<Delivery>(
+  'due_deliveries',
+  `SELECT * ${SENDABLE} AND next_attempt_at <= $2 ORDER BY next_attempt_at, id LIMIT ${DELIVERIES_PER_ROUND}`,
+);
+const selectNext = prepared<{ next_attempt_at: Date }>(
+  'next_delivery',
+  `SELECT next_attempt_at ${SENDABLE} ORDER BY next_attempt_at LIMIT 1`,
+);
+
+interface Outcome extends Pick<Delivery, 'id' | 'url' | 'status' | 'failures' | 'attempts' | 'next_attempt_at'> {
+  target_id: string;
+  /** Nothing else that waits for this receiver is sent. */
+  closes: boolean;
+}
+
+async function tryOnce(hub: Hub, delivery: Delivery): Promise<Outcome> {
+  const { id, target_id, url, failures, attempts: earlier } = delivery;
+  const ended = { id, target_id, url, failures, attempts: earlier, next_attempt_at: null, closes: false };
+  const parcel = await parcelOf(hub, delivery);
+  if (!parcel) return { ...ended, status: 'failed' };
+  const { attempt, retryAfterMs } = await post(hub, delivery, parcel);
+  const attempts = [...(earlier as object[]), attempt].slice(-ATTEMPTS_KEPT);
+  if (attempt.error === null) return { ...ended, attempts, status: 'delivered' };
+
+  const failed = { ...ended, attempts, failures: failures + 1, status: 'failed' };
+  if (attempt.status_code === GONE) return { ...failed, closes: true };
+  const pauseMs = pauseAfter(failed.failures, retryAfterMs);
+  if (pauseMs === null) return { ...failed, closes: delivery.kind === 'push' };
+  return { ...failed, status: 'pending', next_attempt_at: later(hub.clock.now(), pauseMs) };
+}
+
+/** The events of one subject go to one receiver in turn. Different subjects go side by side. */
+function linesOf(due: Delivery[]): Delivery[][] {
+  const lines = new Map<string, Delivery[]>();
+  for (const delivery of due) {
+    const key = `${delivery.target_id} ${delivery.subject_id}`;
+    lines.set(key, [...(lines.get(key) ?? []), delivery]);
+  }
+  return [...lines.values()].map((line) => line.sort((one, other) => one.seq - other.seq));
+}
+
+/** Adds to `outcomes` as it goes, and ends only after every call has, so that a throw loses none of them. */
+async function sendRound(hub: Hub, due: Delivery[], outcomes: Outcome[]): Promise<void> {
+  const endMs = performance.now() + ROUND_MS;
+  const closed = new Set<string>();
+  const lines = linesOf(due).values();
+  async function serve(): Promise<void> {
+    for (const line of lines) {
+      for (const delivery of line) {
+        if (performance.now() > endMs || closed.has(delivery.target_id)) break;
+        const outcome = await tryOnce(hub, delivery);
+        outcomes.push(outcome);
+        if (outcome.closes) closed.add(delivery.target_id);
+        if (delivery.kind === 'push' && outcome.status === 'pending') break;
+      }
+    }
+  }
+  const results = await Promise.allSettled(Array.from({ length: CALLS_AT_ONCE }, serve));
+  for (const result of results) if (result.status === 'rejected') throw result.reason;
+}
+
+async function judgeWebhook(hub: Hub, tx: Transaction, webhook: Webhook, outcomes: Outcome[]): Promise<void> {
+  const { id, url, failing_since: since } = webhook;
+  const worked = outcomes.some(({ status }) => status === 'delivered');
+  const gone = outcomes.some(({ closes }) => closes);
+  if (worked && !gone && !since) return;
+  const now = hub.clock.now();
+  // What an old URL answered says nothing of the one that has replaced it.
+  const where = { id, url, failing_since: since };
+  const { count } = await tx.webhook.updateMany({ where, data: { failing_since: worked ? null : (since ?? now) } });
+  if (count === 0) return;
+  if (gone) await disableWebhook(hub, tx, id, 'gone');
+  else if (!worked && since && later(since, DISABLE_AFTER_MS) <= now) await disableWebhook(hub, tx, id, 'failing');
+}
+
+async function record(hub: Hub, webhook: Webhook | null, outcomes: Outcome[]): Promise<void> {
+  if (outcomes.length === 0) return;
+  await transact(hub, SYSTEM, async (tx) => {
+    // One that was given up on during its call is not brought back by that call's failure.
+    await tx.$executeRaw`
+      UPDATE deliveries d SET url = o.url, failures = o.failures, attempts = o.attempts,
+        status = CASE WHEN o.status = 'pending' THEN d.status ELSE o.status END,
+        next_attempt_at = CASE WHEN d.status = 'pending' THEN o.next_attempt_at END
+      FROM jsonb_populate_recordset(NULL::deliveries, ${sqlJson(outcomes)}::jsonb) o
+      WHERE d.id = o.id AND d.id = ANY (${outcomes.map(({ id }) => id)})`;
+    if (webhook) return judgeWebhook(hub, tx, webhook, outcomes);
+    for (const { target_id, closes } of outcomes) if (closes) await giveUpOn(tx, target_id);
+  });
+}
+
+/** Sends one round of a channel's deliveries. After a crash the round is sent again, under the same ids. */
+export const deliverDue: JobHandler = async (hub, channel) => {
+  let due = await selectDue(hub, channel, hub.clock.now());
+  let webhook: Webhook | null = null;
+  if (due[0]?.kind === 'webhook') {
+    webhook = await hub.db.webhook.findUnique({ where: { id: channel } });
+    if (webhook?.disabled_reason !== null) return giveUpOn(hub.db, channel).then(() => null);
+    const { url } = webhook;
+    due = due.map((delivery) => ({ ...delivery, url }));
+  }
+  const outcomes: Outcome[] = [];
+  await sendRound(hub, due, outcomes).finally(() => record(hub, webhook, outcomes));
+  const [next] = await selectNext(hub, channel);
+  return next?.next_attempt_at ?? null;
+};
