@@ -17,7 +17,7 @@ async function* eventsIn(body: ReadableStream<Uint8Array>): AsyncGenerator<TaskE
   const reader = body.pipeThrough(new TextDecoderStream()).getReader();
   const hangUp = (): void => void reader.cancel().catch(() => {});
   const arrived: string[] = [];
-  const parser = createParser({ onEvent: ({ id, data }) => void (id && arrived.push(data)) });
+  const parser = createParser({ onEvent: ({ id, data }) => id && arrived.push(data) });
   try {
     for (;;) {
       const silence = setTimeout(hangUp, SILENCE_MS);

@@ -21,7 +21,8 @@ export const routes: Route[] = [
     method: 'POST',
     path: '/agents/{agent_id}/claim',
     summary: "Claim a pull agent's next task",
-    description: 'A claim is not stored under an `Idempotency-Key`: one whose answer is lost runs out with its lease.',
+    description:
+      'The task is yours while you renew its lease. An empty answer is not stored under an `Idempotency-Key`.',
     tag,
     access: { scopes: ['tasks:execute'] },
     params: AgentParams,

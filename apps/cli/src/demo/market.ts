@@ -47,7 +47,9 @@ export async function openMarket(url: string, operatorKey: string): Promise<Mark
   const owner = await newParty(operator, 'Agent owner');
   const { hub } = owner;
   const running: Market['running'] = [];
-  const close = async (): Promise<void> => void (await Promise.all(running.splice(0).map((part) => part.close(0))));
+  async function close(): Promise<void> {
+    await Promise.all(running.splice(0).map((part) => part.close(0)));
+  }
   try {
     const stockAgent = await startChecksumAgent();
     running.push(stockAgent);

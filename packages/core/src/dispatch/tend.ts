@@ -24,8 +24,11 @@ const INTERRUPTED = { code: 'interrupted', message: 'The hub restarted before th
 /** What is left to do once the draft is decided: call the agent, or nothing until a time. */
 type Next = 'call' | Date | null;
 
-async function tendPull(draft: Draft, tryFailover: TryFailover): Promise<Next> {
+async function tendPull(hub: Hub, draft: Draft, tryFailover: TryFailover): Promise<Next> {
   const { task, attempt, now } = draft;
+  // No copy could renew its lease, or deliver, while the hub was down.
+  const graceEnd = later(dispatchingSince(hub), RESTART_GRACE_MS);
+  if (attempt.started_at && attempt.started_at < dispatchingSince(hub) && now < graceEnd) return graceEnd;
   if (now >= task.deadline) expire(draft);
   else if (attempt.lease_id) await meetFault(draft, tryFailover, { reason: 'The agent stopped renewing its lease.' });
   else {
@@ -72,7 +75,7 @@ async function decide(hub: Hub, draft: Draft, tryFailover: TryFailover): Promise
     (settlement.dispute ? lapseDispute : accept)(draft);
     return null;
   }
-  if (attempt.pull) return tendPull(draft, tryFailover);
+  if (attempt.pull) return tendPull(hub, draft, tryFailover);
   return now >= task.deadline ? tendOverdue(hub, draft) : tendCall(hub, draft, tryFailover);
 }
 

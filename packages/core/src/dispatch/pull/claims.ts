@@ -1,5 +1,6 @@
 import { fromParts, type Message } from '@a2a-hub/contracts/content';
 import type { Claim, ClaimResult } from '@a2a-hub/contracts/pull';
+import { needsRequester } from '@a2a-hub/contracts/tasks';
 import { notePullContact } from '../../agents/health.ts';
 import { getListing, type Listing } from '../../agents/listings.ts';
 import { type Actor, requireTenant } from '../../platform/actor.ts';
@@ -7,6 +8,7 @@ import { SECOND_MS } from '../../platform/clock.ts';
 import { prepared } from '../../platform/database.ts';
 import { HubError, notFound } from '../../platform/errors.ts';
 import { type Hub, perHub } from '../../platform/hub.ts';
+import { resultClaims } from '../../platform/idempotency.ts';
 import { newId } from '../../platform/ids.ts';
 import { AgentIsFull, claimAttempt } from '../../tasks/attempts.ts';
 import { assignmentId, attemptActor } from '../../tasks/callback-token.ts';
@@ -17,38 +19,18 @@ import { assignmentOf } from '../assignment.ts';
 import { giveBackLease, LEASE_SECONDS } from './leases.ts';
 import { longPoll, type Wait } from './long-poll.ts';
 
-const QUEUED =
-  'SELECT task_id, requester_id FROM attempts WHERE agent_id = $1 AND started_at IS NULL AND ended_at IS NULL AND pull';
+/** A task that waits for its requester has no work for a new copy until the answer comes. */
+const QUEUED = `SELECT a.task_id, a.requester_id FROM attempts a JOIN tasks t ON t.id = a.task_id
+  WHERE a.agent_id = $1 AND a.started_at IS NULL AND a.ended_at IS NULL AND a.pull AND t.status IN ('submitted', 'working')`;
 
 /** The oldest task of the next requester, so that one requester's backlog does not hold up the others. */
 const selectNext = prepared<{ task_id: string; requester_id: string }>(
   'next_pull_task',
-  `(${QUEUED} AND requester_id > $2 ORDER BY requester_id, task_id LIMIT 1) UNION ALL
+  `(${QUEUED} AND a.requester_id > $2 ORDER BY requester_id, task_id LIMIT 1) UNION ALL
    (${QUEUED} ORDER BY requester_id, task_id LIMIT 1) LIMIT 1`,
 );
 
 const lastServed = perHub(() => new Map<string, string>());
-
-/** Null when there is no task, or the agent has no room for one. */
-async function leaseNext(hub: Hub, actor: Actor, agentId: string): Promise<TaskState | null> {
-  for (;;) {
-    const [next] = await selectNext(hub, agentId, lastServed(hub).get(agentId) ?? '');
-    if (!next) return null;
-    const leaseId = newId('lease');
-    try {
-      const state = await changeTask(hub, actor, next.task_id, (draft) => {
-        const { agent_id, started_at, ended_at } = draft.attempt;
-        if (agent_id === agentId && !started_at && !ended_at) claimAttempt(draft, leaseId, LEASE_SECONDS * SECOND_MS);
-      });
-      if (state.attempt.lease_id !== leaseId) continue;
-      lastServed(hub).set(agentId, next.requester_id);
-      return state;
-    } catch (error) {
-      if (error instanceof AgentIsFull) return null;
-      throw error;
-    }
-  }
-}
 
 /** Each of the requester's answers, after the message that it answered. */
 async function earlierExchanges(hub: Hub, { task }: TaskState): Promise<Message[]> {
@@ -61,7 +43,8 @@ async function earlierExchanges(hub: Hub, { task }: TaskState): Promise<Message[
 }
 
 async function claimOf(hub: Hub, state: TaskState): Promise<Claim> {
-  const assignment = await assignmentOf(hub, state);
+  // A new copy starts from the request, even when an answer has come since.
+  const assignment = await assignmentOf(hub, { ...state, attempt: { ...state.attempt, answer_seq: null } });
   return {
     task_id: assignment.taskId,
     context_id: assignment.contextId,
@@ -75,6 +58,43 @@ async function claimOf(hub: Hub, state: TaskState): Promise<Claim> {
     lease_seconds: LEASE_SECONDS,
     messages: await earlierExchanges(hub, state),
   };
+}
+
+interface Leased {
+  claim: Claim;
+  holder: Actor;
+}
+
+/** Null when another copy was quicker. */
+async function lease(hub: Hub, actor: Actor, agentId: string, taskId: string): Promise<Leased | null> {
+  let leased: Leased | null = null;
+  await changeTask(hub, actor, taskId, async (draft) => {
+    const { task, attempt } = draft;
+    leased = null;
+    if (attempt.agent_id !== agentId || attempt.started_at || attempt.ended_at || needsRequester(task.status)) return;
+    claimAttempt(draft, newId('lease'), LEASE_SECONDS * SECOND_MS);
+    const claim = await claimOf(hub, draft);
+    draft.claims.push(...resultClaims(hub, actor, (): ClaimResult => ({ claim })));
+    leased = { claim, holder: attemptActor(assignmentId(attempt)) };
+  });
+  return leased;
+}
+
+/** Null when there is no task, or the agent has no room for one. */
+async function leaseNext(hub: Hub, actor: Actor, agentId: string): Promise<Leased | null> {
+  try {
+    for (;;) {
+      const [next] = await selectNext(hub, agentId, lastServed(hub).get(agentId) ?? '');
+      if (!next) return null;
+      const leased = await lease(hub, actor, agentId, next.task_id);
+      if (!leased) continue;
+      lastServed(hub).set(agentId, next.requester_id);
+      return leased;
+    }
+  } catch (error) {
+    if (error instanceof AgentIsFull) return null;
+    throw error;
+  }
 }
 
 function refuseIdle({ status, version }: Listing): void {
@@ -91,14 +111,14 @@ export async function claimTask(hub: Hub, actor: Actor, agentId: string, wait: W
   if (listing?.tenantId !== tenantId) throw notFound('agent');
   if (listing.version.connection.kind === 'pull') await notePullContact(hub, agentId);
 
-  const state = await longPoll(hub, queueTopic(agentId), wait, async () => {
+  const leased = await longPoll(hub, queueTopic(agentId), wait, async () => {
     const current = (await getListing(hub, agentId)) ?? listing;
-    const leased = current.status === 'suspended' ? null : await leaseNext(hub, actor, agentId);
-    if (!leased) refuseIdle(current);
-    return leased;
+    const next = current.status === 'suspended' ? null : await leaseNext(hub, actor, agentId);
+    if (!next) refuseIdle(current);
+    return next;
   });
-  if (!state) return { claim: null };
-  if (!wait.signal.aborted) return { claim: await claimOf(hub, state) };
-  await giveBackLease(hub, attemptActor(assignmentId(state.attempt)), state.task.id);
+  // A caller that has hung up gets the claim again only by its idempotency key.
+  if (!leased || !wait.signal.aborted || actor.idempotency) return { claim: leased?.claim ?? null };
+  await giveBackLease(hub, leased.holder, leased.claim.task_id);
   return { claim: null };
 }

@@ -2,6 +2,7 @@ import { fromParts } from '@a2a-hub/contracts/content';
 import type { Lease, LeaseRenewal } from '@a2a-hub/contracts/pull';
 import { hasEnded, type TaskStatus } from '@a2a-hub/contracts/tasks';
 import { notePullContact } from '../../agents/health.ts';
+import { withFailover } from '../../hiring/failover.ts';
 import type { Actor } from '../../platform/actor.ts';
 import { later, SECOND_MS } from '../../platform/clock.ts';
 import { prepared } from '../../platform/database.ts';
@@ -11,6 +12,7 @@ import { changeTask, taskTopic } from '../../tasks/commit.ts';
 import { ran, requireExecutor } from '../../tasks/parties.ts';
 import { readMessage, REQUEST_SEQ } from '../../tasks/record.ts';
 import type { TaskState } from '../../tasks/state.ts';
+import { meetFault } from '../faults.ts';
 import { longPoll, type Wait } from './long-poll.ts';
 
 export const LEASE_SECONDS = 30;
@@ -29,13 +31,6 @@ async function requireHolder(hub: Hub, actor: Actor, state: TaskState): Promise<
   }
 }
 
-function moveLeaseEnd(hub: Hub, actor: Actor, taskId: string, seconds: number): Promise<TaskState> {
-  return changeTask(hub, actor, taskId, async (draft) => {
-    await requireHolder(hub, actor, draft);
-    if (draft.attempt.lease_until) draft.attempt.lease_until = later(draft.now, seconds * SECOND_MS);
-  });
-}
-
 const selectNews = prepared<{ status: TaskStatus; last_attempt: number; answers: string[] }>(
   'lease_news',
   `SELECT status, last_attempt, ARRAY(
@@ -51,7 +46,10 @@ export async function renewLease(
   { answers_seen }: LeaseRenewal,
   { seconds, signal }: Wait,
 ): Promise<Lease> {
-  const { task, attempt } = await moveLeaseEnd(hub, actor, taskId, LEASE_SECONDS);
+  const { task, attempt } = await changeTask(hub, actor, taskId, async (draft) => {
+    await requireHolder(hub, actor, draft);
+    if (draft.attempt.lease_until) draft.attempt.lease_until = later(draft.now, LEASE_SECONDS * SECOND_MS);
+  });
   await notePullContact(hub, attempt.agent_id);
   const lease: Lease = { status: task.status, lease_seconds: LEASE_SECONDS, answers: [] };
   await longPoll(hub, taskTopic(taskId), { seconds: Math.min(seconds, LEASE_SECONDS / 2), signal }, async () => {
@@ -66,5 +64,10 @@ export async function renewLease(
 
 /** Ends the lease now, so that another copy need not wait for it to run out. */
 export async function giveBackLease(hub: Hub, actor: Actor, taskId: string): Promise<void> {
-  await moveLeaseEnd(hub, actor, taskId, 0);
+  await withFailover(hub, (tryFailover) =>
+    changeTask(hub, actor, taskId, async (draft) => {
+      await requireHolder(hub, actor, draft);
+      if (draft.attempt.lease_id) await meetFault(draft, tryFailover, { reason: 'The agent gave the task back.' });
+    }),
+  );
 }
