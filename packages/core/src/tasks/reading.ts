@@ -100,6 +100,8 @@ function streamedEvent(row: EventRow): TaskEvent {
 interface Reader {
   /** Null reads everything. */
   agentIds: Set<string> | null;
+  /** The task's last event when the reading began. */
+  lastSeq: number;
   ended: boolean;
 }
 
@@ -121,7 +123,8 @@ async function* eventsAfter(
       for (let row = rows?.shift(); row; row = rows?.shift()) {
         position = row.seq;
         const visible = reader.agentIds?.has(row.data.agent_id) ?? true;
-        ended ||= hasEnded(row.data.status);
+        // For an executor, the task also ends when it passes to another.
+        ended ||= hasEnded(row.data.status) || (!visible && row.seq > reader.lastSeq);
         if (visible) yield streamedEvent(row);
       }
     }
@@ -145,5 +148,6 @@ export async function followTask(
   const own = ownAttempts(actor, record);
   const agentIds = own && new Set(record.attempts.filter(({ number }) => own.has(number)).map((row) => row.agent_id));
   const ended = record.task.completed_at !== null || own?.has(record.task.last_attempt) === false;
-  return eventsAfter(hub, taskId, { agentIds, ended }, Math.min(afterSeq, record.task.last_seq), signal);
+  const lastSeq = record.task.last_seq;
+  return eventsAfter(hub, taskId, { agentIds, lastSeq, ended }, Math.min(afterSeq, lastSeq), signal);
 }
