@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { startPrivatePostgres } from '@a2a-hub/cli/server/postgres/cluster';
 import { migrate, readMigrations } from '@a2a-hub/core/platform/migrate';
 import { PrismaPg } from '@prisma/adapter-pg';
-import { bindMigrationAwareSqlAdapterFactory } from '@prisma/driver-adapter-utils';
+import { bindMigrationAwareSqlAdapterFactory, ColumnTypeEnum } from '@prisma/driver-adapter-utils';
 import type { SchemaEngine } from '@prisma/schema-engine-wasm';
 import pg from 'pg';
 
@@ -28,17 +28,35 @@ async function loadEngine(): Promise<typeof SchemaEngine> {
 
 const CHAR_TYPE = 18;
 const TEXT_TYPE = 25;
+const charColumns = new Set<string>();
 
-/** The adapter knows no `"char"`, which the system catalogues are full of. It reads the same as text. */
-function readCharAsText(): void {
+/** The adapter refuses `"char"`, which the system catalogues are full of. So it is read as text, and then renamed. */
+function adapterFor(databaseUrl: string): PrismaPg {
   const { prototype } = (pg as unknown as { Result: { prototype: { addFields(fields: pg.FieldDef[]): void } } }).Result;
   const addFields = Reflect.get(prototype, 'addFields');
   prototype.addFields = function (fields) {
-    addFields.call(
-      this,
-      fields.map((field) => (field.dataTypeID === CHAR_TYPE ? { ...field, dataTypeID: TEXT_TYPE } : field)),
-    );
+    for (const field of fields.filter(({ dataTypeID }) => dataTypeID === CHAR_TYPE)) {
+      charColumns.add(field.name);
+      field.dataTypeID = TEXT_TYPE;
+    }
+    addFields.call(this, fields);
   };
+
+  const factory = new PrismaPg({ connectionString: databaseUrl });
+  const connect = factory.connect.bind(factory);
+  factory.connect = async () => {
+    const adapter = await connect();
+    const queryRaw = adapter.queryRaw.bind(adapter);
+    adapter.queryRaw = async (query) => {
+      const result = await queryRaw(query);
+      const columnTypes = result.columnTypes.map((type, index) =>
+        charColumns.has(result.columnNames[index]!) ? ColumnTypeEnum.Character : type,
+      );
+      return { ...result, columnTypes };
+    };
+    return adapter;
+  };
+  return factory;
 }
 
 async function differences(databaseUrl: string): Promise<string | null> {
@@ -47,8 +65,7 @@ async function differences(databaseUrl: string): Promise<string | null> {
   const files = await Promise.all(
     names.map(async (path) => ({ path, content: await readFile(join('prisma', path), 'utf8') })),
   );
-  readCharAsText();
-  const adapter = bindMigrationAwareSqlAdapterFactory(new PrismaPg({ connectionString: databaseUrl }));
+  const adapter = bindMigrationAwareSqlAdapterFactory(adapterFor(databaseUrl));
   const engine = await (
     await loadEngine()
   ).new({ datamodels: files.map(({ path, content }) => [path, content]) }, () => {}, adapter);

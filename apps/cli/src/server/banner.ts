@@ -1,7 +1,24 @@
+import { operatorSignInLink } from '@a2a-hub/core/tenants/sign-in-link';
 import type { RunningHub } from './serve.ts';
 
+function nextSteps({ hub, url, storedOperatorKey: key }: RunningHub): string[] {
+  const hasProvider = hub.settings.HUB_OIDC_ISSUER ?? hub.settings.HUB_GITHUB_CLIENT_ID;
+  const bearer = key ? `$(cat '${key.file.replaceAll("'", "'\\''")}')` : '$HUB_OPERATOR_KEY';
+  return [
+    ...(hasProvider
+      ? [`Sign in to the console at ${url}`]
+      : ['Open the console as the operator. The link works once, within an hour:', '', `  ${operatorSignInLink(hub)}`]),
+    '',
+    `Read the API at ${url}/docs, or create a tenant:`,
+    '',
+    `  curl ${url}/a2a/v1/tenants -H "Authorization: Bearer ${bearer}" \\`,
+    `    -H 'Content-Type: application/json' -d '{"name": "My team"}'`,
+  ];
+}
+
 /** What a person needs after starting the hub. A generated operator's key is shown once, and a given one never. */
-export function banner({ hub, role, url, storedOperatorKey: key, privateDataDir }: RunningHub): string {
+export function banner(running: RunningHub): string {
+  const { hub, role, url, storedOperatorKey: key, privateDataDir } = running;
   const lines = [
     role === 'worker' ? 'A2A Hub is running as a worker' : `A2A Hub is running at ${url}`,
     '',
@@ -11,15 +28,9 @@ export function banner({ hub, role, url, storedOperatorKey: key, privateDataDir 
   if (key?.isNew)
     lines.push(`  Operator key  ${key.value}`, `                shown this once, and kept in ${key.file}`);
   else if (key) lines.push(`  Operator key  in ${key.file}`);
-  if (role !== 'worker') {
-    const bearer = key ? `$(cat '${key.file.replaceAll("'", "'\\''")}')` : '$HUB_OPERATOR_KEY';
-    lines.push(
-      '',
-      `Open the console at ${url}, read the API at ${url}/docs, or create a tenant:`,
-      '',
-      `  curl ${url}/a2a/v1/tenants -H "Authorization: Bearer ${bearer}" \\`,
-      `    -H 'Content-Type: application/json' -d '{"name": "My team"}'`,
-    );
+  if (['0.0.0.0', '[::]'].includes(new URL(url).hostname)) {
+    lines.push('', `Set HUB_PUBLIC_URL: cards and callbacks now name ${url}, which no other machine can reach.`);
   }
+  if (role !== 'worker') lines.push('', ...nextSteps(running));
   return `\n${lines.join('\n')}\n`;
 }

@@ -1,3 +1,4 @@
+import { rm } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { startApi } from '@a2a-hub/api/server';
 import { isDatabaseAway, postgresError } from '@a2a-hub/core/platform/database';
@@ -82,10 +83,11 @@ export async function startHub({ role = 'all', env }: { role?: Role; env: Variab
     return part;
   }
 
+  let storedOperatorKey: StoredSecret | undefined;
   try {
     const postgres = given['DATABASE_URL'] ? undefined : await startPrivatePostgres(dataDir);
     if (postgres) stops.push(() => postgres.stop());
-    const storedOperatorKey = given['HUB_OPERATOR_KEY'] ? undefined : await storedSecret(dataDir, 'operator-key');
+    storedOperatorKey = given['HUB_OPERATOR_KEY'] ? undefined : await storedSecret(dataDir, 'operator-key');
     const settings = readSettings({
       DATABASE_URL: postgres?.url,
       HUB_OPERATOR_KEY: storedOperatorKey?.value,
@@ -111,6 +113,8 @@ export async function startHub({ role = 'all', env }: { role?: Role; env: Variab
       close: () => (closing ??= stopAll()),
     };
   } catch (error) {
+    // A key that nobody has seen is made again, so that the first start that works shows it.
+    if (storedOperatorKey?.isNew && role === 'all') await rm(storedOperatorKey.file);
     await stopAll();
     throw explained(error);
   }
