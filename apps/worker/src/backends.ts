@@ -13,6 +13,7 @@ interface Closable {
 
 export interface LaneQueue extends Closable {
   addBulk(jobs: { name: string; data: JobRef; opts: JobsOptions }[]): Promise<unknown>;
+  getJobCounts(...states: ('waiting' | 'active')[]): Promise<Record<string, number>>;
 }
 
 /** Where BullMQ keeps its queues. */

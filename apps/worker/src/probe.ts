@@ -1,19 +1,29 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { createServer, type IncomingMessage } from 'node:http';
+import { mayScrape, METRICS_TYPE, scrapeMetrics } from '@a2a-hub/core/operations/metrics/scrape';
 import type { Hub } from '@a2a-hub/core/platform/hub';
 
-/** Lets an orchestrator check a process that serves no API: `/healthz` if it lives, `/readyz` if it reaches Postgres. */
-export async function startProbe(hub: Hub, port: number): Promise<{ close(): Promise<void> }> {
-  async function statusOf(path: string | undefined): Promise<number> {
-    if (path === '/healthz') return 200;
-    if (path !== '/readyz') return 404;
-    return hub.pool.query('SELECT 1').then(
-      () => 200,
-      () => 503,
-    );
+async function answer(hub: Hub, { url, headers }: IncomingMessage): Promise<[status: number, metrics?: string]> {
+  switch (url) {
+    case '/healthz':
+      return [200];
+    case '/readyz':
+      await hub.pool.query('SELECT 1');
+      return [200];
+    case '/metrics':
+      return mayScrape(hub, headers.authorization) ? [200, await scrapeMetrics(hub)] : [401];
+    default:
+      return [404];
   }
+}
+
+/** Serves `/healthz`, `/readyz` and `/metrics` for a process that serves no API. */
+export async function startProbe(hub: Hub, port: number): Promise<{ close(): Promise<void> }> {
   const server = createServer((request, response) => {
-    void statusOf(request.url).then((status) => response.writeHead(status).end());
+    answer(hub, request).then(
+      ([status, metrics]) => response.writeHead(status, { 'content-type': METRICS_TYPE }).end(metrics),
+      () => response.writeHead(503).end(),
+    );
   });
   await once(server.listen(port, hub.settings.HOST), 'listening');
   return {

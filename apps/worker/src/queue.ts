@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { JobRef } from '@a2a-hub/core/events/outbox';
+import { countLanesWith } from '@a2a-hub/core/operations/queues';
 import { MINUTE_MS, SECOND_MS } from '@a2a-hub/core/platform/clock';
 import type { Hub } from '@a2a-hub/core/platform/hub';
 import type { JobsOptions } from 'bullmq';
@@ -73,6 +74,16 @@ export async function openJobQueue(hub: Hub, onRefused: (jobs: JobRef[]) => void
     }
     lane.sending = undefined;
   }
+
+  countLanesWith(hub, () =>
+    Promise.all(
+      LANES.map(async (lane) => {
+        if (!backend.isConnected()) throw new Error('the queue is unreachable');
+        const { waiting = 0, active = 0 } = await lanes[lane].queue.getJobCounts('waiting', 'active');
+        return { lane, waiting, active };
+      }),
+    ),
+  );
 
   return {
     add(jobs) {

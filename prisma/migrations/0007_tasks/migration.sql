@@ -31,7 +31,8 @@ CREATE TABLE tasks (
   error              jsonb,
   created_at         timestamptz(3) NOT NULL,
   completed_at       timestamptz(3),
-  erased_at          timestamptz(3)
+  erased_at          timestamptz(3),
+  traceparent        text
 );
 CREATE INDEX tasks_requester_id_id_idx ON tasks (requester_id, id);
 CREATE INDEX tasks_executor_tenant_id_id_idx ON tasks (executor_tenant_id, id);

@@ -103,7 +103,7 @@ export async function callAgent(
   options: CallOptions,
 ): Promise<OpenReply> {
   const send = (credentials: Headers): Promise<OpenReply> =>
-    openCall(hub, url, { ...options, headers: { ...options.headers, ...credentials } });
+    openCall(hub, url, { ...options, headers: { ...options.headers, ...hub.tracing?.headers(), ...credentials } });
   const first = await authHeaders(hub, auth);
   const reply = await send(first);
   if (reply.status !== 401) return reply;

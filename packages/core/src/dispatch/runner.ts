@@ -9,6 +9,7 @@ import { offerHeadStarts } from '../tasks/head-start.ts';
 import type { TaskState } from '../tasks/state.ts';
 import { runExchange, type Run } from './exchange.ts';
 import { createSeats } from './seats.ts';
+import { traceCall } from './trace-call.ts';
 
 /** The work of a process that dies passes to another after this long. */
 export const LEASE_MS = 9 * SECOND_MS;
@@ -59,7 +60,7 @@ export function leaseAttempt(hub: Hub, draft: Draft): Lease | null {
     abandon: free,
     begin(state, request) {
       const run: Run = { leaseId, state, controller: new AbortController() };
-      const done = runExchange(hub, run, request)
+      const done = traceCall(hub, run, () => runExchange(hub, run, request))
         // The lease runs out, and the task's timer gives the attempt to a worker again.
         .catch((error: unknown) =>
           hub.log.error({ err: error, task_id: state.task.id }, 'a call to an agent broke off'),

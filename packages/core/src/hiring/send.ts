@@ -9,6 +9,7 @@ import { vetUrl } from '../platform/http.ts';
 import type { Hub } from '../platform/hub.ts';
 import { resultClaims } from '../platform/idempotency.ts';
 import { requireStorable } from '../platform/json.ts';
+import { scopeIds } from '../platform/scope.ts';
 import type { Offer } from '../tasks/attempts.ts';
 import { commit } from '../tasks/commit.ts';
 import { type EarlierTurn, earlierTurns } from '../tasks/contexts.ts';
@@ -88,6 +89,7 @@ async function takeOffer(hub: Hub, hire: Hire, offer: Offer): Promise<Task> {
   draft.attempt.upstream_context_id = turn?.upstream_context_id ?? null;
   if (mandate) applyMandate(draft, mandate);
   claimResendKey(draft, hire.resendKey);
+  if (hub.tracing) draft.task.traceparent = hub.tracing.beginTask(draft.task.id);
 
   const view = taskView(actor, recordAfter(null, draft));
   draft.claims.push(...resultClaims(hub, actor, () => view));
@@ -97,7 +99,7 @@ async function takeOffer(hub: Hub, hire: Hire, offer: Offer): Promise<Task> {
     throw error;
   });
   headStart?.begin(state, order.message);
-  hub.log.debug({ task_id: view.task_id, agent_id: listing.id }, 'accepted a task');
+  hub.log.debug({ ...scopeIds(), task_id: view.task_id, agent_id: listing.id }, 'accepted a task');
   return view;
 }
 

@@ -1,3 +1,4 @@
 import type { Background } from '../events/background.ts';
+import { observeEvents } from './metrics/activity.ts';
 
-export const background: Background = {};
+export const background: Background = { consumers: [observeEvents] };

@@ -4,6 +4,7 @@ import { type Bus, openBus } from './bus.ts';
 import { type Clock, systemClock } from './clock.ts';
 import { type Database, openPool, openPrisma } from './database.ts';
 import type { Settings } from './settings.ts';
+import type { Tracing } from './tracing.ts';
 import { openVault, type Vault } from './vault.ts';
 
 /** What one hub process runs on. Every command takes it first. */
@@ -15,6 +16,8 @@ export interface Hub {
   vault: Vault;
   clock: Clock;
   log: Logger;
+  /** Null while traces are off. */
+  tracing: Tracing | null;
   /** Runs when the hub closes, last in first out, while the database is still open. */
   onClose(release: () => unknown): void;
   close(): Promise<void>;
@@ -34,7 +37,11 @@ export async function openHub(settings: Settings, parts: { clock?: Clock; log?: 
     const vault = await openVault(db, settings);
     const bus = await openBus(settings.DATABASE_URL, pool, log);
     onClose(() => bus.close());
-    return { settings, db, pool, bus, vault, clock, log, onClose, close };
+    const tracing = settings.OTEL_EXPORTER_OTLP_ENDPOINT
+      ? (await import('./tracing.ts')).openTracing(settings, log)
+      : null;
+    onClose(() => tracing?.close());
+    return { settings, db, pool, bus, vault, clock, log, tracing, onClose, close };
   } catch (error) {
     await close();
     throw error;

@@ -57,6 +57,7 @@ export function openTask(actor: Actor, now: Date, request: NewTask, offer: Offer
     created_at: now,
     completed_at: null,
     erased_at: null,
+    traceparent: null,
   };
   const place = { number: 1, assignment: 1, message_id: upstreamMessageId(message, task.id) };
   const attempt = attemptOn(task, offer, place, now);

@@ -99,7 +99,12 @@ async function* messages(
   headers: Record<string, string>,
 ): AsyncIterable<unknown> {
   const { path, requestSerialize, responseDeserialize } = WIRE_SERVICE[request.operation];
-  const metadata = metadataOf({ ...protocolHeaders(caller, '1.0'), ...headers, via: viaValue(caller.hub) });
+  const metadata = metadataOf({
+    ...protocolHeaders(caller, '1.0'),
+    ...caller.hub.tracing?.headers(),
+    ...headers,
+    via: viaValue(caller.hub),
+  });
   const options = isStreaming(request) ? {} : { deadline: Date.now() + timeoutOf(request) };
   const stream: ClientReadableStream<unknown> = client.makeServerStreamRequest(
     path,

@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import { Timestamp } from './common.ts';
+
+export const Queues = z
+  .object({
+    backend: z.enum(['redis', 'postgres']),
+    reachable: z.boolean().describe('While false, workers take jobs straight from the database. Nothing is lost.'),
+    lanes: z
+      .array(z.object({ lane: z.string(), waiting: z.int(), active: z.int() }))
+      .describe('Jobs in each queue: `tasks`, and `chores` for all else. Empty while it is unreachable.'),
+    jobs: z
+      .array(
+        z.object({
+          kind: z.string(),
+          due: z.int().describe('Due, and not taken up by a worker.'),
+          running: z.int(),
+          failing: z.int().describe('Threw at their last run, and will run again.'),
+          oldest_due_at: Timestamp.nullable(),
+        }),
+      )
+      .describe('The kinds of background job of which some are due, running or failing.'),
+    events: z
+      .object({ waiting: z.int(), oldest_at: Timestamp.nullable() })
+      .describe('Commits whose events have yet to reach webhooks, search and statistics.'),
+    tasks: z.object({
+      open: z.int(),
+      waiting: z.int().describe('Open tasks that wait for a worker, for room at their agent, or for a retry.'),
+      oldest_waiting_at: Timestamp.nullable(),
+    }),
+    deliveries: z
+      .object({ pending: z.int(), failing: z.int().describe('Pending after a failed try.') })
+      .describe('Webhooks, callbacks and push notifications.'),
+    checked_at: Timestamp,
+  })
+  .meta({ id: 'Queues' });
+export type Queues = z.infer<typeof Queues>;

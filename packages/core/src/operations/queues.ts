@@ -1,0 +1,71 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Queues } from '@a2a-hub/contracts/operations';
+import { type Actor, requireOperator } from '../platform/actor.ts';
+import { later, MINUTE_MS, SECOND_MS } from '../platform/clock.ts';
+import { type Hub, perHub } from '../platform/hub.ts';
+
+const QUEUE_PATIENCE_MS = 2 * SECOND_MS;
+/** A failing job is never put off for longer, so the many timers beyond this need not be read. */
+const HORIZON_MS = 5 * MINUTE_MS;
+
+const counterOf = perHub((): { count?: () => Promise<Queues['lanes']> } => ({}));
+
+/** Lets the hub see into the queues that this process is connected to. `count` rejects while they are unreachable. */
+export function countLanesWith(hub: Hub, count: () => Promise<Queues['lanes']>): void {
+  counterOf(hub).count = count;
+}
+
+async function readLanes(hub: Hub): Promise<Queues['lanes'] | undefined> {
+  const patience = sleep(QUEUE_PATIENCE_MS, undefined, { ref: false });
+  return Promise.race([counterOf(hub).count?.(), patience]).catch(() => undefined);
+}
+
+async function readJobs(hub: Hub, now: Date): Promise<Queues['jobs']> {
+  const rows = await hub.db.$queryRaw<(Omit<Queues['jobs'][number], 'oldest_due_at'> & { oldest: Date | null })[]>`
+    SELECT kind, count(*) FILTER (WHERE is_due)::int AS due, count(*) FILTER (WHERE is_running)::int AS running,
+      count(*) FILTER (WHERE failures > 0)::int AS failing, min(due_at) FILTER (WHERE is_due) AS oldest
+    FROM outbox, LATERAL (SELECT (locked_until > ${now}) IS TRUE AS is_running) AS running,
+      LATERAL (SELECT due_at <= ${now} AND NOT is_running AS is_due) AS due
+    WHERE due_at <= ${later(now, HORIZON_MS)} AND (is_due OR is_running OR failures > 0)
+    GROUP BY kind ORDER BY kind`;
+  return rows.map(({ oldest, ...counts }) => ({ ...counts, oldest_due_at: oldest?.toISOString() ?? null }));
+}
+
+type Backlog = Record<'events' | 'open' | 'waiting' | 'pending' | 'failing', number> &
+  Record<'oldest_event' | 'oldest_waiting', Date | null>;
+
+/** Each count reads an index of unfinished rows alone, so its cost does not grow with the hub's history. */
+async function readBacklog(hub: Hub): Promise<Backlog> {
+  const [backlog] = await hub.db.$queryRaw<[Backlog]>`
+    SELECT * FROM
+      (SELECT count(*)::int AS events FROM event_outbox) AS events,
+      (SELECT min(created_at) AS oldest_event FROM events
+        WHERE (subject_id, seq) = (SELECT subject_id, first_seq FROM event_outbox ORDER BY id LIMIT 1)) AS oldest_event,
+      (SELECT count(*)::int AS open FROM tasks WHERE completed_at IS NULL) AS open,
+      (SELECT count(*)::int AS waiting, min(created_at) AS oldest_waiting FROM attempts
+        WHERE started_at IS NULL AND ended_at IS NULL) AS waiting,
+      (SELECT count(*)::int AS pending, count(*) FILTER (WHERE failures > 0)::int AS failing FROM deliveries
+        WHERE status = 'pending') AS deliveries`;
+  return backlog;
+}
+
+/** What is waiting to be done, in the whole hub. */
+export async function readQueues(hub: Hub, actor: Actor): Promise<Queues> {
+  requireOperator(actor);
+  const now = hub.clock.now();
+  const [lanes, jobs, backlog] = await Promise.all([readLanes(hub), readJobs(hub, now), readBacklog(hub)]);
+  return {
+    backend: hub.settings.REDIS_URL ? 'redis' : 'postgres',
+    reachable: lanes !== undefined,
+    lanes: lanes ?? [],
+    jobs,
+    events: { waiting: backlog.events, oldest_at: backlog.oldest_event?.toISOString() ?? null },
+    tasks: {
+      open: backlog.open,
+      waiting: backlog.waiting,
+      oldest_waiting_at: backlog.oldest_waiting?.toISOString() ?? null,
+    },
+    deliveries: { pending: backlog.pending, failing: backlog.failing },
+    checked_at: now.toISOString(),
+  };
+}
