@@ -73,6 +73,17 @@ export const routes: Route[] = [
   ),
   route({
     ...wellKnown,
+    path: '/oauth/authorize',
+    summary: 'Tell an app that it needs an API key',
+    description: 'Always 400. MCP clients refuse metadata that names no such endpoint, even for client credentials.',
+    run() {
+      const detail =
+        'This hub has no sign-in for apps. Give the app an API key, as a bearer token or as client credentials.';
+      throw oauthError('bad_request', 'unsupported_response_type', detail);
+    },
+  }),
+  route({
+    ...wellKnown,
     path: '/.well-known/jwks.json',
     summary: 'Read the public keys that verify tokens, cards and receipts',
     response: KeySet,
@@ -88,6 +99,7 @@ export const routes: Route[] = [
     response: z.looseObject({ issuer: z.string(), token_endpoint: z.string(), jwks_uri: z.string() }),
     run: ({ hub: { settings } }) => ({
       issuer: settings.HUB_PUBLIC_URL,
+      authorization_endpoint: `${settings.HUB_PUBLIC_URL}/oauth/authorize`,
       token_endpoint: `${settings.HUB_PUBLIC_URL}/oauth/token`,
       jwks_uri: `${settings.HUB_PUBLIC_URL}/.well-known/jwks.json`,
       grant_types_supported: ['client_credentials'],
