@@ -4,7 +4,8 @@ import type { Market } from './market.ts';
 import { type Random, seeded } from './random.ts';
 import type { Order } from './records.ts';
 
-const ACTS = { prompt: 50, later: 25, twice: 8, busy: 3, drop: 3, rubbish: 4, ask: 4, late: 2, hang: 1 };
+const PASSING_ACTS = { prompt: 50, later: 25, twice: 8, busy: 3, drop: 3, ask: 4 };
+const ACTS = { ...PASSING_ACTS, rubbish: 4, late: 2, hang: 1 };
 const AGENTS = { steady: 68, metered: 8, flaky: 7, streamer: 8, broker: 4, club: 5 };
 
 export function newOrder(market: Market, terms: Pick<Order, 'name' | 'buyer' | 'agent'> & Partial<Order>): Order {
@@ -32,7 +33,7 @@ function handlingOf(random: Random, { agent, act }: Pick<Order, 'agent' | 'act'>
 export function planOrder(market: Market, number: number, short: boolean): Order {
   const random = seeded(market.seed, `order ${number}`);
   const agent = random.weighted(AGENTS);
-  const act = agent === 'steady' ? random.weighted(ACTS) : 'prompt';
+  const act = agent === 'steady' ? random.weighted(market.rolling ? PASSING_ACTS : ACTS) : 'prompt';
   return newOrder(market, {
     name: `order-${number}`,
     buyer: random.pick(market.buyers),

@@ -98,6 +98,16 @@ function payoutProblems({ records, stripe }: Market): string[] {
   return unasked > 0 ? [...wrong, `Stripe made ${unasked} more transfers than there are payouts`] : wrong;
 }
 
+function interruption(_order: Order, { attempts }: any): string | undefined {
+  return attempts.find(({ error }: any) => error?.code === 'interrupted')?.error.message;
+}
+
+function slowResumptions({ records }: Market): string[] {
+  return records.resumptions
+    .filter(({ seconds }) => seconds > RESUME_TARGET_SECONDS)
+    .map(({ seconds, slowest }) => `${slowest.taskId} (${slowest.agent}, ${slowest.act}) took ${seconds.toFixed(1)} s`);
+}
+
 /** Every acknowledged task as the hub now shows it. */
 export async function readTasks({ client, records }: Market): Promise<Map<Order, any>> {
   const tasks = new Map<Order, any>();
@@ -131,8 +141,8 @@ export async function check(market: Market, tasks: Map<Order, any>) {
     'Each payout is one transfer': payoutProblems(market),
     "The hub's audit finds nothing": audit.ok ? [] : audit.problems.map((problem: unknown) => JSON.stringify(problem)),
     'No client gets a 500 or a wrong refusal': records.surprises,
-    [`Work resumes within ${RESUME_TARGET_SECONDS} s of a restart`]: records.resumeSeconds
-      .filter((seconds) => seconds > RESUME_TARGET_SECONDS)
-      .map((seconds) => `it took ${seconds.toFixed(1)} s`),
+    ...(market.rolling
+      ? { 'No restart interrupts a call to an agent': each(interruption) }
+      : { [`Work resumes within ${RESUME_TARGET_SECONDS} s of a restart`]: slowResumptions(market) }),
   } as Record<string, string[]>;
 }

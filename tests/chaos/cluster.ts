@@ -5,7 +5,8 @@ import { startRedis } from '../support/redis.ts';
 
 export const APIS = ['api 1', 'api 2'] as const;
 export const WORKERS = ['worker 1', 'worker 2'] as const;
-export type Member = (typeof APIS | typeof WORKERS)[number];
+export const MEMBERS = [...APIS, ...WORKERS];
+export type Member = (typeof MEMBERS)[number];
 
 /** Two API and two worker processes, on a Postgres and a Redis of their own. `onEnd` is given what stops each part. */
 export async function startCluster(settings: Record<string, string>, onEnd: (stop: () => unknown) => void) {
@@ -38,10 +39,18 @@ export async function startCluster(settings: Record<string, string>, onEnd: (sto
     running.delete(member);
     await victim?.kill();
   }
+  /** As a deployment does: asks the process to stop, waits for it, and starts another. */
+  async function replace(member: Member) {
+    const leaving = running.get(member)!;
+    running.delete(member);
+    const code = await leaving.stop();
+    if (code !== 0) deaths.push(`${member} left with code ${code}: ${leaving.output().slice(-1500)}`);
+    await start(member);
+  }
 
   onEnd(() => Promise.all([...running.keys()].map(kill)));
-  await Promise.all([...APIS, ...WORKERS].map(start));
+  await Promise.all(MEMBERS.map(start));
   const logs = () => everStarted.map((each) => each.output()).join('');
-  return { urls, databaseUrl, postgres, redis, start, kill, deaths, logs };
+  return { urls, databaseUrl, postgres, redis, start, kill, replace, deaths, logs };
 }
 export type Cluster = Awaited<ReturnType<typeof startCluster>>;

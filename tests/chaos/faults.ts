@@ -1,35 +1,49 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { newOrder, place, seeThrough } from './buyers.ts';
-import { APIS, type Cluster, type Member, WORKERS } from './cluster.ts';
+import { APIS, type Cluster, type Member, MEMBERS, WORKERS } from './cluster.ts';
 import type { Market } from './market.ts';
 import { type Random, seeded } from './random.ts';
 
 type Fault = (cluster: Cluster, random: Random, market: Market) => Promise<unknown>;
 
-const PROBE_PATIENCE_MS = 30_000;
+const PATIENCE_MS = 60_000;
 
-async function bounce(cluster: Cluster, random: Random, members: readonly Member[]) {
+async function bounce(cluster: Cluster, random: Random, members: readonly Member[], whileDown?: () => void) {
   await Promise.all(members.map((member) => cluster.kill(member)));
-  await sleep(random.between(0, 1000));
+  whileDown?.();
+  await sleep(random.between(0, 500));
   await Promise.all(members.map((member) => cluster.start(member)));
 }
 
 async function cameTrue(condition: () => boolean) {
-  const end = performance.now() + PROBE_PATIENCE_MS;
+  const end = performance.now() + PATIENCE_MS;
   while (!condition() && performance.now() < end) await sleep(20);
   return condition();
 }
 
-/** Kills every process while an agent holds a call open, and times how long after the restart it is called again. */
+/**
+ * Kills every process while an agent holds a call open. Times how long after the restart that call is made again, and
+ * every acknowledged task that had not yet reached its agent has done so.
+ */
 const killEverything: Fault = async (cluster, random, market) => {
-  const name = `probe-${market.records.faults.length}`;
+  const { records } = market;
+  const name = `probe-${records.faults.length}`;
   const probe = newOrder(market, { name, buyer: market.buyers[0]!, agent: 'steady', act: 'probe' });
   market.client.spawn(() => place(market, probe).then(() => seeThrough(market, probe)));
-  const called = await cameTrue(() => probe.callsAt.length > 0);
-  await bounce(cluster, random, [...APIS, ...WORKERS]);
+  if (!(await cameTrue(() => probe.callsAt.length > 0)))
+    return records.surprises.push(`${name} never reached its agent`);
+
+  const waiting = [probe];
+  await bounce(cluster, random, MEMBERS, () => {
+    const orders = [...records.orders.values()];
+    waiting.push(...orders.filter((order) => order.taskId && !order.deadlineSeconds && order.callsAt.length === 0));
+  });
   const restartedAt = performance.now();
-  const resumed = called && (await cameTrue(() => probe.callsAt.length > 1));
-  market.records.resumeSeconds.push(resumed ? Math.max(0, probe.callsAt[1]! - restartedAt) / 1000 : Infinity);
+  const resumedAt = () => waiting.map((order) => order.callsAt[order === probe ? 1 : 0] ?? Infinity);
+  await cameTrue(() => !resumedAt().includes(Infinity));
+  const lastAt = Math.max(...resumedAt());
+  const slowest = waiting[resumedAt().indexOf(lastAt)]!;
+  return records.resumptions.push({ seconds: Math.max(0, lastAt - restartedAt) / 1000, slowest });
 };
 
 /** Kills the workers once Stripe has a transfer's request, so that it pays and nobody hears the answer. */
@@ -47,14 +61,14 @@ const killDuringPayout: Fault = async (cluster, random, { stripe, records }) => 
   await bouncing;
 };
 
-const FAULTS: Record<string, Fault> = {
+const CRASHES: Record<string, Fault> = {
   'SIGKILL an API': (cluster, random) => bounce(cluster, random, [random.pick(APIS)]),
   'SIGKILL a worker': (cluster, random) => bounce(cluster, random, [random.pick(WORKERS)]),
   'SIGKILL the workers during a payout': killDuringPayout,
   'SIGKILL all four': killEverything,
   async 'restart Postgres'({ postgres }, random) {
     await postgres.stop();
-    await sleep(random.between(0, 1500));
+    await sleep(random.between(0, 1000));
     await postgres.start();
   },
   async 'crash Postgres'({ postgres }, _random, { client, buyers }) {
@@ -65,22 +79,26 @@ const FAULTS: Record<string, Fault> = {
   'flush Redis': ({ redis }) => redis.flush(),
   async 'stop Redis'({ redis }, random) {
     await redis.stop();
-    await sleep(random.between(1000, 3000));
+    await sleep(random.between(1000, 2000));
     await redis.start();
   },
 };
 
-export const FAULT_KINDS = Object.keys(FAULTS).length;
+const ROLLING_RESTART: Record<string, Fault> = Object.fromEntries(
+  MEMBERS.map((member) => [`SIGTERM ${member}`, (cluster: Cluster) => cluster.replace(member)]),
+);
 
-/** Strikes with every kind of fault in a seeded order, round after round. Each is mended before the next. */
-export async function strike(cluster: Cluster, market: Market, done: () => boolean, say: (line: string) => void) {
+/** Strikes with every kind of fault in a seeded order, and goes on until `enough`. Each is mended before the next. */
+export async function strike(cluster: Cluster, market: Market, enough: () => boolean, say: (line: string) => void) {
+  const faults = market.rolling ? ROLLING_RESTART : CRASHES;
   const random = seeded(market.seed, 'faults');
-  for (let round: string[] = []; !done();) {
-    if (round.length === 0) round = random.shuffled(Object.keys(FAULTS));
-    await sleep(random.between(500, 2500));
-    const name = round.pop()!;
-    say(name);
-    await FAULTS[name]!(cluster, random, market);
-    market.records.faults.push(name);
+  for (let round = 1; ; round++) {
+    for (const name of random.shuffled(Object.keys(faults))) {
+      await sleep(random.between(200, 1200));
+      if (round > 1 && enough()) return;
+      say(name);
+      await faults[name]!(cluster, random, market);
+      market.records.faults.push(name);
+    }
   }
 }

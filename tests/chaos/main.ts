@@ -7,7 +7,7 @@ import { trade } from './buyers.ts';
 import { check, readTasks } from './check.ts';
 import { patientClient } from './client.ts';
 import { startCluster } from './cluster.ts';
-import { FAULT_KINDS, strike } from './faults.ts';
+import { strike } from './faults.ts';
 import { openMarket } from './market.ts';
 import { newRecords, type Order, type Records } from './records.ts';
 import { SABOTAGE, sabotage } from './sabotage.ts';
@@ -23,12 +23,16 @@ const options = new Command('npm run chaos --')
   .option('--tasks <count>', 'paid tasks to send', count, 10_000)
   .option('--seconds <count>', 'send for this long instead', count)
   .option('--seed <number>', 'decides the orders and the faults', count, 1)
-  .option('--rate <count>', 'the most tasks to send in a second', count, 100)
+  .option('--rate <count>', 'the most tasks to send in a second', count, 50)
   .option('--patience <seconds>', 'how long the hub has to finish after the last task is sent', count, 120)
+  .option('--rolling', 'restart the processes gracefully in turn, instead of breaking things')
   .option('--log <file>', "keep the end of each hub process's log")
   .addOption(new Option('--break <part>', 'break a safeguard, so that the check fails').choices(Object.keys(SABOTAGE)))
   .parse()
   .opts();
+
+/** A timed run begins no further fault this close to its end, so that it ends on time. */
+const CALM_SECONDS = 10;
 
 const elapsed = (sinceMs: number) => (performance.now() - sinceMs) / 1000;
 
@@ -48,7 +52,7 @@ Acts       ${tally(orders.map((order) => order.act))}
 Money      ${disputes} disputes, ${records.subscribers.length} subscriptions, ${records.topUps.length} top-ups, ${records.payouts.length} payouts
 Webhooks   ${deliveries}
 Faults     ${tally(records.faults)}
-Resumed    after ${records.resumeSeconds.map((seconds) => seconds.toFixed(1)).join(', ')} s
+Resumed    ${records.resumptions.map(({ seconds }) => `${seconds.toFixed(1)} s`).join(', ') || 'nothing was killed'}
 `);
   for (const [promise, problems] of Object.entries(findings)) {
     console.log(problems.length === 0 ? `ok      ${promise}` : `BROKEN  ${promise} (${problems.length})`);
@@ -64,7 +68,14 @@ async function run(onEnd: (stop: () => unknown) => void) {
   const records = newRecords();
   const client = patientClient(cluster.urls, records);
   client.giveUpAt = Date.now() + 60_000;
-  const market = await openMarket({ seed: options.seed, client, records, stripe, onEnd });
+  const market = await openMarket({
+    seed: options.seed,
+    rolling: options.rolling === true,
+    client,
+    records,
+    stripe,
+    onEnd,
+  });
   await listAgents(market);
   await openBanking(market);
   if (options.break) await sabotage(cluster.databaseUrl, options.break);
@@ -72,22 +83,23 @@ async function run(onEnd: (stop: () => unknown) => void) {
   // Trading goes on until every kind of fault has struck. It also stops if the hub takes nothing for too long.
   client.giveUpAt = Infinity;
   const startedMs = performance.now();
-  const progress = { paid: 0, atMs: startedMs, over: false };
+  const progress = { paid: 0, atMs: startedMs, struck: false, over: false };
   const say = (line: string) =>
     console.log(`${elapsed(startedMs).toFixed(0).padStart(4)} s  ${progress.paid} paid tasks  ${line}`);
+  const enough = (spareSeconds = 0) =>
+    options.seconds ? elapsed(startedMs) >= options.seconds - spareSeconds : progress.paid >= options.tasks;
   function done(paid: number) {
     if (paid > progress.paid) Object.assign(progress, { paid, atMs: performance.now() });
-    const enough = options.seconds ? elapsed(startedMs) >= options.seconds : paid >= options.tasks;
     const stalled = elapsed(progress.atMs) > Math.max(options.patience, 60);
     if (stalled) records.surprises.push('the hub stopped taking tasks');
-    progress.over = stalled || (enough && records.faults.length >= FAULT_KINDS);
+    progress.over = stalled || (enough() && progress.struck);
     if (progress.over) client.giveUpAt = Date.now() + options.patience * 1000;
     return progress.over;
   }
   await Promise.all([
     trade(market, { rate: options.rate, short: options.seconds !== undefined, done }),
     bank(market, cluster.urls, () => progress.over),
-    strike(cluster, market, () => progress.over, say),
+    strike(cluster, market, () => progress.over || enough(CALM_SECONDS), say).then(() => (progress.struck = true)),
   ]);
 
   say('waiting for the hub to finish');

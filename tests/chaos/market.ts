@@ -9,6 +9,8 @@ import { type AgentName, type Party, type Records, STARTING_CREDIT, toAmount } f
 /** What every part of a run shares. */
 export interface Market {
   seed: number;
+  /** The processes are restarted gracefully, and no agent does what would fail a task. */
+  rolling: boolean;
   client: Client;
   records: Records;
   stripe: FakeStripe;
@@ -23,7 +25,7 @@ const ENDINGS = ['completed', 'failed', 'canceled', 'rejected'].map((status) => 
 
 /** Opens the tenants' accounts, and a receiver for their webhooks and callbacks that refuses a few at first. */
 export async function openMarket(
-  parts: Pick<Market, 'seed' | 'client' | 'records' | 'stripe' | 'onEnd'>,
+  parts: Pick<Market, 'seed' | 'rolling' | 'client' | 'records' | 'stripe' | 'onEnd'>,
 ): Promise<Market> {
   const { seed, client, records } = parts;
   const verifiers = new Map<string, Webhook>();

@@ -41,7 +41,7 @@ export interface Order {
   taskId?: string;
   /** The ids under which agents were given it. */
   idsSeen: Set<string>;
-  /** When each call came to a hub-card agent. */
+  /** When each call came to its agent. */
   callsAt: number[];
   /** The outputs that the hub told an agent it had taken. */
   outputsTaken: Set<string>;
@@ -57,7 +57,7 @@ export function newRecords() {
     topUps: [] as { party: Party; micros: bigint }[],
     payouts: [] as { party: Party; id: string; micros: bigint }[],
     subscribers: [] as Party[],
-    resumeSeconds: [] as number[],
+    resumptions: [] as { seconds: number; slowest: Order }[],
     faults: [] as string[],
     /** Answers that no client should ever get. */
     surprises: [] as string[],

@@ -101,7 +101,9 @@ async function startHubCardAgent(market: Market, name: AgentName) {
 async function startStreamer(market: Market) {
   const agent = await startStockAgent({
     async behaviour(turn) {
-      market.records.orders.get(turn.text)!.idsSeen.add(turn.metadata['urn:a2a-hub:market:v1'].task_id);
+      const order = market.records.orders.get(turn.text)!;
+      order.callsAt.push(performance.now());
+      order.idsSeen.add(turn.metadata['urn:a2a-hub:market:v1'].task_id);
       for (const [index, piece] of outputFor(turn.text)
         .match(/.{1,4}/g)!
         .entries()) {
