@@ -1,4 +1,3 @@
-import { notePullContact } from '@a2a-hub/core/agents/health';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '@a2a-hub/core/platform/clock';
 import { Webhook } from 'standardwebhooks';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
@@ -54,6 +53,7 @@ async function scripted(script: Script) {
 
 const read = async (id: string) => bodyOf(await owner.get(`/agents/${id}`));
 const checkNow = async (id: string) => bodyOf(await owner.post(`/agents/${id}/check`));
+const poll = async (id: string) => bodyOf(await owner.post(`/agents/${id}/claim?wait=0`));
 const isFound = async ({ skills }: any) =>
   bodyOf(await market.anonymous.get(`/agents/discover?skills=${skills[0]}`)).items.length > 0;
 
@@ -88,6 +88,8 @@ describe('proof of life', () => {
       last_check: { ok: false, detail: expect.stringContaining('502') },
     });
     expect(await isFound(agent)).toBe(false);
+    const quote = () => owner.post('/tasks/quote', { type: agent.skills[0] });
+    expect((await quote()).body.code).toBe('no_matching_agent');
     expect(bodyOf(await market.anonymous.get(`/agents/${id}`))).not.toHaveProperty('last_check');
 
     server.answer.status = 200;
@@ -95,6 +97,7 @@ describe('proof of life', () => {
     expect(back).toMatchObject({ status: 'active', status_reason: null });
     expect(back.health.uptime).toBeCloseTo(0.5, 1);
     expect(await isFound(agent)).toBe(true);
+    expect(bodyOf(await quote()).agent_id).toBe(id);
   });
 
   test('the owner’s check says what failed, and clears the flag at once', async () => {
@@ -211,11 +214,11 @@ describe('proof of life', () => {
   test('a pull agent is alive while it polls', async () => {
     const { agent_id: id } = await list(undefined, { delivery: 'pull' });
     market.clock.advance(2 * MINUTE_MS);
-    await notePullContact(market.hub, id);
+    await poll(id);
     expect((await checkedAfter(3 * MINUTE_MS, id)).last_check).toMatchObject({ ok: true, step: 'polling' });
     for (const ms of [5 * MINUTE_MS, MINUTE_MS]) await checkedAfter(ms, id);
     expect((await checkedAfter(MINUTE_MS, id)).status).toBe('unreachable');
-    await notePullContact(market.hub, id);
+    await poll(id);
     expect((await read(id)).status).toBe('active');
   });
 
@@ -261,14 +264,27 @@ describe('proof of ownership', () => {
 
   test('a proven owner retires a squatter’s listing and takes its name, and nothing else', async () => {
     const [site, elsewhere] = [await answering(200), await answering(200)];
-    const squatter = await market.newTenant();
-    const squatted = await list(`${site.url}/any`, { agent_name: 'Famous Agent' }, squatter);
+    const [squatter, claimant] = [await market.newTenant(), await market.newTenant()];
+    const pricing = { model: 'per_task', rate: 1, currency: 'USD' };
+    const squatted = await list(`${site.url}/any`, { agent_name: 'Famous Agent', pricing }, squatter);
+    const buyer = await market.newTenant({ credit: 2 });
+    const hire = async () =>
+      bodyOf(await buyer.post('/tasks/send', { agent_id: squatted.agent_id, input: 'hi', acceptance: 'instant' }))
+        .task_id;
+    const deliver = async (taskId: string) => {
+      await site.received(({ body }) => body?.params?.task_id === taskId);
+      bodyOf(await squatter.post(`/tasks/${taskId}/complete`, { output: 'done' }));
+    };
+    const [done, open] = [await hire(), await hire()];
+    await deliver(done);
+    await site.received(({ body }) => body?.params?.task_id === open);
+    bodyOf(await buyer.post(`/tasks/${done}/reviews`, { rating: 5 }));
     const unrelated = await list(elsewhere.url, {}, squatter);
-    const { agent_id: id } = await list(site.url);
-    const claim = (agent_id: string) => owner.post(`/agents/${id}/claims`, { agent_id, take_name: true });
+    const { agent_id: id } = await list(site.url, {}, claimant);
+    const claim = (agent_id: string) => claimant.post(`/agents/${id}/claims`, { agent_id, take_name: true });
     expect((await claim(squatted.agent_id)).body.code).toBe('ownership_not_proven');
 
-    const { token } = bodyOf(await owner.get(ownership(id)));
+    const { token } = bodyOf(await claimant.get(ownership(id)));
     site.answer.body = `${token}\n${bodyOf(await squatter.get(ownership(squatted.agent_id))).token}`;
     expect((await claim(squatted.agent_id)).status).toBe(409);
     site.answer.body = token;
@@ -282,7 +298,17 @@ describe('proof of ownership', () => {
       status: 'retired',
       tenant_id: squatter.tenantId,
       status_reason: expect.stringContaining('proven owner'),
+      review_count: 1,
     });
+
+    expect((await claimant.post(`/tasks/${open}/complete`, { output: 'mine' })).status).toBe(404);
+    await deliver(open);
+    expect(bodyOf(await squatter.get('/wallets')).items).toMatchObject([{ available: '1.95' }]);
+    for (const path of [`/tasks?agent_id=${squatted.agent_id}`, '/settlements', '/wallets', '/reviews']) {
+      expect(bodyOf(await claimant.get(path)).items).toEqual([]);
+    }
+    const { items } = bodyOf(await buyer.get('/agents/discover?q=Famous'));
+    expect(items).toMatchObject([{ agent_id: id, reputation: 2.5, verified_domain: new URL(site.url).host }]);
   });
 
   test('a proof outlasts a short absence of the token, and lapses after a week', async () => {

@@ -1,4 +1,5 @@
 import { HOUR_MS } from '@a2a-hub/core/platform/clock';
+import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { type ApiClient, bodyOf, startTestHub, type TestHub, type TestTenant } from '../support/hub.ts';
 import { discover, listAgent, namesFound, searchQuality } from '../support/search.ts';
@@ -81,6 +82,35 @@ describe('searching by text', () => {
       .replace(/\d/g, 'y'),
   ])('text that matches nothing gives an empty list (%#)', async (q) => {
     expect(await discover(anonymous, { q })).toMatchObject({ items: [], next_cursor: null, total: 0 });
+  });
+
+  test('no text is an error', async () => {
+    const unit = fc.oneof(
+      fc.string({ unit: 'binary', maxLength: 3 }),
+      fc.constantFrom('\0', '\ud800', '\\', "'", '%', '译', ' translate '),
+    );
+    await fc.assert(
+      fc.asyncProperty(fc.string({ unit, maxLength: 20, size: 'max' }), async (q) => {
+        const answers = [
+          await anonymous.get(`/agents/discover?${new URLSearchParams({ q, limit: '1' }).toString()}`),
+          await anonymous.get(`/skills?${new URLSearchParams({ q }).toString()}`),
+        ];
+        expect(answers.map(({ status }) => status)).toEqual([200, 200]);
+      }),
+      { seed: 6, numRuns: 40 },
+    );
+  });
+
+  test('a listing at every limit does not stop the index', async () => {
+    const tenant = await market.newTenant();
+    const run = (length: number, from: number) =>
+      Array.from({ length }, (_, index) => String.fromCodePoint(from + index)).join('');
+    await listAgent(tenant, run(32, 0x20000), `Quokka ${run(1900, 0x4e00)} \\u0000 ${'ﷺ'.repeat(50)}`, {
+      skills: Array.from({ length: 200 }, (_, index) => run(60, 0x20000 + index)),
+      pricing: { model: 'per_token', rate: '1000000000', currency: 'USD', typical_tokens: 100_000_000 },
+      visibility: 'private',
+    });
+    expect(await namesFound(tenant, { q: 'quokka' })).toHaveLength(1);
   });
 
   test('operators are only text', async () => {
@@ -252,13 +282,15 @@ describe('with more agents than a search ranks at once', () => {
     expect(await discover(anonymous, { q: 'scarf' })).toMatchObject({ total: 500, exhaustive: false });
   });
 
-  test('the catalogue lists every public agent once, through nested manifests, at both of its paths', async () => {
+  test('the catalogue lists every public agent once, one nested manifest deep, at both of its paths', async () => {
+    const root = bodyOf(await anonymous.get(`${market.url}/.well-known/ard.json`));
     const entries = [];
-    for (let url = `${market.url}/.well-known/ard.json`; url;) {
-      const manifest = bodyOf(await anonymous.get(url));
-      entries.push(...manifest.entries);
-      url = manifest.entries.find((entry: { type: string }) => entry.type === 'application/ai-catalog+json')?.url;
+    for (const entry of root.entries) {
+      const nested = entry.type === 'application/ai-catalog+json';
+      entries.push(...(nested ? bodyOf(await anonymous.get(entry.url)).entries : [entry]));
     }
+    for (const { identifier } of [...root.entries, ...entries])
+      expect(identifier).toMatch(/^urn:air:[\w.-]+(:[\w.-]+)+$/);
     const knitters = entries.filter((entry) => entry.capabilities?.includes('knit'));
     expect(knitters.map((entry) => entry.identifier).sort((a, b) => (a < b ? -1 : 1))).toEqual(
       ids.toSorted().map((id) => `urn:air:127.0.0.1:agents:${id}`),
@@ -269,9 +301,7 @@ describe('with more agents than a search ranks at once', () => {
       representativeQueries: ['a scarf', 'two socks'],
     });
     expect(bodyOf(await anonymous.get(knitters[0].url)).name).toBe(knitters[0].displayName);
-    expect(bodyOf(await anonymous.get(`${market.url}/.well-known/ai-catalog.json`)).entries).toEqual(
-      entries.slice(0, 102),
-    );
+    expect(bodyOf(await anonymous.get(`${market.url}/.well-known/ai-catalog.json`))).toEqual(root);
   });
 
   test('pages neither skip nor repeat while agents arrive and change', async () => {

@@ -1,5 +1,3 @@
-import { rankAgents, type Wanted } from '@a2a-hub/core/discovery/ranking';
-import { SYSTEM } from '@a2a-hub/core/platform/actor';
 import { DAY_MS } from '@a2a-hub/core/platform/clock';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { type Script, startAgent, type TestAgent } from '../support/agents.ts';
@@ -156,10 +154,26 @@ describe('the score', () => {
     expect(await counted(paidFor)).toMatchObject({ backed_share: 1, evidence: 0.6667, reputation: 3.125 });
   });
 
+  test('HUB_FULL_VOTE_FEES sets what a full vote costs', async () => {
+    const modest = await startTestHub({ HUB_FULL_VOTE_FEES: '0.025' });
+    onTestFinished(modest.close);
+    const agentId = await list('1', {}, await modest.newTenant());
+    await review(agentId, 5, await modest.newTenant({ credit: 1 }));
+    expect((await counted(agentId, modest)).backed_share).toBe(1);
+  });
+
   test('work for oneself counts for nothing on a public hub, and fully on an internal one', async () => {
-    const agentId = await list();
-    expect((await review(agentId, 5, seller)).counted).toBe(false);
-    expect(await counted(agentId)).toMatchObject({ reputation: 2.5, evidence: 0, success_rate: null });
+    const dealer = await market.newTenant({ credit: 50 });
+    const agentId = await list('50', {}, dealer);
+    await hire(agentId, { by: dealer, input: 'failed' });
+    expect((await review(agentId, 5, dealer)).counted).toBe(false);
+    expect(await counted(agentId)).toMatchObject({
+      reputation: 2.5,
+      evidence: 0,
+      success_rate: null,
+      latency_ms: null,
+    });
+    expect(bodyOf(await buyer.get(`/agents/${agentId}`))).toMatchObject({ review_count: 0, completed_tasks: 0 });
     expect(bodyOf(await buyer.get(`/agents/${agentId}/reviews`)).items).toEqual([]);
 
     const internal = await startTestHub({ HUB_PUBLIC_CATALOG: 'false' });
@@ -181,6 +195,24 @@ describe('the score', () => {
     });
   });
 
+  test('a conceded dispute is lost in full, and one that the agent wins costs nothing', async () => {
+    const scores = [];
+    for (const ending of ['concede', 'resolve']) {
+      const agentId = await list('1');
+      const taskId = await hire(agentId, { acceptance: 'review' });
+      const { settlement } = bodyOf(await buyer.post(`/tasks/${taskId}/dispute`, { reason: 'Wrong.' }));
+      const path = `/settlements/${settlement.settlement_id}/${ending}`;
+      bodyOf(
+        await (ending === 'concede'
+          ? seller.post(path)
+          : market.operator.post(path, { executor_share: 1, note: 'Fine.' })),
+      );
+      const { outcomes, disputes } = (await counted(agentId)).parts;
+      scores.push(((1 - disputes.score) * (outcomes.evidence + 2)) / outcomes.evidence);
+    }
+    expect(scores).toEqual([expect.closeTo(1, 2), 0]);
+  });
+
   test("a dispute costs the share that the agent lost, and shows in the operator's view", async () => {
     const agentId = await list('1');
     const taskId = await hire(agentId, { acceptance: 'review' });
@@ -196,55 +228,14 @@ describe('the score', () => {
     const { evidence } = after.parts.outcomes;
     expect(after.parts.disputes).toEqual({ count: 1, score: expect.closeTo(1 - (0.5 * evidence) / (evidence + 2), 3) });
     expect(after.reputation).toBeLessThan(before.reputation);
-    expect(bodyOf(await market.operator.get('/admin/reputation?sort=most_disputed&limit=1')).items).toEqual([after]);
+    expect(bodyOf(await market.operator.get('/admin/reputation?sort=most_disputed&limit=3')).items).toContainEqual(
+      after,
+    );
 
     const all = bodyOf(await market.operator.get('/admin/reputation?sort=lowest'));
     const first = bodyOf(await market.operator.get('/admin/reputation?sort=lowest&limit=3'));
     const rest = bodyOf(await market.operator.get(`/admin/reputation?sort=lowest&cursor=${first.next_cursor}`));
     expect([...first.items, ...rest.items]).toEqual(all.items);
-  });
-});
-
-describe('automatic matching', () => {
-  async function ranked(wanted: Omit<Wanted, 'limit'>) {
-    return (await rankAgents(market.hub, SYSTEM, { ...wanted, limit: 10 })).map(({ agentId }) => agentId);
-  }
-
-  test('a budget leaves out what cannot fit, and puts last what would usually not', async () => {
-    const skills = ['budgeted'];
-    const priced = (model: string, rate: string, currency: string) =>
-      list('0', { skills, pricing: { model, rate, currency } });
-    const wordy = await priced('per_token', '0.001', 'USD');
-    const exact = await priced('per_task', '0.50', 'USD');
-    const free = await priced('per_task', '0', 'EUR');
-    await priced('per_task', '0.500001', 'USD');
-    await priced('per_task', '0.01', 'EUR');
-    const budget = { micros: 500_000n, currency: 'USD' };
-    expect(await ranked({ skill: 'budgeted', budget })).toEqual([free, exact, wordy]);
-    expect(await ranked({ skill: 'budgeted', budget, exclude: [free] })).toEqual([exact, wordy]);
-  });
-
-  test('an agent that is full comes last, and text orders the agents of a skill', async () => {
-    const skills = ['echo', 'loaded'];
-    const [single, other] = [
-      await list('0', { skills, max_concurrency: 1 }),
-      await list('0.10', { skills, description: 'Sonnets.' }),
-    ];
-    expect(await ranked({ skill: 'loaded' })).toEqual([single, other]);
-    expect(await ranked({ skill: 'loaded', text: 'a sonnet' })).toEqual([other, single]);
-    expect(await ranked({ text: 'a sonnet' })).toEqual([other]);
-    await hire(single, { input: 'working' });
-    await eventually(async () => expect(await ranked({ skill: 'loaded', prefer: 'cheap' })).toEqual([other, single]));
-  });
-
-  test('one task in twenty goes to a new agent', async () => {
-    const skills = ['echo', 'explored'];
-    const [proven, newcomer] = [await list('0', { skills }), await list('0', { skills })];
-    for (let tasks = 0; tasks < 5; tasks++) await review(proven, 5);
-    await counted(proven);
-    const picks = [];
-    for (let tasks = 0; tasks < 100; tasks++) picks.push((await ranked({ skill: 'explored', explore: true }))[0]);
-    expect(picks.filter((id) => id === newcomer)).toHaveLength(5);
   });
 });
 

@@ -98,6 +98,8 @@ export const noteTraffic: EventConsumer = async (hub, tx, events) => {
   await tx.$executeRaw`
     UPDATE agent_health AS health
     SET last_worked_at = greatest(last_worked_at, seen.worked_at),
+        -- Only a check can find it unreachable, so until the first one it has always been up.
+        uptime = coalesce(uptime, CASE WHEN seen.worked_at IS NOT NULL THEN 1 END),
         task_failed_at = greatest(task_failed_at, seen.failed_at),
         check_due_at = CASE WHEN check_due_at IS NULL OR (seen.failed_at IS NULL AND failures = 0) THEN check_due_at
           ELSE least(check_due_at, greatest(${hub.clock.now()}, checked_at + ${recheckMs(hub)} * interval '1 millisecond')) END

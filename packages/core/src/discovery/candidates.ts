@@ -2,6 +2,7 @@ import type { Pricing } from '@a2a-hub/contracts/money';
 import { prepared } from '../platform/database.ts';
 import type { Hub } from '../platform/hub.ts';
 import { EVERY_AGENT } from './documents.ts';
+import { OPEN_TASKS } from './load.ts';
 import type { Reading } from './query.ts';
 
 export interface Filter {
@@ -31,9 +32,6 @@ export interface Candidate {
 /** Where a list goes on: after this value of its order, and this document. */
 export type Position = [value: string, documentId: number];
 
-/** Load beyond this many tasks makes no difference to an agent without `max_concurrency`. */
-const COUNTED_TASKS = 200;
-
 /** The filter is `$1` to `$5` of every statement here, over the document `d`. */
 const PASSES = `d.shelves && $1::text[] AND d.tags @> $2::text[] AND d.reputation >= $3::float8
   AND ($4::text IS NULL OR d.price = 0 OR d.pricing ->> 'currency' = $4 AND d.price <= $5::numeric)`;
@@ -51,10 +49,7 @@ export function narrows({ tags, minReputation, priceLimit }: Filter): boolean {
 const selectCandidates = prepared<Candidate>(
   'search_candidates',
   `SELECT d.id, d.agent_id AS "agentId", d.tags, d.pricing, d.price, d.reputation, d.max_concurrency AS "maxConcurrency",
-     coalesce(s.tasks_completed, 0) AS "completedTasks", s.latency_ms AS "latencyMs",
-     (SELECT count(*)::integer FROM (
-        SELECT FROM tasks WHERE executor_id = d.agent_id AND completed_at IS NULL
-        LIMIT coalesce(d.max_concurrency, ${COUNTED_TASKS})) open) AS "openTasks"
+     coalesce(s.tasks_completed, 0) AS "completedTasks", s.latency_ms AS "latencyMs", ${OPEN_TASKS} AS "openTasks"
    FROM unnest($6::integer[]) WITH ORDINALITY AS wanted(id, place)
    CROSS JOIN LATERAL (SELECT * FROM search_documents WHERE id = wanted.id OFFSET 0) d
    LEFT JOIN LATERAL (SELECT * FROM agent_standings WHERE agent_id = d.agent_id OFFSET 0) s ON true

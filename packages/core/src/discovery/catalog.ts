@@ -2,9 +2,13 @@ import type { Agent } from '@a2a-hub/contracts/agents';
 import type { Catalog, CatalogEntry, CatalogQuery } from '@a2a-hub/contracts/discovery';
 import { z } from 'zod';
 import { agentViews } from '../agents/view.ts';
+import { prepared } from '../platform/database.ts';
 import { HubError } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
-import { decodeCursor, toPage } from '../platform/pages.ts';
+import { decodeCursor, encodeCursor } from '../platform/pages.ts';
+import { EVERY_AGENT } from './documents.ts';
+import { catchUpIndex } from './indexer.ts';
+import { PUBLIC_SHELF } from './shelves.ts';
 
 export const CATALOG_PATH = '/.well-known/ard.json';
 
@@ -50,31 +54,46 @@ function hubEntry(hub: Hub): CatalogEntry {
   };
 }
 
-/** The public, active agents as an Agentic Resource Discovery manifest. The rest follow as a nested manifest. */
+/** The agents from one document up to, and without, another. */
+const Stretch = z.tuple([z.int32().min(0), z.int32().min(0)]);
+const EVERYTHING: z.infer<typeof Stretch> = [0, 2 ** 31 - 1];
+
+const LISTED = `FROM search_tags WHERE shelf = '${PUBLIC_SHELF}' AND tag = '${EVERY_AGENT}' AND document_id < $2`;
+
+const selectStretch = prepared<{ agentIds: string[]; starts: number[] }>(
+  'catalog_stretch',
+  `WITH RECURSIVE starts(id) AS (
+     SELECT $1::integer UNION ALL
+     SELECT (SELECT document_id ${LISTED} AND document_id >= id ORDER BY 1 OFFSET ${AGENTS_PER_MANIFEST} LIMIT 1)
+     FROM starts WHERE id IS NOT NULL)
+   SELECT ARRAY(SELECT id FROM starts WHERE id > $1 ORDER BY id) AS starts,
+     ARRAY(SELECT (SELECT agent_id FROM search_documents WHERE id = document_id) ${LISTED} AND document_id >= $1
+           ORDER BY document_id LIMIT ${AGENTS_PER_MANIFEST}) AS "agentIds"`,
+);
+
+function nestedEntry(hub: Hub, from: number, until: number): CatalogEntry {
+  return {
+    identifier: urn(hub, 'catalog', `${from}-${until}`),
+    displayName: 'More agents',
+    type: 'application/ai-catalog+json',
+    url: `${hub.settings.HUB_PUBLIC_URL}${CATALOG_PATH}?cursor=${encodeCursor([from, until])}`,
+  };
+}
+
+/**
+ * The public, active agents as an Agentic Resource Discovery manifest. It holds the first of them and links to all the
+ * rest side by side, since a crawler follows nested manifests only a few levels deep.
+ */
 export async function publicCatalog(hub: Hub, { cursor }: CatalogQuery): Promise<Catalog> {
   const { HUB_PUBLIC_CATALOG: isPublic, HUB_PUBLIC_URL: base } = hub.settings;
   if (!isPublic) throw new HubError('not_found', 'This hub publishes no catalogue. Sign in and search it instead.');
-  const after = decodeCursor(cursor, z.string()) ?? '';
-  const rows = await hub.db.agent.findMany({
-    where: { status: 'active', visibility: 'public', id: { gt: after } },
-    select: { id: true },
-    orderBy: { id: 'asc' },
-    take: AGENTS_PER_MANIFEST + 1,
-  });
-  const page = toPage(rows, AGENTS_PER_MANIFEST, ({ id }) => id);
-  const agents = await agentViews(
-    hub,
-    null,
-    page.items.map(({ id }) => id),
-  );
-  const entries = [...(after ? [] : [hubEntry(hub)]), ...agents.map((agent) => agentEntry(hub, agent))];
-  if (page.next_cursor) {
-    entries.push({
-      identifier: urn(hub, 'catalog', page.next_cursor),
-      displayName: 'More agents',
-      type: 'application/ai-catalog+json',
-      url: `${base}${CATALOG_PATH}?cursor=${page.next_cursor}`,
-    });
-  }
+  const [from, until] = decodeCursor(cursor, Stretch) ?? EVERYTHING;
+  await catchUpIndex(hub);
+  const [{ agentIds = [], starts = [] } = {}] = await selectStretch(hub, from, until);
+  const entries = [
+    ...(cursor ? [] : [hubEntry(hub)]),
+    ...(await agentViews(hub, null, agentIds)).map((agent) => agentEntry(hub, agent)),
+    ...starts.map((start, index) => nestedEntry(hub, start, starts[index + 1] ?? until)),
+  ];
   return { specVersion: '1.0', host: { displayName: 'A2A Hub', documentationUrl: `${base}/docs` }, entries };
 }

@@ -1,3 +1,4 @@
+import { formatDecimal, RATE_DECIMALS, ratePicos } from '@a2a-hub/contracts/decimal';
 import type { PREFERENCES } from '@a2a-hub/contracts/tasks';
 import type { Candidate } from './candidates.ts';
 
@@ -71,4 +72,28 @@ export function rank(agents: Fitting[], prefer: Preference): Ranked[] {
   };
   const good = ranked.filter(({ fit }) => fit >= GOOD_FIT).sort((a, b) => cost(a) - cost(b));
   return [...good, ...ranked.filter(({ fit }) => fit < GOOD_FIT)];
+}
+
+/** In what an agent is behind the one that was chosen, as a sentence. */
+export function shortfall(agent: Fitting, chosen: Fitting): string {
+  const { reputation, price, pricing, latencyMs, openTasks } = agent;
+  const comparable = pricing.currency === chosen.pricing.currency || Number(chosen.price) === 0;
+  const costOf = ({ price }: Fitting): string => formatDecimal(ratePicos(price), RATE_DECIMALS);
+  const faults = [
+    agent.fit < chosen.fit && 'fits the request less well',
+    reputation < chosen.reputation &&
+      `has a lower reputation (${reputation.toFixed(2)} against ${chosen.reputation.toFixed(2)})`,
+    comparable &&
+      Number(price) > Number(chosen.price) &&
+      `costs more (${costOf(agent)} against ${costOf(chosen)} ${pricing.currency} for a typical task)`,
+    chosen.latencyMs !== null && latencyMs === null && 'has no record of its speed yet',
+    chosen.latencyMs !== null &&
+      latencyMs !== null &&
+      latencyMs > chosen.latencyMs &&
+      `is slower (${latencyMs} against ${chosen.latencyMs} ms)`,
+    idleness(agent) < idleness(chosen) && `is busier (${openTasks} open)`,
+  ].filter((fault) => fault !== false);
+  return faults.length > 0
+    ? `It ${new Intl.ListFormat('en').format(faults)}.`
+    : 'It is no better than the chosen agent.';
 }

@@ -6,6 +6,7 @@ import { chargesPerUse, costOf } from '../pricing/charges.ts';
 import { type Filter, listDocuments, type ListOrder, loadCandidates } from './candidates.ts';
 import { tag } from './documents.ts';
 import { catchUpIndex } from './indexer.ts';
+import { beginOffer, type Load, loadReader } from './load.ts';
 import { type Fitting, GOOD_FIT, isFull, type Preference, rank, type Ranked } from './merit.ts';
 import { audienceOf, shelvesFor } from './shelves.ts';
 import { searchText } from './text-search.ts';
@@ -13,26 +14,29 @@ import { searchText } from './text-search.ts';
 export interface Wanted {
   /** A normalised tag that the agent must have. */
   skill?: string;
-  /** Beside a skill it only orders the agents. Alone, an agent must match it. */
+  /** What the agent must match when there is no skill. */
   text?: string;
   prefer?: Preference;
   budget?: { micros: bigint; currency: string };
   exclude?: string[];
-  /** Counts this call towards the share of new agents. For tasks that are really sent. */
+  /** For a task that is really sent. It counts towards the share of new agents, and as load while it is offered. */
   explore?: boolean;
   limit: number;
 }
 
+interface Shortlist {
+  agents: Fitting[];
+  readLoad: () => Promise<Load>;
+}
+
 /** Of a skill that very many agents have, these are the ones considered. */
 const SHORTLIST: Record<ListOrder, number> = { reputation: 100, price: 50, newest: 20 };
-/** How old the load and the statistics of a shortlist can be. A change to a listing or a review drops it at once. */
+/** How old the statistics of a shortlist can be. A change to a listing or a review drops it at once. */
 const SHORTLIST_MS = 1000;
-/** The fit, beside a skill, of an agent that has no word of the text. */
-const FIT_OF_SKILL = 0.5;
 const NEWCOMER = { everyNthTask: 20, untilTasks: 5, leastReputation: 2.4 };
 
 const memory = perHub((hub) => {
-  const shortlists = new LRUCache<string, Promise<Ranked[]>>({ max: 500, ttl: SHORTLIST_MS });
+  const shortlists = new LRUCache<string, Promise<Shortlist>>({ max: 500, ttl: SHORTLIST_MS });
   hub.onClose(hub.bus.subscribe('listings', () => shortlists.clear()));
   return { shortlists, turns: new LRUCache<string, number>({ max: 10_000 }) };
 });
@@ -46,33 +50,28 @@ async function withSkill(hub: Hub, filter: Filter): Promise<Fitting[]> {
   return (await loadCandidates(hub, filter, [...ids])).map((candidate) => ({ ...candidate, fit: 1 }));
 }
 
-async function fittingAgents(hub: Hub, viewer: Actor, { skill, text, budget }: Wanted): Promise<Fitting[]> {
+async function makeShortlist(hub: Hub, viewer: Actor, { skill, text = '', budget }: Wanted): Promise<Shortlist> {
   await catchUpIndex(hub);
   const filter: Filter = {
     shelves: await shelvesFor(hub, viewer),
     tags: skill ? [tag('skill', skill)] : [],
     priceLimit: budget && { currency: budget.currency },
   };
-  if (!text) return withSkill(hub, filter);
-  const { matches } = await searchText(hub, filter, text);
-  if (!skill) return matches;
-  const unmatchedFit = matches.length > 0 ? FIT_OF_SKILL : 1;
-  const agents = new Map((await withSkill(hub, filter)).map((agent) => [agent.id, { ...agent, fit: unmatchedFit }]));
-  for (const match of matches) agents.set(match.id, { ...match, fit: FIT_OF_SKILL + (1 - FIT_OF_SKILL) * match.fit });
-  return [...agents.values()];
+  const agents = skill ? await withSkill(hub, filter) : (await searchText(hub, filter, text)).matches;
+  return { agents, readLoad: loadReader(hub, agents) };
 }
 
-function shortlist(hub: Hub, viewer: Actor, wanted: Wanted): Promise<Ranked[]> {
+function shortlist(hub: Hub, viewer: Actor, wanted: Wanted): Promise<Shortlist> {
   const { shortlists } = memory(hub);
-  const { skill, text, budget, prefer = 'best' } = wanted;
-  const key = JSON.stringify([audienceOf(viewer), skill, text && sha256Hex(text), budget?.currency, prefer]);
+  const { skill, text, budget } = wanted;
+  const key = JSON.stringify([audienceOf(viewer), skill, text && sha256Hex(text), budget?.currency]);
   const known = shortlists.get(key);
   if (known) return known;
-  const ranked = fittingAgents(hub, viewer, wanted).then((agents) => rank(agents, prefer));
+  const made = makeShortlist(hub, viewer, wanted);
   const drop = (): void => void shortlists.delete(key);
-  shortlists.set(key, ranked);
-  ranked.then((agents) => agents.length === 0 && drop(), drop);
-  return ranked;
+  shortlists.set(key, made);
+  made.then(({ agents }) => agents.length === 0 && drop(), drop);
+  return made;
 }
 
 /** Every twentieth task of a skill goes to one of its new agents, which take turns. */
@@ -88,25 +87,39 @@ function newcomerFor(hub: Hub, skill: string, agents: Ranked[]): Ranked | undefi
   return newcomers[(turn / NEWCOMER.everyNthTask - 1) % newcomers.length];
 }
 
-/**
- * The active agents that the viewer may see, best first. With a budget, only free ones and those in its currency whose
- * price can fit. Agents that are full, or whose typical task costs more than the budget, come last.
- */
-export async function rankAgents(
-  hub: Hub,
-  viewer: Actor,
-  wanted: Wanted,
-): Promise<Pick<Ranked, 'agentId' | 'score' | 'fit'>[]> {
-  const { budget, exclude = [], prefer = 'best' } = wanted;
+/** Ranks at the first step and counts its offer in the same breath, so that the next send already sees that load. */
+function* inTurn(hub: Hub, agents: Fitting[], load: Load | undefined, wanted: Wanted): Generator<Ranked> {
+  const { budget, exclude = [], prefer = 'best', explore } = wanted;
+  const loaded = load ? agents.map((agent) => ({ ...agent, openTasks: load(agent.agentId) })) : agents;
   const [ready, lastResort]: [Ranked[], Ranked[]] = [[], []];
-  for (const agent of await shortlist(hub, viewer, wanted)) {
+  for (const agent of rank(loaded, prefer)) {
     const limitMicros = chargesPerUse(agent.pricing) ? budget?.micros : undefined;
     const within = (cost: string): boolean => limitMicros === undefined || costOf(cost) <= limitMicros;
     if (exclude.includes(agent.agentId) || !within(agent.pricing.rate)) continue;
     (isFull(agent) || !within(agent.price) ? lastResort : ready).push(agent);
   }
-  const newcomer = wanted.explore && prefer === 'best' ? newcomerFor(hub, wanted.skill ?? '', ready) : undefined;
-  return [...new Set([...(newcomer ? [newcomer] : []), ...ready, ...lastResort])]
-    .slice(0, wanted.limit)
-    .map(({ agentId, score, fit }) => ({ agentId, score, fit }));
+  // A task had better wait for an agent that fits than go to an idle one that does not.
+  const fitting = (agent: Ranked): boolean => agent.fit >= GOOD_FIT;
+  const all = [...ready, ...lastResort];
+  const newcomer = explore && prefer === 'best' ? newcomerFor(hub, wanted.skill ?? '', ready) : undefined;
+  for (const agent of [...new Set([...(newcomer ? [newcomer] : []), ...all.filter(fitting), ...all])].slice(
+    0,
+    wanted.limit,
+  )) {
+    const endOffer = explore ? beginOffer(hub, agent.agentId) : undefined;
+    try {
+      yield agent;
+    } finally {
+      endOffer?.();
+    }
+  }
+}
+
+/**
+ * The active agents that the viewer may see, best first. With a budget, only free ones and those in its currency whose
+ * price can fit. Agents that are full, or whose typical task costs more than the budget, come after others that fit.
+ */
+export async function rankAgents(hub: Hub, viewer: Actor, wanted: Wanted): Promise<Iterable<Ranked>> {
+  const { agents, readLoad } = await shortlist(hub, viewer, wanted);
+  return inTurn(hub, agents, agents.length > 1 ? await readLoad() : undefined, wanted);
 }

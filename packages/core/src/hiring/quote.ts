@@ -1,15 +1,18 @@
 import { toParts } from '@a2a-hub/contracts/content';
 import { formatAmount } from '@a2a-hub/contracts/decimal';
 import type { Quote, QuoteRequest } from '@a2a-hub/contracts/tasks';
-import { type Listing, visibleListing } from '../agents/listings.ts';
+import { getListing, type Listing, visibleListing } from '../agents/listings.ts';
+import { isFull, type Ranked, shortfall } from '../discovery/merit.ts';
+import { rankAgents } from '../discovery/ranking.ts';
 import { walletIdOf } from '../ledger/holds.ts';
 import type { Actor } from '../platform/actor.ts';
 import { type HubError, invalidField } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
+import { costOf } from '../pricing/charges.ts';
 import { signCheckout } from '../pricing/mandates/checkout.ts';
 import type { Offer } from '../tasks/attempts.ts';
 import { needOf } from './need.ts';
-import { candidatesFor, type Need, noOffer, offerFrom, rulesOutAgent } from './offers.ts';
+import { CANDIDATES, type Need, noOffer, offerFrom, rulesOutAgent } from './offers.ts';
 
 const OTHERS_SHOWN = 10;
 
@@ -27,41 +30,52 @@ async function canPay(hub: Hub, { payer }: Need, { holdMicros, listing }: Offer)
   return wallet.promotional_micros + wallet.paid_in_micros + wallet.earned_micros >= holdMicros;
 }
 
+interface Option {
+  offer: Offer;
+  ranked: Ranked;
+  covered: boolean;
+}
+
+function whyNot({ offer: { listing, holdMicros }, ranked, covered }: Option, chosen: Option): Passed {
+  if (chosen.covered && !covered)
+    return passedOver(listing, 'insufficient_funds', 'The wallet cannot cover its price.');
+  if (holdMicros > 0n && costOf(ranked.price) > holdMicros) {
+    const typical = `${formatAmount(costOf(ranked.price))} ${ranked.pricing.currency}`;
+    return passedOver(listing, 'budget_too_low', `Its typical task costs ${typical}, which is more than the budget.`);
+  }
+  return isFull(ranked) && !isFull(chosen.ranked)
+    ? passedOver(listing, 'at_capacity', 'It is running as many tasks as its max_concurrency allows.')
+    : passedOver(listing, 'ranked_lower', shortfall(ranked, chosen.ranked));
+}
+
 /** Follows a send: the best agent that the wallet covers. With none covered, it is the best, to show what to top up. */
 async function choose(hub: Hub, need: Need): Promise<{ offer: Offer; others: Passed[] }> {
-  const exclude = need.parent?.ancestorAgents ?? [];
+  const { viewer, skill, text, prefer, parent } = need;
+  const wanted = { skill: skill ?? undefined, text, prefer, exclude: parent?.ancestorAgents, limit: CANDIDATES };
   const seen = new Set<string>();
-  const offers: { offer: Offer; covered: boolean }[] = [];
+  const options: Option[] = [];
   const refused: { listing: Listing; error: HubError }[] = [];
-  for (const anyPrice of [false, true]) {
+  // The second round meets the agents whose price cannot fit, to say so.
+  for (const budget of [need.budget, undefined]) {
     let looked = 0;
-    for await (const listing of candidatesFor(hub, need, { exclude, anyPrice })) {
-      if (++looked > OTHERS_SHOWN && offers.some(({ covered }) => covered)) break;
-      if (seen.has(listing.id)) continue;
+    for (const ranked of await rankAgents(hub, viewer, { ...wanted, budget })) {
+      if (++looked > OTHERS_SHOWN && options.some(({ covered }) => covered)) break;
+      const listing = seen.has(ranked.agentId) ? null : await getListing(hub, ranked.agentId);
+      if (!listing) continue;
       seen.add(listing.id);
       try {
         const offer = await offerFrom(hub, need, listing);
-        offers.push({ offer, covered: await canPay(hub, need, offer) });
+        options.push({ offer, ranked, covered: await canPay(hub, need, offer) });
       } catch (error) {
         if (!rulesOutAgent(error)) throw error;
         refused.push({ listing, error });
       }
     }
   }
-  const chosen = offers.find(({ covered }) => covered) ?? offers[0];
-  if (!chosen)
-    throw noOffer(
-      need,
-      refused.map(({ error }) => error),
-    );
-  const lower = `It ranks lower on fit, reputation, price, speed and load, with prefer set to "${need.prefer ?? 'best'}".`;
-  const unchosen = offers
-    .filter((other) => other !== chosen)
-    .map(({ offer, covered }) =>
-      covered || !chosen.covered
-        ? passedOver(offer.listing, 'ranked_lower', lower)
-        : passedOver(offer.listing, 'insufficient_funds', 'The wallet cannot cover its price.'),
-    );
+  const chosen = options.find(({ covered }) => covered) ?? options[0];
+  const errors = refused.map(({ error }) => error);
+  if (!chosen) throw noOffer(need, errors);
+  const unchosen = options.filter((option) => option !== chosen).map((option) => whyNot(option, chosen));
   const ruledOut = refused.map(({ listing, error }) => passedOver(listing, error.code, error.message));
   return { offer: chosen.offer, others: [...unchosen.slice(0, OTHERS_SHOWN), ...ruledOut.slice(0, OTHERS_SHOWN)] };
 }

@@ -13,12 +13,20 @@ interface EventData {
 type Event = LoggedEvent<EventData>;
 type Owned = Observation & { agentTenantId: string };
 
-function deliveries(events: Event[]): Owned[] {
-  return events.flatMap(({ type, data, audience: [tenantId, agentTenantId = tenantId], created_at: at }) =>
-    type === 'task.completed' && data.agent_id && tenantId && agentTenantId
-      ? { kind: 'completed', agentId: data.agent_id, tenantId, agentTenantId, at, durationMs: data.duration_ms }
-      : [],
-  );
+/** A task that waited for its requester's answer says nothing of the agent's speed. */
+async function deliveries(tx: Transaction, events: Event[]): Promise<Owned[]> {
+  const completed = events.filter(({ type }) => type === 'task.completed');
+  if (completed.length === 0) return [];
+  const asking = await tx.$queryRaw<{ id: string }[]>`
+    SELECT id FROM unnest(${completed.map((event) => event.subject_id)}::text[]) id, LATERAL (
+      SELECT FROM events WHERE subject_id = id AND type IN ('task.input_required', 'task.auth_required') LIMIT 1) asked`;
+  const waited = new Set(asking.map(({ id }) => id));
+  return completed.flatMap(({ subject_id, data, audience: [tenantId, agentTenantId = tenantId], created_at: at }) => {
+    const durationMs = waited.has(subject_id) ? undefined : data.duration_ms;
+    return data.agent_id && tenantId && agentTenantId
+      ? { kind: 'completed', agentId: data.agent_id, tenantId, agentTenantId, at, durationMs }
+      : [];
+  });
 }
 
 /**
@@ -64,7 +72,7 @@ async function settlements(tx: Transaction, events: Event[]): Promise<Owned[]> {
 
 /** Writes each agent's row once for a whole batch of events, so that no task waits for another to be counted. */
 export const countOutcomes: EventConsumer = async (hub, tx, events) => {
-  const seen = [...deliveries(events), ...(await failures(tx, events)), ...(await settlements(tx, events))];
+  const seen = [...(await deliveries(tx, events)), ...(await failures(tx, events)), ...(await settlements(tx, events))];
   const counted = seen.filter(({ tenantId, agentTenantId }) => !isSelfDealt(hub, tenantId, agentTenantId));
   await recordObservations(hub, tx, counted);
 };
