@@ -1,4 +1,5 @@
 import type { Metadata } from '@a2a-hub/contracts/content';
+import { formatDecimal, RATE_DECIMALS, ratePicos } from '@a2a-hub/contracts/decimal';
 import type { MandateRecord } from '@a2a-hub/contracts/mandates';
 import type { Pricing } from '@a2a-hub/contracts/money';
 import type { Dispute, SettlementStatus, TokenUsage } from '@a2a-hub/contracts/settlements';
@@ -56,6 +57,8 @@ export function revive<Row extends object>(row: Row): Row {
     const value = columns[name];
     if (typeof value === 'string' && TIME_COLUMN.test(name)) columns[name] = new Date(value);
     else if (typeof value === 'number' && name.endsWith('_micros')) columns[name] = BigInt(value);
+    else if (typeof value === 'string' && name === 'rate')
+      columns[name] = formatDecimal(ratePicos(value), RATE_DECIMALS);
   }
   return row;
 }

@@ -1,5 +1,5 @@
 import { foldChunks, fromParts, type Message, outputOf, textOf } from '@a2a-hub/contracts/content';
-import { formatAmount, formatDecimal, RATE_DECIMALS, ratePicos } from '@a2a-hub/contracts/decimal';
+import { formatAmount } from '@a2a-hub/contracts/decimal';
 import type { Attempt, Subcontracts, Task, TaskEvent } from '@a2a-hub/contracts/tasks';
 import type { LoggedEvent } from '../events/log.ts';
 import { type Actor, isOperator } from '../platform/actor.ts';
@@ -41,12 +41,11 @@ export function eventView(event: LoggedEvent<TaskEventData>, message: Message | 
 }
 
 function attemptView(attempt: AttemptRow): Attempt {
-  const rate = formatDecimal(ratePicos(attempt.rate), RATE_DECIMALS);
   return {
     attempt: attempt.number,
     agent_id: attempt.agent_id,
     status: attempt.status,
-    pricing: { model: attempt.price_model, rate, currency: attempt.currency },
+    pricing: { model: attempt.price_model, rate: attempt.rate, currency: attempt.currency },
     error: attempt.error,
     created_at: attempt.created_at.toISOString(),
     started_at: attempt.started_at?.toISOString() ?? null,
