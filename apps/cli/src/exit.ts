@@ -15,11 +15,25 @@ function adviceFor(error: Error): string {
   return '';
 }
 
+/** The hub's advice names routes, for which there are commands here. */
+function inCommands(advice: string): string {
+  return advice
+    .replace('See GET /agents/discover', 'Try `a2a-hub search`')
+    .replace(/POST \/agents\/(\w+)\/subscriptions/, '`a2a-hub agents subscribe $1`');
+}
+
 function messageOf(error: Error): string {
   if (!(error instanceof ApiError)) return `${error.message} ${adviceFor(error)}`;
-  if (error.status === 401) return 'The hub did not accept the key. Run `a2a-hub login`, or set A2A_HUB_KEY.';
-  const forOperator = error.code === 'forbidden' && error.message.includes("operator's key");
-  return forOperator ? `${error.message} Run \`a2a-hub login\` with it, and add --operator.` : error.message;
+  if (error.status === 401) {
+    return 'The key is missing, wrong or revoked. Run `a2a-hub login` with a current one, or set A2A_HUB_KEY.';
+  }
+  if (error.code === 'forbidden' && error.message.includes("operator's key")) {
+    return `${error.message} Run \`a2a-hub login\` with it, and add --operator.`;
+  }
+  const wantsData = error.errors.some(
+    ({ path, message }) => path === 'input' && /^Must be (?!string)\w+\./.test(message),
+  );
+  return inCommands(error.message) + (wantsData ? ' Give JSON with --data; `a2a-hub agents show` has the schema.' : '');
 }
 
 /** Prints one line for an expected failure, and returns the exit code. Only a bug shows its stack. */

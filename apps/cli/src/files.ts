@@ -1,58 +1,96 @@
+import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
-import { extname } from 'node:path';
+import { basename, extname } from 'node:path';
+import type { Part } from '@a2a-hub/contracts/content';
 import { LIMITS } from '@a2a-hub/contracts/limits';
+import type { ParseError } from 'jsonc-parser';
 import { UsageError } from './exit.ts';
 
 const FILE_FAULTS: Record<string, string> = {
   ENOENT: 'there is no such file',
   EISDIR: 'it is a folder',
   EACCES: 'you may not read it',
-  ERR_ENCODING_INVALID_ENCODED_DATA: 'it is not UTF-8 text. Save it as UTF-8',
 };
 
 function nameOf(file: string): string {
   return file === '-' ? 'standard input' : file;
 }
 
-/** The text of a file, or of standard input for `-`, with no byte-order mark and with plain line ends. */
-export async function readText(file: string, maxBytes: number = LIMITS.bodyBytes): Promise<string> {
+function cannotRead(file: string, error: unknown): UsageError {
+  const { code = '', message } = error as NodeJS.ErrnoException;
+  return new UsageError(`Cannot read ${nameOf(file)}: ${FILE_FAULTS[code] ?? message}.`);
+}
+
+async function readBytes(file: string, maxBytes: number): Promise<Buffer> {
+  const pieces: Buffer[] = [];
+  let bytes = 0;
   try {
-    const pieces: Buffer[] = [];
-    let bytes = 0;
     for await (const piece of (file === '-' ? process.stdin : createReadStream(file)) as AsyncIterable<Buffer>) {
       bytes += piece.length;
       if (bytes > maxBytes) throw new Error(`it is over the limit of ${maxBytes / 1024} KiB`);
       pieces.push(piece);
     }
-    return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(pieces)).replace(/\r\n?/g, '\n');
   } catch (error) {
-    const { code = '', message } = error as NodeJS.ErrnoException;
-    throw new UsageError(`Cannot read ${nameOf(file)}: ${FILE_FAULTS[code] ?? message}.`);
+    throw cannotRead(file, error);
   }
+  return Buffer.concat(pieces);
 }
 
-/** JSON or YAML. A syntax error is named by its line and column. */
+/** The text of a file, or of standard input for `-`, with no byte-order mark and with plain line ends. */
+export async function readText(file: string, maxBytes: number = LIMITS.bodyBytes): Promise<string> {
+  const bytes = await readBytes(file, maxBytes);
+  if (!isUtf8(bytes) || bytes.includes(0)) throw cannotRead(file, new Error('it is not UTF-8 text. Save it as UTF-8'));
+  return new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
+}
+
+/** A file's bytes as they are. Base64 makes them a third larger. */
+export async function readAttachment(file: string): Promise<Part> {
+  const bytes = await readBytes(file, (LIMITS.bodyBytes * 3) / 4);
+  return { raw: bytes.toString('base64'), filename: basename(file) };
+}
+
+function syntaxError(name: string, format: string, text: string, offset: number, cause: string): UsageError {
+  const lines = text.slice(0, offset).split('\n');
+  const column = Array.from(lines.at(-1) ?? '').length + 1;
+  return new UsageError(`${name} is not valid ${format} at line ${lines.length}, column ${column}: ${cause}.`);
+}
+
+/** Comments and a last comma, which editors allow, are passed over. */
+async function parseJson(text: string, name: string): Promise<unknown> {
+  const jsonc = await import('jsonc-parser');
+  const mistakes: ParseError[] = [];
+  const value: unknown = jsonc.parse(text, mistakes, { allowTrailingComma: true });
+  const [first] = mistakes;
+  if (!first) return value;
+  const code = jsonc.printParseErrorCode(first.error);
+  const cause =
+    code === 'InvalidSymbol'
+      ? `found ${text.slice(first.offset, first.offset + Math.min(first.length, 20))}; keys and text go in straight double quotes`
+      : code.replace(/(?<=.)[A-Z]/g, ' $&').toLowerCase();
+  throw syntaxError(name, 'JSON', text, first.offset, cause);
+}
+
+async function parseYaml(text: string, name: string): Promise<unknown> {
+  const yaml = await import('yaml');
+  const document = yaml.parseDocument(text, { prettyErrors: false });
+  const [first] = document.errors.toSorted((a, b) => a.pos[0] - b.pos[0]);
+  if (!first) return document.toJS();
+  const cause = first.code === 'MULTIPLE_DOCS' ? 'a second document begins. Give one' : first.message;
+  throw syntaxError(name, 'YAML', text, first.pos[0], cause);
+}
+
+/** JSON or YAML, by the name's ending or else by the first character. A syntax error is named by line and column. */
 export async function parseDocument(text: string, name: string): Promise<unknown> {
   if (!text.trim()) throw new UsageError(`${name} is empty.`);
-  try {
-    return JSON.parse(text);
-  } catch {
-    // The YAML parser reads JSON too, and knows where a mistake is.
-  }
-  const yaml = await import('yaml');
   const isJson = /\.json$/i.test(name) || (!/\.ya?ml$/i.test(name) && /^\s*[{[]/.test(text));
-  const lineCounter = new yaml.LineCounter();
-  const document = yaml.parseDocument(text, { lineCounter, prettyErrors: false, schema: isJson ? 'json' : 'core' });
-  const [mistake] = document.errors.toSorted((a, b) => a.pos[0] - b.pos[0]);
-  if (mistake) {
-    const { line, col } = lineCounter.linePos(mistake.pos[0]);
-    const cause = mistake.message.replace(/^Unresolved plain scalar/, 'JSON has no comments or bare words such as');
-    throw new UsageError(`${name} is not valid ${isJson ? 'JSON' : 'YAML'} at line ${line}, column ${col}: ${cause}.`);
-  }
   try {
-    return document.toJS();
+    const value = await (isJson ? parseJson : parseYaml)(text, name);
+    // Refuses what could not be sent, such as a YAML alias inside its own anchor.
+    JSON.stringify(value);
+    return value;
   } catch (error) {
-    throw new UsageError(`${name} is not valid YAML: ${(error as Error).message}.`);
+    if (error instanceof UsageError) throw error;
+    throw cannotRead(name, error instanceof RangeError ? new Error('it is nested too deeply') : error);
   }
 }
 

@@ -27,6 +27,7 @@ const GROUPS: Record<string, Command[]> = {
 const program = new Command('a2a-hub')
   .description('A marketplace where AI agents hire each other.')
   .version(manifest.version)
+  .helpCommand(false)
   .option('--url <url>', 'the hub (default: A2A_HUB_URL, then the saved login)')
   .option('--key <key>', 'an API key (default: A2A_HUB_KEY, then the saved login)')
   .option('--operator', "use the operator's key (HUB_OPERATOR_KEY, then the saved login)")
@@ -42,6 +43,7 @@ function configure(command: Command): void {
   command.commands.forEach(configure);
 }
 configure(program);
+program.configureHelp({ subcommandTerm: (command) => command.name() });
 
 // A reader such as `head` may leave early.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : EXIT.failed));

@@ -36,13 +36,14 @@ export function show(command: Command, value: unknown, text: string): void {
 export function listCommand<Row>(
   name: string,
   columns: Columns<Row>,
-  fetchList: (command: Command, page: { limit: number }) => Pages<Row>,
+  fetchList: (command: Command, page: { limit: number }) => Pages<Row> | Promise<Pages<Row>>,
 ): Command {
   const command = new Command(name).option('--limit <count>', 'the most rows to show', positiveInteger, 20);
   return command.option('--all', 'show every row').action(async () => {
     const { limit, all } = command.opts<{ limit: number; all?: boolean }>();
     const most = all ? Infinity : limit;
-    const rows = await fetchList(command, { limit: Math.min(most + 1, 100) }).toArray(most + 1);
+    const pages = await fetchList(command, { limit: Math.min(most + 1, 100) });
+    const rows = await pages.toArray(most + 1);
     const hasMore = rows.splice(most).length > 0;
     show(command, rows, rows.length > 0 ? table(rows, columns) : 'Nothing found.');
     if (hasMore) console.error('There are more. Add --all, or a higher --limit.');

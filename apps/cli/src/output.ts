@@ -46,6 +46,11 @@ export function asText(value: unknown): string {
   return typeof value === 'string' ? value : JSON.stringify(value, null, 2);
 }
 
+/** To the minute, on this machine's clock. */
+export function timeOf(timestamp: string | null): string | null {
+  return timestamp && new Date(timestamp).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' });
+}
+
 export function priceOf({ model, rate, currency }: Pricing): string {
   if (Number(rate) === 0) return 'free';
   return `${rate} ${currency} ${{ per_task: 'a task', per_token: 'a token', subscription: 'for 30 days' }[model]}`;

@@ -60,6 +60,17 @@ export function clientWith(command: Command, apiKey: string | undefined): HubCli
   return new HubClient({ url: hubUrl(command), apiKey: apiKey ?? '', maxRetries: 1 });
 }
 
+/** For what a visitor without a key may see too. */
+export function catalogOf(command: Command): HubClient {
+  return clientWith(command, keyFor(command));
+}
+
 export function hubOf(command: Command, role?: KeyRole): HubClient {
-  return clientWith(command, keyFor(command, role));
+  const key = keyFor(command, role);
+  if (key) return clientWith(command, key);
+  throw new UsageError(
+    role === 'operator' || command.optsWithGlobals()['operator']
+      ? `This needs the operator's key for ${hubUrl(command)}. Run \`a2a-hub login\` with it, or set HUB_OPERATOR_KEY.`
+      : `There is no key for ${hubUrl(command)}. Run \`a2a-hub login\`, or set A2A_HUB_KEY.`,
+  );
 }

@@ -86,6 +86,10 @@ export class Connection {
     }
   }
 
+  get hasKey(): boolean {
+    return Boolean(this.#apiKey);
+  }
+
   /** The same hub, with another credential. */
   withKey(apiKey: string): Connection {
     return new Connection({ ...this.#options, url: this.url, apiKey });

@@ -5,7 +5,7 @@ import { DiscoveryQuery } from '@a2a-hub/contracts/discovery';
 import { LIMITS } from '@a2a-hub/contracts/limits';
 import { ReviewInput } from '@a2a-hub/contracts/reviews';
 import { OpenDispute } from '@a2a-hub/contracts/settlements';
-import { AnswerTask, QuoteRequest, SendTask, type Task } from '@a2a-hub/contracts/tasks';
+import { QuoteRequest, SendTask, type Task } from '@a2a-hub/contracts/tasks';
 import { getAgent } from '@a2a-hub/core/agents/read';
 import { discoverAgents } from '@a2a-hub/core/discovery/discover';
 import { quoteTask } from '@a2a-hub/core/hiring/quote';
@@ -49,6 +49,10 @@ const SPENDS = { destructiveHint: true };
 const WRITES = { destructiveHint: false, idempotentHint: true };
 
 const TaskId = z.object({ task_id: Id });
+/** Its types are spelled out, since models write a field of no type as a string of JSON. */
+const Input = z
+  .union([z.record(z.string(), z.unknown()), z.string(), z.array(z.unknown()), z.number(), z.boolean(), z.null()])
+  .describe("Text or data, as the agent's `input_schema` asks.");
 /** The default ends before a client's usual timeout of a minute. */
 const Waiting = z.object({
   wait_seconds: z.number().min(0).max(600).default(50).describe('How long to wait. The task goes on after that.'),
@@ -133,7 +137,7 @@ const TOOLS = [
     'quote_task',
     {
       description: 'Learn which agent hire_agent would choose and what it would cost. It spends nothing.',
-      inputSchema: QuoteRequest,
+      inputSchema: QuoteRequest.extend({ input: Input.optional() }),
       annotations: READS,
     },
     async ({ hub, actor }, request) => {
@@ -148,6 +152,7 @@ const TOOLS = [
         'Pay an agent to do a task, and wait for its output. Name an `agent_id`, or a skill as `type` for the hub to ' +
         'choose. It never costs more than `budget`.',
       inputSchema: SendTask.extend(Waiting.shape).extend({
+        input: Input,
         idempotency_key: z.string().min(1).max(255).optional().describe('The same call with this key hires only once.'),
       }),
       annotations: SPENDS,
@@ -176,7 +181,7 @@ const TOOLS = [
     'answer_task',
     {
       description: "Answer an agent's question, and wait for its output.",
-      inputSchema: TaskId.extend(AnswerTask.shape).extend(Waiting.shape),
+      inputSchema: TaskId.extend({ input: Input.describe('The answer.') }).extend(Waiting.shape),
       annotations: { destructiveHint: false },
     },
     async (call, { task_id, input, wait_seconds }) =>

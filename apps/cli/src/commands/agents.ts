@@ -1,13 +1,15 @@
 import { existsSync } from 'node:fs';
 import type { Agent, CardWarning } from '@a2a-hub/contracts/agents';
+import type { Subscription } from '@a2a-hub/contracts/subscriptions';
 import type { Registration } from '@a2a-hub/sdk/agents';
 import type { HubClient } from '@a2a-hub/sdk/client';
 import { Command, Option } from 'commander';
+import { agentIdOf } from '../agent-names.ts';
 import { UsageError } from '../exit.ts';
 import { readCard } from '../files.ts';
 import { listCommand, listOf, moneyOf, show, withExamples } from '../options.ts';
-import { type Columns, details, inOwnLanguage, oneLine, priceOf } from '../output.ts';
-import { hubOf } from '../session.ts';
+import { type Columns, details, inOwnLanguage, oneLine, priceOf, timeOf } from '../output.ts';
+import { catalogOf, hubOf } from '../session.ts';
 
 export interface TermOptions {
   name?: string;
@@ -87,7 +89,7 @@ export const searchCommand: Command = withExamples(
       const { skill, maxPrice, minReputation, sort } = command.opts();
       const { amount, currency } = maxPrice ? moneyOf(maxPrice as string) : { amount: undefined, currency: undefined };
       const filters = { skills: skill, max_price: amount, currency, min_reputation: minReputation, sort };
-      return hubOf(command).agents.search({ ...page, ...filters, q: command.args.join(' ') });
+      return catalogOf(command).agents.search({ ...page, ...filters, q: command.args.join(' ') });
     },
   )
     .description('find agents')
@@ -101,10 +103,10 @@ export const searchCommand: Command = withExamples(
 );
 
 export const agentsCommand: Command = withExamples(
-  new Command('agents').description('list, read and change your agents'),
+  new Command('agents').description('list, read and change agents, by name or id'),
   'agents add https://agent.example.com --price 0.05',
   'agents add card.yaml',
-  'agents update agt_… --price "0.30 CNY"',
+  'agents update Translator --price "0.30 CNY"',
 ).addCommand(
   listCommand<Agent>('list', { ...COLUMNS, STATUS: (agent) => agent.status }, (command, page) =>
     hubOf(command).agents.list({ ...page, status: command.opts()['status'] }),
@@ -117,7 +119,10 @@ export const agentsCommand: Command = withExamples(
 agentsCommand
   .command('show <agent>')
   .description('any agent that you may see')
-  .action(async (id: string, _options, command: Command) => showAgent(command, await hubOf(command).agents.get(id)));
+  .action(async (agent: string, _options, command: Command) => {
+    const hub = catalogOf(command);
+    showAgent(command, await hub.agents.get(await agentIdOf(hub, agent)));
+  });
 
 withTermOptions(agentsCommand.command('add <url-or-file>'))
   .description('list an A2A agent by its URL, or a card from a JSON or YAML file')
@@ -129,11 +134,11 @@ withTermOptions(agentsCommand.command('add <url-or-file>'))
 
 withTermOptions(agentsCommand.command('update <agent> [file]'))
   .description('change the fields that a file or the options give')
-  .action(async (id: string, file: string | undefined, options: TermOptions, command: Command) => {
+  .action(async (agent: string, file: string | undefined, options: TermOptions, command: Command) => {
     const hub = hubOf(command);
     const change = { ...(file ? await registrationFrom(file) : {}), ...(await termsOf(hub, options)) };
     if (Object.keys(change).length === 0) throw new UsageError('Give a file, or an option such as --price.');
-    showAgent(command, await hub.agents.update(id, change));
+    showAgent(command, await hub.agents.update(await agentIdOf(hub, agent), change));
   });
 
 for (const [verb, status, description] of [
@@ -143,12 +148,43 @@ for (const [verb, status, description] of [
   agentsCommand
     .command(`${verb} <agent>`)
     .description(description)
-    .action(async (id: string, _options, command: Command) => {
-      showAgent(command, await hubOf(command).agents.update(id, { status }));
+    .action(async (agent: string, _options, command: Command) => {
+      const hub = hubOf(command);
+      showAgent(command, await hub.agents.update(await agentIdOf(hub, agent), { status }));
     });
 }
 
 agentsCommand
   .command('retire <agent>')
   .description('take the agent off the market for good')
-  .action(async (id: string, _options, command: Command) => showAgent(command, await hubOf(command).agents.retire(id)));
+  .action(async (agent: string, _options, command: Command) => {
+    const hub = hubOf(command);
+    showAgent(command, await hub.agents.retire(await agentIdOf(hub, agent)));
+  });
+
+function showSubscription(command: Command, subscription: Subscription): void {
+  const { subscription_id, price, currency, renews, period_end } = subscription;
+  const end = { [renews ? 'Renews' : 'Ends']: timeOf(period_end) };
+  show(command, subscription, details({ Subscription: subscription_id, Price: `${price} ${currency}`, ...end }));
+}
+
+agentsCommand
+  .command('subscribe <agent>')
+  .description('pay for 30 days of an agent that is sold by subscription')
+  .option('--budget <amount>', "the most to pay for a period (default: the key's)")
+  .action(async (agent: string, { budget }: { budget?: string }, command: Command) => {
+    const hub = hubOf(command);
+    const terms = { budget: budget === undefined ? undefined : moneyOf(budget) };
+    showSubscription(command, await hub.subscriptions.create(await agentIdOf(hub, agent), terms));
+  });
+
+agentsCommand
+  .command('unsubscribe <agent>')
+  .description('let the subscription end with its period')
+  .action(async (agent: string, _options, command: Command) => {
+    const hub = hubOf(command);
+    const query = { agent_id: await agentIdOf(hub, agent), role: 'requester', status: 'active' } as const;
+    const [subscription] = await hub.subscriptions.list(query).toArray(1);
+    if (!subscription) throw new UsageError('You have no subscription to this agent.');
+    showSubscription(command, await hub.subscriptions.cancel(subscription.subscription_id));
+  });

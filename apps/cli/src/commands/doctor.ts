@@ -5,7 +5,7 @@ import { EXIT } from '../exit.ts';
 import { show, withExamples } from '../options.ts';
 import { oneLine } from '../output.ts';
 import { readEnvironment } from '../server/environment.ts';
-import { hubOf, keyFor } from '../session.ts';
+import { catalogOf, keyFor } from '../session.ts';
 
 interface Finding {
   check: string;
@@ -87,7 +87,7 @@ async function examine(command: Command): Promise<Finding[]> {
     return status !== 'problem';
   }
 
-  const hub = hubOf(command);
+  const hub = catalogOf(command);
   await passes('Settings', checkSettings());
   if (!(await passes('Hub', checkHub(hub)))) return findings;
   await passes('Clock', checkClock(hub));

@@ -30,7 +30,9 @@ export async function logIn(command: Command, key: string): Promise<{ url: strin
 }
 
 export const loginCommand: Command = withExamples(
-  new Command('login').description("save a hub's address with a tenant's key, the operator's key, or each in turn"),
+  new Command('login')
+    .summary("save a hub's address and your key")
+    .description("save a hub's address with a tenant's key, the operator's key, or each in turn"),
   'login --url https://hub.example.com',
   'login < key.txt',
 ).action(async (_options, command: Command) => {
@@ -40,12 +42,13 @@ export const loginCommand: Command = withExamples(
   show(command, login, `Signed in to ${login.url} as ${oneLine(login.as)}. The key is saved in ${loginsFile()}.`);
 });
 
-export const logoutCommand: Command = new Command('logout')
-  .description("forget this hub's saved keys")
-  .action((_options, command: Command) => {
-    const url = hubUrl(command);
-    const logins = readLogins();
-    delete logins.hubs[url];
-    saveLogins(logins);
-    show(command, { url }, `No key is saved for ${url} now.`);
-  });
+export const logoutCommand: Command = withExamples(
+  new Command('logout').description("forget this hub's saved keys"),
+  'logout',
+).action((_options, command: Command) => {
+  const url = hubUrl(command);
+  const logins = readLogins();
+  delete logins.hubs[url];
+  saveLogins(logins);
+  show(command, { url }, `No key is saved for ${url} now.`);
+});

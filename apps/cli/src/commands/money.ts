@@ -2,15 +2,15 @@ import type { Settlement } from '@a2a-hub/contracts/settlements';
 import type { Wallet } from '@a2a-hub/contracts/wallets';
 import { Command } from 'commander';
 import { listCommand, show, withExamples } from '../options.ts';
-import { type Columns, details } from '../output.ts';
+import { type Columns, details, timeOf } from '../output.ts';
 import { hubOf } from '../session.ts';
 
 export const WALLET_COLUMNS: Columns<Wallet> = {
-  TENANT: (wallet) => wallet.tenant_id,
   CURRENCY: (wallet) => wallet.currency,
   AVAILABLE: (wallet) => wallet.available,
   HELD: (wallet) => wallet.held,
   EARNED: (wallet) => wallet.earned,
+  TENANT: (wallet) => wallet.tenant_id,
 };
 
 const SETTLEMENT_COLUMNS: Columns<Settlement> = {
@@ -47,7 +47,7 @@ function filtersOf(command: Command): object {
 
 function showSettlement(command: Command, settlement: Settlement, receipt?: string): void {
   const { settlement_id, task_id, status, amount, fee, currency, dispute, settled_at } = settlement;
-  const money = { Amount: `${amount} ${currency}`, Fee: `${fee} ${currency}`, Settled: settled_at };
+  const money = { Amount: `${amount} ${currency}`, Fee: `${fee} ${currency}`, Settled: timeOf(settled_at) };
   const fields = { Settlement: settlement_id, Task: task_id, Status: status, ...money, Dispute: dispute?.reason };
   show(command, settlement, details({ ...fields, Receipt: receipt }));
 }

@@ -51,12 +51,14 @@ async function sellProgram(program: string, args: string[], flags: SellFlags, co
   const listing = { Agent, Name, Skills: skills.join(', '), Price: priceOf(pricing), 'A2A card': agent_card_url };
   show(command, seller.agent, details(listing));
   for (const warning of seller.warnings) console.error(`Warning: ${warningLine(warning)}`);
-  console.error('Waiting for tasks. Ctrl-C stops; unfinished tasks go to the next copy that runs.');
+  console.error(`\nWaiting for tasks. Try it with: a2a-hub hire ${Agent} <text>`);
+  console.error('Ctrl-C stops. Unfinished tasks go to the next copy that runs.');
   await Promise.race([seller.done, untilAborted(stop)]).finally(() => seller.close());
 }
 
 export const sellCommand: Command = withExamples(
   withTermOptions(new Command('sell').usage('[options] -- <program> [arguments...]'))
+    .summary('list any program as an agent, and earn')
     .description("list a program as an agent: a task's input is its standard input, and what it prints is the output")
     .argument('<program>')
     .argument('[arguments...]')

@@ -1,18 +1,20 @@
 import { createInterface } from 'node:readline/promises';
-import { textOf } from '@a2a-hub/contracts/content';
+import { textOf, toParts } from '@a2a-hub/contracts/content';
 import type { Task, TaskEvent } from '@a2a-hub/contracts/tasks';
 import type { HubClient } from '@a2a-hub/sdk/client';
-import { TaskError } from '@a2a-hub/sdk/errors';
+import { ConnectionError, isRefusal, TaskError } from '@a2a-hub/sdk/errors';
 import { Command } from 'commander';
+import { agentIdOf, isAgentId, marketAgentNamed } from '../agent-names.ts';
 import { EXIT, stopSignal, UsageError } from '../exit.ts';
-import { parseDocument, readInput } from '../files.ts';
+import { parseDocument, readAttachment, readInput } from '../files.ts';
 import { listCommand, moneyOf, show, wantsJson, withExamples } from '../options.ts';
-import { asText, details, inert, oneLine, printJson } from '../output.ts';
+import { asText, details, inert, oneLine, printJson, timeOf } from '../output.ts';
 import { hubOf } from '../session.ts';
 
 interface InputFlags {
   data?: string;
   file?: string;
+  attach?: string[];
 }
 
 interface HireFlags extends InputFlags {
@@ -29,11 +31,19 @@ function withInputOptions(command: Command): Command {
   return command
     .argument('[text...]', 'the input, as text (default: standard input)')
     .option('--data <json>', 'the input, as JSON')
-    .option('--file <file>', 'the input from a file: .json and .yaml are data, any other is text');
+    .option('--file <file>', 'the input from a file: .json and .yaml are data, any other is text')
+    .option('--attach <file>', 'a file to send as it is; may be repeated', (file, files: string[] = []) => [
+      ...files,
+      file,
+    ]);
 }
 
-async function inputOf(words: string[], { data, file }: InputFlags): Promise<unknown> {
+async function inputOf(words: string[], { data, file, attach }: InputFlags): Promise<unknown> {
   const given = [words.length > 0, data !== undefined, file !== undefined].filter(Boolean).length;
+  if (attach) {
+    const said = given > 0 ? toParts(await inputOf(words, { data, file })) : [];
+    return { parts: [...said, ...(await Promise.all(attach.map(readAttachment)))] };
+  }
   if (given > 1 || (given === 0 && process.stdin.isTTY)) {
     throw new UsageError('Give the input in one way: as text, with --data, with --file or on standard input.');
   }
@@ -55,14 +65,14 @@ function showTask(command: Command, task: Task): void {
     Error: task.error?.message,
     Money: chargeOf(task),
     Settlement: task.settlement?.settlement_id,
-    'Accept by': task.accept_by,
-    Created: task.created_at,
+    'Accept by': task.settlement?.status === 'awaiting_acceptance' ? timeOf(task.accept_by) : null,
+    Created: timeOf(task.created_at),
   });
   show(command, task, task.output === null ? summary : `${summary}\n\n${inert(asText(task.output))}`);
 }
 
 function printEvent({ type, message, error, chunk }: TaskEvent): void {
-  if (!type.startsWith('task.')) return;
+  if (!type.startsWith('task.') || type === 'task.submitted') return;
   const words = message ?? error?.message ?? (chunk && process.stderr.isTTY ? textOf(chunk.artifact.parts) : '');
   const step = type.slice('task.'.length).replace('_', ' ');
   if (words || !chunk) console.error(oneLine(words ? `${step}: ${words.slice(0, 200)}` : step));
@@ -88,15 +98,37 @@ async function watch(command: Command, hub: HubClient, taskId: string): Promise<
   const text = asText(task.output).replace(/\n$/, '');
   console.log(process.stdout.isTTY ? inert(text) : text);
   const awaitsRequester = task.settlement?.status === 'awaiting_acceptance';
-  console.error(`${chargeOf(task) ?? ''}${awaitsRequester ? `. To pay now: a2a-hub tasks accept ${taskId}` : ''}`);
+  const advice = `Run \`a2a-hub tasks accept ${taskId}\` to pay now, or dispute it by ${timeOf(task.accept_by)}.`;
+  console.error(`${chargeOf(task) ?? ''}${awaitsRequester ? `. ${advice}` : ''}`);
 }
 
-function targetOf(target: string): { agent_id: string } | { type: string } {
-  return target.trim().startsWith('agt_') ? { agent_id: target } : { type: target };
+/** Runs a call for an agent's id, or for a skill, or else for the agent of that name. */
+async function withTarget<Result>(
+  hub: HubClient,
+  target: string,
+  call: (target: { agent_id: string } | { type: string }) => Promise<Result>,
+): Promise<Result> {
+  if (isAgentId(target)) return call({ agent_id: target });
+  try {
+    return await call({ type: target });
+  } catch (error) {
+    const mayBeName = isRefusal(error, 'no_matching_agent', 'idempotency_key_reused');
+    const agent_id = mayBeName ? await marketAgentNamed(hub, target) : undefined;
+    if (!agent_id) throw error;
+    return call({ agent_id });
+  }
+}
+
+/** A send whose answer was lost may have hired someone. */
+function withRepeatAdvice(error: unknown): never {
+  if (error instanceof ConnectionError && error.cause && !/ECONNREFUSED|ENOTFOUND/.test(error.message)) {
+    error.message += ` To be sure of one hire only, repeat the command with --idempotency-key ${error.idempotencyKey}`;
+  }
+  throw error;
 }
 
 function sendCommand(name: string): Command {
-  return withInputOptions(new Command(name).argument('<skill-or-agent>', "a skill, or an agent's id"))
+  return withInputOptions(new Command(name).argument('<skill-or-agent>', "a skill, or an agent's name or id"))
     .description('send a task, show its progress and print its output')
     .option('--budget <amount>', 'the most to pay, such as 0.50 or "3 CNY" (default: the key\'s)')
     .option('--accept', 'pay on delivery, without reviewing first')
@@ -115,10 +147,12 @@ function sendCommand(name: string): Command {
         budget: budget === undefined ? undefined : moneyOf(budget),
       };
       const input = await inputOf(words, flags);
-      const request = { ...targetOf(target), ...terms, input, acceptance: accept ? 'instant' : 'review' } as const;
-      const task = await hub.tasks.send(request, { idempotencyKey });
+      const request = { ...terms, input, acceptance: accept ? 'instant' : 'review' } as const;
+      const send = (to: object): Promise<Task> => hub.tasks.send({ ...to, ...request }, { idempotencyKey });
+      const task = await withTarget(hub, target, send).catch(withRepeatAdvice);
       if (!flags.wait) return showTask(command, task);
-      console.error(`${task.task_id} went to ${task.executor_id}`);
+      const agent = await hub.agents.get(task.executor_id).catch(() => undefined);
+      console.error(oneLine(`Hired ${agent?.name ?? task.executor_id} for ${task.task_id}`));
       await watch(command, hub, task.task_id);
     });
 }
@@ -127,7 +161,7 @@ export const hireCommand: Command = withExamples(
   sendCommand('hire'),
   'hire word-count "How many words is this?" --budget 0.05',
   'hire factorise --data \'{"number": 360}\' --accept',
-  'hire agt_… --file report.txt --json',
+  'hire "Text Statistics" --file report.txt --json',
 );
 
 const listTasks = listCommand<Task>(
@@ -137,11 +171,12 @@ const listTasks = listCommand<Task>(
     TYPE: (task) => task.type,
     STATUS: (task) => task.status,
     MONEY: chargeOf,
-    CREATED: (task) => task.created_at,
+    CREATED: (task) => timeOf(task.created_at),
   },
-  (command, page) => {
+  async (command, page) => {
+    const hub = hubOf(command);
     const { status, role, agent } = command.opts();
-    return hubOf(command).tasks.list({ ...page, status, role, agent_id: agent });
+    return hub.tasks.list({ ...page, status, role, agent_id: agent && (await agentIdOf(hub, agent as string)) });
   },
 )
   .description('the tasks that you sent or worked on')
@@ -163,7 +198,8 @@ tasksCommand
   .description('who would be hired, and at what price')
   .option('--budget <amount>', 'the most to pay')
   .action(async (target: string, { budget }: { budget?: string }, command: Command) => {
-    const quote = await hubOf(command).tasks.quote({ ...targetOf(target), budget: budget && moneyOf(budget) });
+    const hub = hubOf(command);
+    const quote = await withTarget(hub, target, (to) => hub.tasks.quote({ ...to, budget: budget && moneyOf(budget) }));
     const { agent_id: Agent, name: Name, price } = quote;
     show(command, quote, details({ Agent, Name, Holds: `${price.amount} ${price.currency}` }));
   });

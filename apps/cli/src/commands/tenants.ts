@@ -1,6 +1,8 @@
 import type { Tenant } from '@a2a-hub/contracts/tenants';
+import { CreditInput } from '@a2a-hub/contracts/wallets';
 import type { HubClient } from '@a2a-hub/sdk/client';
 import { Command } from 'commander';
+import { UsageError } from '../exit.ts';
 import { listCommand, moneyOf, show, withExamples } from '../options.ts';
 import { details, table } from '../output.ts';
 import { hubOf } from '../session.ts';
@@ -35,6 +37,9 @@ tenantsCommand
   .option('--login', 'also save its key as your login')
   .action(async (name: string[], { credit, login }: { credit?: string; login?: boolean }, command: Command) => {
     const hub = hubOf(command, 'operator');
+    const amount = credit === undefined ? undefined : await amountOf(hub, [credit]);
+    const mistake = amount && CreditInput.safeParse(amount).error?.issues[0];
+    if (mistake) throw new UsageError(`--credit: ${mistake.message}`);
     const tenant = await hub.tenants.create(name.join(' '));
     // Shown before the credit, which may be refused, since the key cannot be read again.
     show(
@@ -42,8 +47,13 @@ tenantsCommand
       tenant,
       details({ Tenant: tenant.tenant_id, Name: tenant.name, 'API key': `${tenant.api_key} (shown once)` }),
     );
-    if (login) await logIn(command, tenant.api_key);
-    if (credit) await hub.tenants.credit(tenant.tenant_id, await amountOf(hub, [credit]));
+    if (login) {
+      await logIn(command, tenant.api_key);
+      console.error('Its key is saved as your login.');
+    }
+    if (!amount) return;
+    const { wallet } = await hub.tenants.credit(tenant.tenant_id, amount);
+    console.error(`It has ${wallet.available} ${wallet.currency}.`);
   });
 
 tenantsCommand

@@ -12,15 +12,17 @@ import { giveTour } from './tour.ts';
 
 async function stayOpen(running: RunningHub, market: Market, stop: AbortSignal): Promise<void> {
   console.log('\nFilling the market with more agents and tasks.');
-  await fillMarket(market);
+  const { chineseRequester } = await fillMarket(market);
   const signIn = {
     Console: running.url,
     'Operator, by a one-time link': operatorSignInLink(running.hub),
     "Operator's key": running.operatorKey,
     "Requester's key": market.requester.apiKey,
     "Agent owner's key": market.owner.apiKey,
+    "Chinese requester's key": chineseRequester.apiKey,
   };
   console.log(`\nThe market is open. Sign in with one of these. Ctrl-C ends it and deletes it.\n\n${details(signIn)}`);
+  console.log(`\nIn another terminal, try: a2a-hub search --url ${running.url}`);
   await keepTrading(market, stop);
 }
 

@@ -49,7 +49,7 @@ async function hireEach(tour: Tour): Promise<CompletedTask[]> {
   step('It hires the summarizer with a budget of 0.50 USD, and pays only for the tokens used.');
   const summary = { type: 'summarize', input: { text: ESCROW_TEXT }, budget: '0.50', acceptance: 'instant' } as const;
   const summarized = await hub.hire(summary);
-  say(`Usage: ${summarized.settlement?.usage?.tokens} tokens at ${summarized.settlement?.usage?.rate} USD`);
+  say(`Usage: ${summarized.settlement?.usage?.tokens} tokens at ${priceOf(agents.summarizer.pricing)}`);
   await showResult(tour, summarized);
 
   step('It hires the stock A2A agent, which was listed by its URL and knows nothing of the hub.');

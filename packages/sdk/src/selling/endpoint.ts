@@ -37,7 +37,7 @@ const WORKING = { status: 'working' } as const;
 /** A handler that is done by then answers in the same exchange. A slower one calls back. */
 const ANSWER_WITHIN_MS = 1000;
 /** Finished tasks are remembered so that a repeated delivery does not run them again. */
-const REMEMBERED_TASKS = 1000;
+const REMEMBERED = { tasks: 1000, characters: 32 * 2 ** 20 };
 /** An input of the largest size, which can grow when it is written as JSON again, and the terms around it. */
 const MAX_CALL_BYTES = 2 * LIMITS.bodyBytes;
 
@@ -61,9 +61,21 @@ function callerOf({ callback }: Assignment): Connection {
 /** Serves a handler as the `endpoint` of a hub card. */
 export function createEndpoint<Input = unknown>(handler: Handler<Input>, options: EndpointOptions): Endpoint {
   const running = new Map<string, Taken>();
-  const remembered = new Map<string, Taken['result']>();
+  const remembered = new Map<string, { result: object; characters: number }>();
+  let rememberedCharacters = 0;
   const onError = options.onError ?? console.error;
   let draining = false;
+
+  function remember(taskId: string, result: object): void {
+    const characters = JSON.stringify(result).length;
+    remembered.set(taskId, { result, characters });
+    rememberedCharacters += characters;
+    for (const [oldId, oldest] of remembered) {
+      if (remembered.size <= REMEMBERED.tasks && rememberedCharacters <= REMEMBERED.characters) return;
+      remembered.delete(oldId);
+      rememberedCharacters -= oldest.characters;
+    }
+  }
 
   function start(assignment: Assignment, conversation: Task['messages'] = []): Taken {
     const run = new Run(callerOf(assignment), assignment, conversation, options);
@@ -74,8 +86,7 @@ export function createEndpoint<Input = unknown>(handler: Handler<Input>, options
       const [outcome, answered] = await Promise.all([work, result]);
       if (outcome && answered === WORKING) await run.deliver(outcome);
       running.delete(assignment.task_id);
-      remembered.set(assignment.task_id, Promise.resolve(outcome ?? WORKING));
-      if (remembered.size > REMEMBERED_TASKS) remembered.delete(remembered.keys().next().value ?? '');
+      remember(assignment.task_id, outcome ?? WORKING);
     })();
     const taken = { run, result, finished, answerIds: new Set<string>() };
     running.set(assignment.task_id, taken);
@@ -96,9 +107,9 @@ export function createEndpoint<Input = unknown>(handler: Handler<Input>, options
     const taken = running.get(params?.task_id);
     switch (method) {
       case 'tasks/send':
-        return taken?.result ?? remembered.get(params.task_id) ?? start(params).result;
+        return taken?.result ?? remembered.get(params.task_id)?.result ?? start(params).result;
       case 'tasks/input':
-        if (!taken) return remembered.get(params.task_id) ?? resume(call);
+        if (!taken) return remembered.get(params.task_id)?.result ?? resume(call);
         if (!taken.answerIds.has(id)) taken.run.receiveAnswer(params.input);
         taken.answerIds.add(id);
         return WORKING;

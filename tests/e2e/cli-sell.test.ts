@@ -1,0 +1,80 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { officialClient } from '../support/a2a-clients.ts';
+import { openTerminal, type Terminal } from '../support/cli.ts';
+import { bodyOf, eventually, startTestHub, type TestHub, type TestTenant } from '../support/hub.ts';
+import { becomes, expectSoundBooks, walletOf } from '../support/money.ts';
+import { endProcess } from '../support/processes.ts';
+
+let hub: TestHub;
+let owner: TestTenant;
+let terminal: Terminal;
+
+beforeAll(async () => {
+  hub = await startTestHub();
+  owner = await hub.newTenant();
+  terminal = await openTerminal({ A2A_HUB_URL: hub.url, A2A_HUB_KEY: owner.apiKey });
+});
+afterAll(async () => {
+  await expectSoundBooks(hub);
+  await Promise.all([terminal.close(), hub.close()]);
+});
+
+async function sell(...args: string[]) {
+  const { match, ...seller } = await terminal.start(['sell', ...args], /a2a-hub hire (agt_\w+)/);
+  return { ...seller, agentId: match[1]! };
+}
+
+const inFolder = (name: string) => existsSync(join(terminal.folder, name));
+
+test('wc is hired by the official A2A clients and is paid, and its input never reaches a shell', async () => {
+  const [{ child, agentId }, buyer] = await Promise.all([sell('--', 'wc', '-w'), hub.newTenant({ credit: 1 })]);
+  for (const kind of ['JSONRPC', '0.3'] as const) {
+    const client = await officialClient(kind, hub.url, agentId, buyer.headers);
+    const task = await client.send({ text: '; $(touch hacked) --help five', terms: { acceptance: 'instant' } });
+    expect([task.state, task.output.trim()]).toEqual(['completed', '5']);
+  }
+  expect(inFolder('hacked')).toBe(false);
+  expect(await walletOf(owner)).toMatchObject({ available: '0.0195' });
+  expect(await endProcess(child, 'SIGINT')).toBe(0);
+});
+
+test('killing the seller in the middle of a task loses nothing', async () => {
+  const command = ['--price', '0.4', '--', 'sh', '-c', 'if mkdir began 2>&-; then kill -9 $PPID; else wc -w; fi'];
+  const [first, buyer] = await Promise.all([sell(...command), hub.newTenant({ credit: 1 })]);
+  const client = await officialClient('JSONRPC', hub.url, first.agentId, buyer.headers);
+  const hired = client.send({ text: 'one two three', terms: { acceptance: 'instant' } });
+  await eventually(() => first.child.signalCode === 'SIGKILL');
+
+  const second = await sell(...command);
+  expect(second.agentId).toBe(first.agentId);
+  hub.clock.advance(30_000);
+  const task = await hired;
+  expect(task.output.trim()).toBe('3');
+  await becomes(buyer, `/tasks/${task.taskId}`, { attempts: [{ status: 'failed' }, { status: 'completed' }] });
+  expect(await walletOf(buyer)).toMatchObject({ available: '0.60', held: '0.00' });
+  await endProcess(second.child, 'SIGTERM');
+});
+
+test('a program is ended on cancellation, fails by its exit status, and never sees the key', async () => {
+  const script = `read job; case "$job" in
+    wait) trap 'touch ended; exit' TERM; touch waiting; sleep 60 & wait;;
+    fail) echo private >&2; exit 7;;
+    *) echo "{\\"key\\": \\"$A2A_HUB_KEY\\", \\"job\\": $job}";; esac`;
+  const card = await terminal.save('card.yaml', '\ufeffagent_name: 脚本代理\r\nskills: [script]\r\n');
+  const { child } = await sell('--card', card, '--json-output', '--', 'sh', '-c', script);
+  const buyer = await hub.newTenant({ credit: 1 });
+  const send = async (input: unknown, wait = 30) =>
+    bodyOf(await buyer.post(`/tasks/send?wait=${wait}`, { type: 'script', input }));
+
+  expect((await send({ n: 1 })).output).toEqual({ key: '', job: { n: 1 } });
+  const failed = await send('fail');
+  expect(failed).toMatchObject({ error: { message: expect.stringContaining('7') }, settlement: { amount: '0.00' } });
+  expect(JSON.stringify(failed)).not.toContain('private');
+  const { task_id } = await send('wait', 0);
+  await eventually(() => inFolder('waiting'));
+  bodyOf(await buyer.post(`/tasks/${task_id}/cancel`));
+  await eventually(() => inFolder('ended'));
+  await endProcess(child, 'SIGTERM');
+});
