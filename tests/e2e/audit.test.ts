@@ -18,6 +18,10 @@ beforeAll(async () => {
   const agentId = await listAt(seller, agent, '1.00');
   bodyOf(await hire(buyer, agentId));
   bodyOf(await hire(buyer, agentId, { acceptance: 'review' }));
+  bodyOf(await hire(buyer, await listAt(seller, agent, '0.001', 'per_token'), { budget: 1 }));
+  const split = bodyOf(await hire(buyer, agentId, { acceptance: 'review' }));
+  bodyOf(await buyer.post(`/tasks/${split.task_id}/dispute`, { reason: 'Half of it is missing.' }));
+  bodyOf(await hub.operator.post(`/settlements/${split.settlement.settlement_id}/resolve`, { executor_share: 0.5 }));
   bodyOf(await buyer.post(`/agents/${await listAt(seller, agent, '1.00', 'subscription')}/subscriptions`, {}));
   stripe.pay((await startTopUp(buyer, 5)).url);
   await stripe.deliver(hub.url);
@@ -53,9 +57,15 @@ const DAMAGE: [check: string, statement: string][] = [
   ['payments_match_settlements', "UPDATE settlements SET payee_id = payer_id WHERE status = 'settled'"],
   ['payments_match_settlements', "UPDATE settlements SET fee_micros = 0, fee_bps = 0 WHERE status = 'settled'"],
   ['payments_match_settlements', "DELETE FROM settlements WHERE status = 'settled'"],
+  ['payments_match_settlements', "UPDATE settlements SET payer_id = payee_id WHERE status = 'settled'"],
+  ['payments_match_settlements', "UPDATE settlements SET status = 'refunded', amount_micros = 0, fee_micros = 0"],
   ['fees_follow_their_rate', 'UPDATE settlements SET fee_bps = 251'],
   ['settlements_follow_tasks', "UPDATE tasks SET status = 'failed'"],
   ['settlements_follow_tasks', 'UPDATE tasks SET budget_micros = 999999'],
+  ['settlements_follow_tasks', 'UPDATE tasks SET executor_tenant_id = requester_id'],
+  ['charges_follow_prices', "UPDATE attempts SET rate = 0.999999 WHERE price_model = 'per_task'"],
+  ['charges_follow_prices', `UPDATE settlements SET usage = usage || '{"tokens": 2}'`],
+  ['charges_follow_prices', `UPDATE settlements SET dispute = jsonb_set(dispute, '{resolution,executor_share}', '"0.4"')`],
   ['counters_equal_spending', "UPDATE counters SET value = value - 1 WHERE key LIKE 'spend:%'"],
   ['waiting_money_has_a_timer', "DELETE FROM outbox WHERE kind = 'task.tend'"],
   ['waiting_money_has_a_timer', "DELETE FROM outbox WHERE kind = 'subscription.period_end'"],

@@ -1,25 +1,24 @@
 import { canonicalJson, sha256Hex } from '@a2a-hub/core/platform/json';
 import { createLocalJWKSet, jwtVerify } from 'jose';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { startAgent, type TestAgent, working } from '../support/agents.ts';
+import { startAgent, type TestAgent } from '../support/agents.ts';
 import { bodyOf, startTestHub, type TestHub, type TestTenant } from '../support/hub.ts';
-import { becomes, expectRefusal, expectSoundBooks, hire, listAt, walletOf } from '../support/money.ts';
+import { expectRefusal, expectSoundBooks, hire, listAt, walletOf } from '../support/money.ts';
 
 const DAY_MS = 86_400_000;
 
 let hub: TestHub;
 let agent: TestAgent;
-let slowAgent: TestAgent;
 let seller: TestTenant;
 let agentId: string;
 
 beforeAll(async () => {
-  [hub, agent, slowAgent] = await Promise.all([startTestHub(), startAgent(), startAgent(working)]);
+  [hub, agent] = await Promise.all([startTestHub(), startAgent()]);
   seller = await hub.newTenant();
   agentId = await listAt(seller, agent, '1.00');
 });
 afterAll(async () => {
-  await expectSoundBooks(hub).finally(() => Promise.all([hub.close(), agent.close(), slowAgent.close()]));
+  await expectSoundBooks(hub).finally(() => Promise.all([hub.close(), agent.close()]));
 });
 
 const adjust = (tenant: TestTenant, kind: 'credits' | 'debits', fields: object, headers = {}) =>
@@ -107,6 +106,7 @@ describe('settlements', () => {
     expect(await idsAt(hub.operator, `tenant_id=${buyer.tenantId}&status=settled`)).toEqual([paid]);
     expect(await idsAt(stranger, `tenant_id=${buyer.tenantId}`)).toEqual([]);
     expect(await idsAt(buyer, `cursor=${bodyOf(await buyer.get('/settlements?limit=1')).next_cursor}`)).toEqual([paid]);
+    expectRefusal(await buyer.get('/settlements?from=2030-01-02&to=2030-01-01'), 422, 'validation_failed');
     expect((await stranger.get(`/settlements/${paid}`)).status).toBe(404);
     expect(bodyOf(await seller.get(`/settlements/${waiting}`)).receipt).toBeNull();
     const lines = (await buyer.get('/settlements?format=csv&limit=1')).body.trimEnd().split('\r\n');
@@ -136,34 +136,6 @@ describe('settlements', () => {
       input_sha256: sha256Hex('{"a":[1.5,null],"b":"你好"}'),
       output_sha256: sha256Hex(canonicalJson(task.output)),
     });
-  });
-
-  test('a buyer never pays first: money is held until delivery, and a stuck task gives it back by itself', async () => {
-    const [buyer, owner] = [await hub.newTenant({ credit: 5 }), await hub.newTenant()];
-    const task = { agent_id: await listAt(owner, slowAgent, '1.00'), type: 'echo', input: 1 };
-    const { settlement, task_id: taskId } = bodyOf(await buyer.post('/tasks/send', task));
-    await slowAgent.callFor(taskId);
-    expect(await walletOf(buyer)).toMatchObject({ available: '4.00', held: '1.00' });
-    expect(await walletOf(owner)).toBeUndefined();
-    hub.clock.advance(DAY_MS);
-    const ended = await becomes(buyer, `/settlements/${settlement.settlement_id}`, {
-      status: 'refunded',
-      amount: '0.00',
-    });
-    expect(ended.receipt).toMatch(/^ey/);
-    expect(await walletOf(buyer)).toMatchObject({ available: '5.00', held: '0.00' });
-  });
-
-  test('money that awaits acceptance, or is disputed, moves on when nobody acts', async () => {
-    const buyer = await hub.newTenant({ credit: 5 });
-    const ignored = bodyOf(await hire(buyer, agentId, { acceptance: 'review' }));
-    const disputed = bodyOf(await hire(buyer, agentId, { acceptance: 'review' }));
-    bodyOf(await buyer.post(`/tasks/${disputed.task_id}/dispute`, { reason: 'Wrong answer' }));
-    await expectSoundBooks(hub);
-    hub.clock.advance(14 * DAY_MS);
-    await becomes(buyer, `/settlements/${ignored.settlement.settlement_id}`, { status: 'settled' });
-    await becomes(buyer, `/settlements/${disputed.settlement.settlement_id}`, { status: 'refunded' });
-    expect(await walletOf(buyer)).toMatchObject({ available: '4.00', held: '0.00' });
   });
 });
 
@@ -239,7 +211,7 @@ describe('statements', () => {
     const { items, total } = bodyOf(await hub.operator.get('/admin/volume?currency=EUR'));
     expect(items).toHaveLength(30);
     expect(items.slice(-3).map((day: any) => day.volume)).toEqual(['0.00', '4.00', '4.00']);
-    expect(total).toMatchObject({ volume: '8.00', fees: '0.20', settled: 2, tasks_failed: 1 });
+    expect(total).toMatchObject({ volume: '8.00', fees: '0.20', settled: 2 });
     expect(items[0].success_rate).toBeNull();
     expect(items.at(-1).success_rate).toBe(1);
     expectRefusal(await hub.operator.get('/admin/volume?interval=hour&from=2020-01-01'), 422, 'validation_failed');

@@ -153,6 +153,36 @@ test('a mandate covers only its own skill, amount, wallet, tenant and price', as
   expectRefusal(await send(mandate, { budget: 5 }), 422, 'budget_too_low');
 });
 
+test('a task stays with its quoted agent, skill and currency', async () => {
+  const [quoted, other] = [await listAt(seller, agent, '1.00'), await listAt(seller, agent, '0.01')];
+  const mandate = await approve(surface, await quote({ agent_id: quoted }));
+  expectRefused(await send(mandate, { agent_id: other }), 'agent_id');
+  expectRefused(await send(mandate, { type: 'shout' }), 'type');
+
+  const repriceIn = (currency: string) =>
+    seller.patch(`/agents/${quoted}`, { pricing: { model: 'per_task', rate: '0.99', currency } });
+  bodyOf(await hub.operator.post(`/tenants/${buyer.tenantId}/credits`, { amount: 5, currency: 'KWD' }));
+  bodyOf(await repriceIn('KWD'));
+  expectRefused(await send(mandate, { budget: { amount: 0.99, currency: 'KWD' } }), 'currency');
+  expectRefusal(await send(mandate), 422, 'budget_too_low');
+  bodyOf(await repriceIn('USD'));
+
+  const failed = bodyOf(await send(mandate, { input: 'fail' }));
+  expect(failed).toMatchObject({ status: 'failed', attempts: [{ agent_id: quoted }] });
+});
+
+test('a split dispute captures its share, and returns the rest to the budget', async () => {
+  const close = await delegate(surface, [onDemand, { type: 'payment.budget', currency: 'USD', max: 1.25 }]);
+  const sent = await send(await close(await quote()), { acceptance: 'review' });
+  const { settlement_id: id, payment_receipt: early } = await settlementOf(sent);
+  expect(early).toBeNull();
+  bodyOf(await buyer.post(`/tasks/${sent.body.task_id}/dispute`, { reason: 'Mostly wrong.' }));
+  expectRefused(await send(await close(await quote())), 'payment.budget');
+  bodyOf(await hub.operator.post(`/settlements/${id}/resolve`, { executor_share: 0.25 }));
+  expect(await claimsOf((await settlementOf(sent)).payment_receipt)).toMatchObject({ captured_amount: '0.25' });
+  expect((await send(await close(await quote()))).status).toBe(201);
+});
+
 test('only an admin registers a key, only a public one, and removing it ends its mandates', async () => {
   const laptop = await newSigner('laptop');
   const register = (jwk: object, client: TestHub['operator'] = buyer) =>

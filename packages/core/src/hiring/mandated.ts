@@ -1,12 +1,12 @@
 import type { MarketTerms } from '@a2a-hub/contracts/tasks';
+import { smaller } from '../ledger/transfers.ts';
 import type { Actor } from '../platform/actor.ts';
-import { HubError } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
 import { refusalError } from '../pricing/funding.ts';
-import { acceptMandate } from '../pricing/mandates/accept.ts';
+import { type AcceptedMandate, acceptMandate } from '../pricing/mandates/accept.ts';
 import type { Draft } from '../tasks/draft.ts';
 
-export type Mandate = Awaited<ReturnType<typeof acceptMandate>>;
+export type Mandate = AcceptedMandate;
 
 /** A mandate fixes the agent, the skill and the most that may be paid, as they were quoted. */
 export async function mandatedTerms<Order extends MarketTerms & { agent_id?: string | undefined }>(
@@ -15,22 +15,11 @@ export async function mandatedTerms<Order extends MarketTerms & { agent_id?: str
   order: Order,
 ): Promise<{ order: Order; mandate: Mandate | null }> {
   if (!order.mandate) return { order, mandate: null };
-  const mandate = await acceptMandate(hub, actor, order.mandate);
-  const { agentId, type, budget } = mandate;
-  if ((order.agent_id ?? agentId) !== agentId || (order.type ?? type) !== type) {
-    const detail = 'The mandate is bound to a quote for another agent or skill. Leave agent_id and type out.';
-    throw new HubError('mandate_refused', detail, { error: 'invalid_mandate' });
-  }
-  const lower = order.budget && order.budget.micros < budget.micros ? order.budget : budget;
-  return {
-    order: {
-      ...order,
-      agent_id: agentId,
-      type,
-      budget: { micros: lower.micros, currency: lower.currency ?? budget.currency },
-    },
-    mandate,
-  };
+  const stated = { agent_id: order.agent_id, type: order.type, currency: order.budget?.currency };
+  const mandate = await acceptMandate(hub, actor, order.mandate, stated);
+  const { micros, currency } = mandate.budget;
+  const budget = { micros: smaller(order.budget?.micros ?? micros, micros), currency };
+  return { order: { ...order, agent_id: mandate.agentId, type: mandate.type, budget }, mandate };
 }
 
 /** Uses the mandate's nonce up in the task's own commit. */

@@ -46,7 +46,7 @@ export function parentCap({ attempt, settlement }: Parent, currency: string): Sp
       code: 'spend_limit_reached',
       detail:
         `The children of a task may together cost its max_payout, ${formatAmount(maxPayoutMicros(settlement))} ` +
-        `${settlement.currency}, and in that currency. Hire a cheaper agent, or set a lower budget.`,
+        `${settlement.currency}, and in that currency. Hire for less, or leave parent_task_id out.`,
       members: { limit: 'max_payout' },
     },
   };

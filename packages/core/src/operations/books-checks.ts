@@ -2,6 +2,7 @@ import { PAYER_LINES } from '../ledger/snapshot.ts';
 import { SEND_PAYOUT_JOB } from '../payments/payout-records.ts';
 import { CHECK_TOP_UP_JOB } from '../payments/stripe/book-payments.ts';
 import { PERIOD_END_JOB } from '../pricing/subscriptions/periods.ts';
+import { TEND_JOB } from '../tasks/timers.ts';
 
 /** What the transfers whose references begin `<cause>:<id>` moved to the hub's own accounts, for each id. */
 const movedFor = (cause: string): string => `(
@@ -58,7 +59,10 @@ export const BOOK_CHECKS: Record<string, string> = {
       FROM transfers JOIN entries ON transfer_id = transfers.id LEFT JOIN wallets ON wallets.id = wallet_id
       WHERE ends_hold_id IS NOT NULL AND line > ${PAYER_LINES} GROUP BY transfers.id
     ) AS paid ON paid.ends_hold_id = done.hold_id
-    WHERE (done.amount_micros, done.fee_micros) IS DISTINCT FROM (paid.charge, paid.fee) OR paid.payee_id <> done.payee_id`,
+    WHERE (done.amount_micros, done.fee_micros) IS DISTINCT FROM (paid.charge, paid.fee) OR paid.payee_id <> done.payee_id
+      OR NOT EXISTS (
+        SELECT FROM entries JOIN wallets ON wallets.id = wallet_id
+        WHERE transfer_id = done.hold_id AND (tenant_id, wallets.currency) = (done.payer_id, done.currency))`,
 
   fees_follow_their_rate: `
     SELECT id, format('Its fee is %s, and %s basis points of %s are not that.', fee_micros, fee_bps, amount_micros)
@@ -69,10 +73,22 @@ export const BOOK_CHECKS: Record<string, string> = {
       tasks.status, budget_micros, coalesce(settlements.status, 'missing'), amount_micros)
     FROM tasks FULL JOIN (SELECT * FROM settlements WHERE task_id IS NOT NULL) AS settlements ON task_id = tasks.id
     WHERE (amount_micros <= budget_micros
+      AND (payer_id, payee_id, agent_id) = (requester_id, executor_tenant_id, executor_id)
       AND (settlements.status = 'held') = (completed_at IS NULL)
       AND (settlements.status IN ('settled', 'refunded')) = (settled_at IS NOT NULL)
       AND (settlements.status = 'refunded' OR tasks.status NOT IN ('failed', 'rejected'))
       AND (settlements.status <> 'refunded' OR amount_micros = 0)) IS NOT TRUE`,
+
+  charges_follow_prices: `
+    SELECT id, format('It is for %s, and the price, the usage and any ruling come to %s.', amount_micros, due) FROM (
+      SELECT settlements.id, amount_micros, ceil(coalesce((dispute #>> '{resolution,executor_share}')::numeric, 1) * CASE
+        WHEN subscription_id IS NOT NULL OR rate = 0 THEN 0
+        WHEN price_model = 'per_token' THEN least(budget_micros, ceil(rate * (usage ->> 'tokens')::numeric * 1000000))
+        ELSE ceil(rate * 1000000) END) AS due
+      FROM settlements JOIN tasks ON tasks.id = task_id
+      JOIN attempts ON attempts.task_id = tasks.id AND number = last_attempt
+      WHERE settlements.status <> 'refunded') AS priced
+    WHERE amount_micros <> due`,
 
   counters_equal_spending: `
     SELECT key, format('It shows %s, and its settlements are for %s.', coalesce(value, 0), coalesce(total, 0))
@@ -85,7 +101,7 @@ export const BOOK_CHECKS: Record<string, string> = {
   waiting_money_has_a_timer: `
     SELECT id, format('No job "%s" would ever end it.', kind) FROM (
       SELECT id, coalesce(task_id, subscription_id) AS subject_id,
-        CASE WHEN task_id IS NULL THEN '${PERIOD_END_JOB}' ELSE 'task.tend' END AS kind
+        CASE WHEN task_id IS NULL THEN '${PERIOD_END_JOB}' ELSE '${TEND_JOB}' END AS kind
       FROM settlements WHERE settled_at IS NULL
       UNION ALL SELECT id, id, '${CHECK_TOP_UP_JOB}' FROM top_ups WHERE status = 'pending'
       UNION ALL SELECT id, id, '${SEND_PAYOUT_JOB}' FROM payouts WHERE status = 'pending') AS waiting

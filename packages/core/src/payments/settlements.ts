@@ -10,6 +10,7 @@ import { newestFirst } from '../platform/pages.ts';
 import { settlementView } from '../tasks/settlement-view.ts';
 import { exportPages } from './csv.ts';
 import { receiptsOf } from './receipts.ts';
+import { requireInOrder } from './statements.ts';
 
 function readerOf(actor: Actor): string | undefined {
   return readableTenant(actor, 'read', 'billing', 'tasks:send', 'tasks:execute');
@@ -32,6 +33,7 @@ export async function getSettlement(hub: Hub, actor: Actor, id: string): Promise
 /** One filter for each side that the tenant may be on, so that each can walk its own index. */
 function filtersFor(actor: Actor, query: SettlementQuery): Prisma.SettlementWhereInput[] {
   const { status, currency, agent_id, task_id, subscription_id, from, to, role } = query;
+  requireInOrder(query);
   const open = status?.every((wanted) => wanted !== 'settled' && wanted !== 'refunded');
   const filter = {
     currency,

@@ -20,9 +20,13 @@ export function statementTenant(actor: Actor, query: { tenant_id?: string }): st
   return tenantId;
 }
 
+export function requireInOrder({ from, to }: Period): void {
+  if (from && to && to < from) throw invalidField('to', 'The period ends before it begins. Swap "from" and "to".');
+}
+
 /** A condition that keeps `column` within the period. */
 export function within(column: Prisma.Sql, { from, to }: Period): Prisma.Sql {
-  if (from && to && to < from) throw invalidField('to', 'The period ends before it begins. Swap "from" and "to".');
+  requireInOrder({ from, to });
   return Prisma.sql`${from ? Prisma.sql`${column} >= ${from}` : Prisma.sql`true`}
     AND ${to ? Prisma.sql`${column} < ${to}` : Prisma.sql`true`}`;
 }

@@ -62,7 +62,18 @@ async function usageOf(hub: Hub, keys: ReturnType<typeof keysOf>): Promise<Usage
   return { spentMicros: valueOf(keys.spent), uses: valueOf(keys.uses), lastUsedAt: lastUse ? new Date(lastUse) : null };
 }
 
-async function verify(hub: Hub, tenantId: string, mandate: MandateInput): Promise<AcceptedMandate> {
+/** What the task itself says of the terms. Whatever it says must be what was quoted. */
+export type StatedTerms = Record<'agent_id' | 'type' | 'currency', string | undefined>;
+
+function requireAsQuoted(stated: StatedTerms, { cart }: SignedQuote): void {
+  const quoted = { agent_id: cart.merchant.id, type: cart.line_items[0].item.id, currency: cart.currency };
+  for (const [term, value] of Object.entries(quoted)) {
+    if ((stated[term as keyof StatedTerms] ?? value) === value) continue;
+    throw uncovered(term, `The mandate is bound to a quote whose ${term} is "${value}". Give that, or leave it out.`);
+  }
+}
+
+async function verify(hub: Hub, tenantId: string, mandate: MandateInput, stated: StatedTerms): Promise<AcceptedMandate> {
   const checkoutJwt = mandate.checkout_jwt ?? disclosedCheckoutJwt(mandate.checkout);
   if (!checkoutJwt)
     throw unverified('checkout_jwt', 'Disclose checkout_jwt in the checkout mandate, or send it beside.');
@@ -80,6 +91,8 @@ async function verify(hub: Hub, tenantId: string, mandate: MandateInput): Promis
     openCheckoutHash,
     now,
   });
+
+  requireAsQuoted(stated, quote);
 
   const mandateId = `mdt_${sha256Hex(`${tenantId} ${payment.rootText}`).slice(0, 32)}`;
   const keys = keysOf(mandateId, quote);
@@ -119,10 +132,10 @@ async function verify(hub: Hub, tenantId: string, mandate: MandateInput): Promis
 }
 
 /** Verifies a task's mandates against its quote and the tenant's keys. It writes nothing. */
-export async function acceptMandate(hub: Hub, actor: Actor, mandate: MandateInput): Promise<AcceptedMandate> {
+export async function acceptMandate(hub: Hub, actor: Actor, mandate: MandateInput, stated: StatedTerms): Promise<AcceptedMandate> {
   const tenantId = requireTenant(actor, 'tasks:send');
   try {
-    return await verify(hub, tenantId, mandate);
+    return await verify(hub, tenantId, mandate, stated);
   } catch (error) {
     throw error instanceof MandateRefusal ? refusalError(await signedRefusal(hub, mandate, error)) : error;
   }

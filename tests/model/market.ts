@@ -1,0 +1,208 @@
+// The model's tasks and subscriptions. Each command returns the HTTP status that the hub should answer with.
+import { Deal, feeOn, sum, type Tenant } from './wallets.ts';
+
+export interface Order {
+  buyer: Tenant;
+  seller: Tenant;
+  pricing: keyof Tenant['prices'];
+  budget: number;
+  instant: boolean;
+  days: number;
+  bytes: number;
+  parent?: Task;
+}
+
+export class Task {
+  status = 'submitted';
+  money = 'held';
+  /** When the present state ends by itself. */
+  dueDay: number;
+  inputBytes: number;
+  outputBytes = 0;
+  answered = false;
+  order: Order;
+  deal: Deal;
+  private rate: number;
+  private market: Market;
+
+  constructor(market: Market, order: Order, hold: number) {
+    [this.market, this.order, this.inputBytes] = [market, order, order.bytes];
+    this.rate = order.seller.prices[order.pricing];
+    this.dueDay = Math.min(market.day + order.days, order.parent?.dueDay ?? Infinity);
+    this.deal = new Deal(order.buyer, order.seller, hold, market.day);
+  }
+
+  get running() {
+    return this.money === 'held';
+  }
+
+  private when(allowed: boolean, change: () => unknown) {
+    if (allowed) change();
+    return allowed ? 200 : 409;
+  }
+
+  private close(money: 'settled' | 'refunded', charge = 0) {
+    this.deal.pay(charge, this.market.day);
+    Object.assign(this, { money, dueDay: Infinity });
+  }
+
+  private charge(reported?: number) {
+    const { pricing, budget, instant } = this.order;
+    const bytes = this.inputBytes + this.outputBytes;
+    const tokens = reported ?? Math.ceil(bytes / 4);
+    const metered = pricing === 'per_token';
+    const charge = metered ? Math.min(budget, Math.ceil(tokens * this.rate)) : this.deal.amount;
+    const doubtful = this.status === 'canceled' || (metered && (charge === budget || tokens > bytes));
+    if (charge === 0 || (instant && !doubtful)) return this.close('settled', charge);
+    this.deal.holdOnly(charge);
+    Object.assign(this, { money: 'awaiting_acceptance', dueDay: this.market.day + 3 });
+  }
+
+  progress(bytes: number) {
+    return this.when(this.running, () => Object.assign(this, { status: 'working', outputBytes: this.outputBytes + bytes }));
+  }
+
+  ask() {
+    return this.when(this.running, () => (this.status = 'input_required'));
+  }
+
+  answer(bytes: number) {
+    const asked = this.status === 'input_required';
+    return this.when(asked, () => Object.assign(this, { status: 'working', inputBytes: this.inputBytes + bytes }));
+  }
+
+  complete(bytes: number, tokens?: number) {
+    if (this.status === 'completed' && bytes === this.outputBytes) return 200;
+    return this.when(this.running, () => {
+      Object.assign(this, { status: 'completed', outputBytes: bytes });
+      this.charge(tokens);
+    });
+  }
+
+  fail(status = 'failed') {
+    return this.when(this.running, () => {
+      this.status = status;
+      this.close('refunded');
+    });
+  }
+
+  cancel() {
+    if (this.status === 'canceled') return 200;
+    return this.when(this.running, () => {
+      this.status = 'canceled';
+      if (this.outputBytes > 0) this.charge();
+      else this.close('refunded');
+    });
+  }
+
+  accept() {
+    if (this.money === 'settled') return 200;
+    return this.when(!this.running && this.money !== 'refunded', () => this.close('settled', this.deal.amount));
+  }
+
+  dispute() {
+    const open = { money: 'disputed', dueDay: this.market.day + 14 };
+    return this.when(this.money === 'awaiting_acceptance', () => Object.assign(this, open));
+  }
+
+  /** A tenant that hired itself speaks as the requester. */
+  defend() {
+    return this.when(this.money === 'disputed', () => (this.answered = this.order.buyer !== this.order.seller));
+  }
+
+  resolve(percent: number) {
+    const charge = Math.ceil((this.deal.amount * percent) / 100);
+    return this.when(this.money === 'disputed', () => this.close(charge > 0 ? 'settled' : 'refunded', charge));
+  }
+
+  timeOut() {
+    if (this.running) this.fail();
+    else if (this.money === 'disputed') this.resolve(this.answered ? 100 : 0);
+    else this.accept();
+  }
+}
+
+interface Subscription {
+  period: Deal;
+  budget: number;
+  renews: boolean;
+  lostDays: Set<number>;
+}
+
+export class Market {
+  day = 0;
+  tasks: Task[] = [];
+  subscriptions: Subscription[] = [];
+  tenants: Tenant[];
+
+  constructor(tenants: Tenant[]) {
+    this.tenants = tenants;
+  }
+
+  get fees() {
+    return sum(this.tenants.flatMap(({ purchases }) => purchases.map((deal) => deal.cashFee)));
+  }
+
+  costOfChildren(parent: Task) {
+    return sum(this.tasks.filter(({ order }) => order.parent === parent).map(({ deal }) => deal.amount));
+  }
+
+  send(order: Order) {
+    const { buyer, seller, pricing, budget, parent } = order;
+    if (parent && !parent.running) return 409;
+    const hold = { per_task: seller.prices.per_task, per_token: budget, subscription: 0 }[pricing];
+    if (pricing === 'subscription') {
+      if (seller.paused) return 422;
+      if (!this.subscription(buyer, seller)) return 402;
+    } else {
+      if (hold > budget) return 422;
+      if (!buyer.canSpend(hold, this.day)) return 402;
+      if (parent && this.costOfChildren(parent) + hold > parent.deal.amount - feeOn(parent.deal.amount)) return 402;
+    }
+    this.tasks.push(new Task(this, order, hold));
+    return 201;
+  }
+
+  subscription(buyer: Tenant, seller: Tenant) {
+    return this.subscriptions.find(({ period }) => period.buyer === buyer && period.seller === seller);
+  }
+
+  subscribe(buyer: Tenant, seller: Tenant, budget: number) {
+    const price = seller.prices.subscription;
+    if (this.subscription(buyer, seller)) return 200;
+    if (seller.paused) return 409;
+    if (price > budget) return 422;
+    if (!buyer.canSpend(price, this.day)) return 402;
+    const period = new Deal(buyer, seller, price, this.day);
+    this.subscriptions.push({ period, budget, renews: true, lostDays: new Set() });
+    return 201;
+  }
+
+  private notePauses() {
+    for (const { period, lostDays } of this.subscriptions) {
+      if (period.seller.paused && this.day < period.day + 30) lostDays.add(this.day);
+    }
+  }
+
+  wait(days: number) {
+    for (let passed = 0; passed < days; passed++) {
+      this.day++;
+      this.notePauses();
+    }
+  }
+
+  /** What the hub does by itself. */
+  runTimers() {
+    this.notePauses();
+    for (const task of this.tasks) if (task.dueDay <= this.day) task.timeOut();
+    const orphans = () => this.tasks.filter(({ running, order }) => running && order.parent?.running === false);
+    while (orphans().length > 0) for (const task of orphans()) task.cancel();
+    for (const ended of this.subscriptions.filter(({ period }) => this.day >= period.day + 30)) {
+      const { period, lostDays } = ended;
+      period.pay(Math.ceil((period.amount * (30 - lostDays.size)) / 30), this.day);
+      this.subscriptions.splice(this.subscriptions.indexOf(ended), 1);
+      if (ended.renews) this.subscribe(period.buyer, period.seller, ended.budget);
+    }
+    for (const tenant of this.tenants) tenant.repayDebt();
+  }
+}

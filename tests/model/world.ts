@@ -1,0 +1,85 @@
+import { background as dispatch } from '@a2a-hub/core/dispatch/background';
+import { ORPHAN_JOB } from '@a2a-hub/core/dispatch/stopping';
+import { feedConsumers } from '@a2a-hub/core/events/consumers';
+import { runJob } from '@a2a-hub/core/events/outbox';
+import { background as payments } from '@a2a-hub/core/payments/background';
+import { background as pricing } from '@a2a-hub/core/pricing/background';
+import { TEND_JOB } from '@a2a-hub/core/tasks/timers';
+import { bodyOf, startTestHub, type TestTenant } from '../support/hub.ts';
+import { onboard } from '../support/money.ts';
+import { startStripe } from '../support/stripe.ts';
+import { Market, type Task } from './market.ts';
+import { DAY_LIMIT, Tenant } from './wallets.ts';
+
+export const DAY_MS = 86_400_000;
+
+export const decimal = (micros: number) => (micros / 1e6).toFixed(7);
+export const micros = (amount = '0') => Math.round(Number(amount) * 1e6);
+export const priced = (model: string, rate: number) => ({ pricing: { model, rate: decimal(rate), currency: 'USD' } });
+
+/** A tenant of the model, with its client and its agents on the hub. */
+export type Person = Tenant & { client: TestTenant; agents: Record<string, string> };
+
+const JOBS = { ...dispatch.jobs, ...pricing.jobs, ...payments.jobs };
+const JOB_ORDER = [TEND_JOB, ORPHAN_JOB, ...Object.keys({ ...pricing.jobs, ...payments.jobs })];
+
+/** A hub and its model. The agents take their work by pull, so nothing happens but what a step does. */
+export async function openWorld() {
+  const stripe = await startStripe();
+  const hub = await startTestHub(stripe.env, { worker: false });
+  // Just after midnight, so that the seconds which the run takes never end a day.
+  hub.clock.advance(DAY_MS - (hub.clock.now().getTime() % DAY_MS));
+
+  async function newPerson(name: string): Promise<Person> {
+    const person = Object.assign(new Tenant(), { client: await hub.newTenant(), agents: {} as Person['agents'] });
+    const { client } = person;
+    await onboard(client, stripe);
+    bodyOf(await client.patch(`/keys/${client.keyId}`, { limits: { per_day: decimal(DAY_LIMIT) } }));
+    for (const [model, rate] of Object.entries(person.prices)) {
+      const card = { agent_name: `${name} ${model}`, description: 'A seller.', skills: ['work'], delivery: 'pull' };
+      const listed = await client.post('/agents', { ...card, input_schema: {}, output_schema: {}, ...priced(model, rate) });
+      person.agents[model] = bodyOf(listed).agent_id;
+    }
+    return person;
+  }
+  const people = await Promise.all(['first', 'second', 'third'].map(newPerson));
+
+  /** Does the worker's part in a fixed order, since who renews first can decide who has the money to. */
+  async function runDueJobs(): Promise<void> {
+    await feedConsumers(hub.hub, [...dispatch.consumers!, ...payments.consumers!]);
+    const due = await hub.hub.db.outbox.findMany({
+      where: { kind: { in: JOB_ORDER }, due_at: { lte: hub.clock.now() } },
+      orderBy: [{ due_at: 'asc' }, { subject_id: 'asc' }],
+    });
+    const kind = JOB_ORDER.find((first) => due.some((job) => job.kind === first));
+    if (!kind) return;
+    for (const job of due) if (job.kind === kind) await runJob(hub.hub, job, JOBS[kind]!);
+    return runDueJobs();
+  }
+
+  return {
+    hub,
+    stripe,
+    people,
+    model: new Market(people),
+    /** Where the hub has each of the model's tasks. */
+    paths: new Map<Task, { task: string; settlement: string }>(),
+    /** The outcomes that the run reached, so that it cannot pass by doing little. */
+    seen: new Set<string>(),
+    runDueJobs,
+    close: () => Promise.all([hub.close(), stripe.close()]),
+  };
+}
+export type World = Awaited<ReturnType<typeof openWorld>>;
+
+export interface Step {
+  who: Person;
+  other: Person;
+  /** From 50 to 2,000. */
+  cents: number;
+  /** A number below `sides`, drawn anew each time. */
+  roll(sides: number): number;
+}
+
+/** Each action is done to the hub and to the model, and is drawn as often as its weight says. */
+export type Actions = Record<string, [weight: number, act: (step: Step) => Promise<void>]>;
