@@ -32,7 +32,7 @@ async function running(rate = '2.00', model = 'per_task', terms = {}, card = {})
     deliver: async (delivery = {}) =>
       bodyOf(await seller.post(`${task}/complete`, { output: 'done', ...delivery })).settlement,
     /** The buyer's available and held money, and the seller's earnings. */
-    async balances() {
+    balances: async () => {
       const [paying, earning] = await Promise.all([walletOf(buyer), walletOf(seller)]);
       return [paying.available, paying.held, earning?.earned ?? '0.00'];
     },
@@ -70,7 +70,10 @@ describe('a price for each task', () => {
     ['canceled', 'buyer', 'cancel', {}],
   ] as const)('a task that is %s is refunded', async (status, party, action, body) => {
     const deal = await running();
-    expect(bodyOf(await deal[party].post(`${deal.task}/${action}`, body))).toMatchObject({ status, settlement: REFUNDED });
+    expect(bodyOf(await deal[party].post(`${deal.task}/${action}`, body))).toMatchObject({
+      status,
+      settlement: REFUNDED,
+    });
     expectRefusal(await deal.seller.post(`${deal.task}/complete`, { output: 'late' }), 409, 'invalid_state');
     expect(await deal.balances()).toEqual(UNTOUCHED);
   });
@@ -100,7 +103,12 @@ describe('a price for each task', () => {
     const sent = bodyOf(await buyer.post('/tasks/send', { agent_id: await listAt(seller, agent, '0'), input: 1 }));
     bodyOf(await seller.post(`/tasks/${sent.task_id}/complete`, { output: 1 }));
     const settlement = bodyOf(await buyer.get(`/settlements/${sent.settlement.settlement_id}`));
-    expect(settlement).toMatchObject({ status: 'settled', amount: '0.00', from_wallet: null, receipt: expect.any(String) });
+    expect(settlement).toMatchObject({
+      status: 'settled',
+      amount: '0.00',
+      from_wallet: null,
+      receipt: expect.any(String),
+    });
   });
 });
 

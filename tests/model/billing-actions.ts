@@ -65,7 +65,7 @@ export function billingActions({ hub, stripe, model, seen }: World): Actions {
 
   async function takeBack({ cents, roll }: Step) {
     for (const { who, url, cents: paid } of payins.splice(roll(payins.length), 1)) {
-      const [chargeback, refund] = [roll(3) > 0, Math.min(cents, paid)];
+      const [chargeback, refund] = [roll(2) > 0, Math.min(cents, paid)];
       const id = chargeback ? stripe.dispute(url) : stripe.refund(url, refund);
       const amount = (chargeback ? paid : refund) * CENT;
       const undo = () => (chargeback ? stripe.updateDispute(id, 'won') : stripe.failRefund(id));

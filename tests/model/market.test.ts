@@ -9,7 +9,7 @@ import { feeOn, sum } from './wallets.ts';
 import { DAY_MS, micros, openWorld, type World } from './world.ts';
 
 const SEED = Number(process.env.HUB_MODEL_SEED ?? 1);
-const STEPS = Number(process.env.HUB_MODEL_STEPS ?? 600);
+const STEPS = Number(process.env.HUB_MODEL_STEPS ?? 700);
 
 let world: World;
 beforeAll(async () => {
@@ -46,7 +46,7 @@ async function expectSameTask(task: Task) {
 async function step(act: () => unknown) {
   const { hub, model, stripe } = world;
   const before = model.tasks.map((task) => JSON.stringify(stateOf(task)));
-  await act();
+  if ((await act()) === 'idle') return [];
   model.runTimers();
   await world.runDueJobs();
   const events = [...stripe.events];
@@ -80,7 +80,15 @@ const OUTCOMES = [
   each('canceled', 'awaiting_acceptance settled refunded'),
   each('timeout', 'settled refunded'),
   each('operator', 'settled refunded'),
-  ['withdrawal settled', 'rejected refunded', 'deadline_exceeded', 'parent_ended', 'estimated', 'capped', 'implausible'],
+  [
+    'withdrawal settled',
+    'rejected refunded',
+    'deadline_exceeded',
+    'parent_ended',
+    'estimated',
+    'capped',
+    'implausible',
+  ],
   each('subscribe', '200 201 402 409 422'),
   each('payout', '201 402 failed reversed'),
   ['refund', 'chargeback', 'reversal undone', 'debt'],
@@ -114,5 +122,8 @@ test(`${STEPS} random steps with tasks and money agree with the model (seed ${SE
   for (const task of model.tasks) await expectSameTask(task);
   await expectSameTotals();
   await expectSoundBooks(hub);
-  expect(OUTCOMES.filter((outcome) => !seen.has(outcome)), 'outcomes that the run never reached').toEqual([]);
+  expect(
+    OUTCOMES.filter((outcome) => !seen.has(outcome)),
+    'outcomes that the run never reached',
+  ).toEqual([]);
 }, 1_800_000);

@@ -59,7 +59,9 @@ export class Task {
   }
 
   progress(bytes: number) {
-    return this.when(this.running, () => Object.assign(this, { status: 'working', outputBytes: this.outputBytes + bytes }));
+    return this.when(this.running, () =>
+      Object.assign(this, { status: 'working', outputBytes: this.outputBytes + bytes }),
+    );
   }
 
   ask() {
@@ -200,8 +202,10 @@ export class Market {
     for (const ended of this.subscriptions.filter(({ period }) => this.day >= period.day + 30)) {
       const { period, lostDays } = ended;
       period.pay(Math.ceil((period.amount * (30 - lostDays.size)) / 30), this.day);
-      this.subscriptions.splice(this.subscriptions.indexOf(ended), 1);
-      if (ended.renews) this.subscribe(period.buyer, period.seller, ended.budget);
+      const place = this.subscriptions.indexOf(ended);
+      this.subscriptions.splice(place, 1);
+      const renewed = ended.renews && this.subscribe(period.buyer, period.seller, ended.budget) === 201;
+      if (renewed) this.subscriptions.splice(place, 0, this.subscriptions.pop()!);
     }
     for (const tenant of this.tenants) tenant.repayDebt();
   }

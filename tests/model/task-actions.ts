@@ -14,7 +14,7 @@ export function taskActions({ hub, model, paths, seen }: World): Actions {
   /** Mostly a task that suits the command, and now and then any recent one, which may have to refuse it. */
   function pick({ roll }: Step, suits: (task: Task) => boolean): Task | undefined {
     const suitable = model.tasks.filter(suits);
-    const among = suitable.length > 0 && roll(6) > 0 ? suitable : model.tasks.slice(-8);
+    const among = roll(6) > 0 ? suitable : model.tasks.slice(-8);
     return among[roll(among.length)];
   }
 
@@ -49,12 +49,12 @@ export function taskActions({ hub, model, paths, seen }: World): Actions {
     (party: 'buyer' | 'seller' | 'operator', about: 'task' | 'settlement', suits: typeof running, make: Command) =>
     async (step: Step) => {
       const task = pick(step, suits);
-      if (!task) return;
+      if (!task) return 'idle';
       const [route, body, expected] = make(task, step.roll);
       const client = party === 'operator' ? hub.operator : (task.order[party] as Person).client;
       const answer = await client.post(`${paths.get(task)![about]}/${route}`, body);
       expect(answer.status, answer.body.detail).toBe(expected);
-      seen.add(`${route} ${expected}`);
+      return void seen.add(`${route} ${expected}`);
     };
 
   const complete: Command = (task, roll) => {
@@ -81,14 +81,22 @@ export function taskActions({ hub, model, paths, seen }: World): Actions {
   return {
     send: [16, (step) => send(step)],
     subcontract: [10, (step) => send(step, pick(step, running))],
-    progress: [7, command('seller', 'task', running, progress)],
-    answer: [2, command('buyer', 'task', asking, answer)],
+    progress: [9, command('seller', 'task', running, progress)],
+    answer: [4, command('buyer', 'task', asking, answer)],
     complete: [11, command('seller', 'task', running, complete)],
     fail: [2, command('seller', 'task', running, fail)],
     cancel: [3, command('buyer', 'task', running, (task) => ['cancel', {}, task.cancel()])],
-    accept: [2, command('buyer', 'task', (task) => awaiting(task) || disputed(task), (task) => ['accept', {}, task.accept()])],
+    accept: [
+      2,
+      command(
+        'buyer',
+        'task',
+        (task) => awaiting(task) || disputed(task),
+        (task) => ['accept', {}, task.accept()],
+      ),
+    ],
     dispute: [8, command('buyer', 'task', awaiting, (task) => ['dispute', { reason: 'Wrong.' }, task.dispute()])],
-    defend: [3, command('seller', 'settlement', disputed, defend)],
+    defend: [5, command('seller', 'settlement', disputed, defend)],
     concede: [2, command('seller', 'settlement', disputed, (task) => ['concede', {}, task.resolve(0)])],
     resolve: [3, command('operator', 'settlement', disputed, resolve)],
   };

@@ -37,7 +37,12 @@ export async function openWorld() {
     bodyOf(await client.patch(`/keys/${client.keyId}`, { limits: { per_day: decimal(DAY_LIMIT) } }));
     for (const [model, rate] of Object.entries(person.prices)) {
       const card = { agent_name: `${name} ${model}`, description: 'A seller.', skills: ['work'], delivery: 'pull' };
-      const listed = await client.post('/agents', { ...card, input_schema: {}, output_schema: {}, ...priced(model, rate) });
+      const listed = await client.post('/agents', {
+        ...card,
+        input_schema: {},
+        output_schema: {},
+        ...priced(model, rate),
+      });
       person.agents[model] = bodyOf(listed).agent_id;
     }
     return person;
@@ -49,7 +54,7 @@ export async function openWorld() {
     await feedConsumers(hub.hub, [...dispatch.consumers!, ...payments.consumers!]);
     const due = await hub.hub.db.outbox.findMany({
       where: { kind: { in: JOB_ORDER }, due_at: { lte: hub.clock.now() } },
-      orderBy: [{ due_at: 'asc' }, { subject_id: 'asc' }],
+      orderBy: { subject_id: 'asc' },
     });
     const kind = JOB_ORDER.find((first) => due.some((job) => job.kind === first));
     if (!kind) return;
@@ -78,8 +83,8 @@ export interface Step {
   /** From 50 to 2,000. */
   cents: number;
   /** A number below `sides`, drawn anew each time. */
-  roll(sides: number): number;
+  roll: (sides: number) => number;
 }
 
-/** Each action is done to the hub and to the model, and is drawn as often as its weight says. */
-export type Actions = Record<string, [weight: number, act: (step: Step) => Promise<void>]>;
+/** Each action is done to the hub and to the model, and is drawn as often as its weight says. One that finds nothing to act on is idle. */
+export type Actions = Record<string, [weight: number, act: (step: Step) => Promise<'idle' | void>]>;
