@@ -14,10 +14,10 @@ import { tenantsCommand } from './commands/tenants.ts';
 import { demoCommand } from './demo/command.ts';
 import { EXIT, reportFailure } from './exit.ts';
 import { withExamples } from './options.ts';
-import { serveCommand } from './server/command.ts';
+import { backupCommand, restoreCommand, serveCommand } from './server/command.ts';
 
 const GROUPS: Record<string, Command[]> = {
-  'Run a hub:': [serveCommand, demoCommand],
+  'Run a hub:': [serveCommand, demoCommand, backupCommand, restoreCommand],
   'Get ready:': [loginCommand, logoutCommand, doctorCommand],
   'Hire:': [searchCommand, hireCommand, tasksCommand, mcpCommand],
   'Sell:': [sellCommand, checkCommand, agentsCommand],

@@ -34,3 +34,18 @@ export const Queues = z
   })
   .meta({ id: 'Queues' });
 export type Queues = z.infer<typeof Queues>;
+
+export const EraseInput = z.object({
+  confirm: z.string().trim().describe("The tenant's id again, since an erasure cannot be undone."),
+});
+export type EraseInput = z.output<typeof EraseInput>;
+
+export const Erasure = z
+  .object({
+    tenant_id: z.string(),
+    status: z.enum(['pending', 'done']),
+    tasks_left: z.int().describe('A task is erased once it is settled and its webhooks are delivered or given up.'),
+    requested_at: Timestamp.describe('What the tenant makes after this is not erased.'),
+  })
+  .meta({ id: 'Erasure' });
+export type Erasure = z.infer<typeof Erasure>;

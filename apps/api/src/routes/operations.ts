@@ -1,8 +1,15 @@
-import { Queues } from '@a2a-hub/contracts/operations';
+import { Id } from '@a2a-hub/contracts/common';
+import { EraseInput, Erasure, Queues } from '@a2a-hub/contracts/operations';
+import { getErasure, requestErasure } from '@a2a-hub/core/operations/erasure';
+import { exportTenant } from '@a2a-hub/core/operations/export';
 import { readQueues } from '@a2a-hub/core/operations/queues';
+import { z } from 'zod';
+import { download } from '../http/answers.ts';
 import { type Route, route } from '../http/route.ts';
 
 const tag = 'Operations';
+const TenantPath = z.object({ tenant_id: Id });
+const LINES_OF_JSON = 'application/x-ndjson';
 
 export const routes: Route[] = [
   route({
@@ -13,5 +20,42 @@ export const routes: Route[] = [
     access: 'operator',
     response: Queues,
     run: ({ hub, actor }) => readQueues(hub, actor),
+  }),
+  route({
+    method: 'GET',
+    path: '/tenants/{tenant_id}/export',
+    summary: "Download all of a tenant's data",
+    description: 'A line of JSON `{type, data}` for each thing, as the API lists it. The last has the type `end`.',
+    tag,
+    access: { scopes: ['admin'], operator: true },
+    params: TenantPath,
+    produces: [LINES_OF_JSON],
+    run: async ({ hub, actor, params: { tenant_id } }) =>
+      download(`${tenant_id}.ndjson`, LINES_OF_JSON, await exportTenant(hub, actor, tenant_id)),
+  }),
+  route({
+    method: 'POST',
+    path: '/tenants/{tenant_id}/erasure',
+    summary: "Erase a tenant's content",
+    description:
+      'Erases the content of the tasks that it has sent, its words in reviews and disputes, and its retired agents. ' +
+      'Money, receipts, keys, members and listed agents stay. The work goes on in the background.',
+    tag,
+    access: { scopes: ['admin'], operator: true },
+    params: TenantPath,
+    body: EraseInput,
+    status: 201,
+    response: Erasure,
+    run: ({ hub, actor, params, body }) => requestErasure(hub, actor, params.tenant_id, body),
+  }),
+  route({
+    method: 'GET',
+    path: '/tenants/{tenant_id}/erasure',
+    summary: "Follow a tenant's latest erasure",
+    tag,
+    access: { scopes: ['read', 'admin'], operator: true },
+    params: TenantPath,
+    response: Erasure,
+    run: ({ hub, actor, params }) => getErasure(hub, actor, params.tenant_id),
   }),
 ];

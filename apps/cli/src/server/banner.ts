@@ -28,6 +28,9 @@ export function banner(running: RunningHub): string {
   if (key?.isNew)
     lines.push(`  Operator key  ${key.value}`, `                shown this once, and kept in ${key.file}`);
   else if (key) lines.push(`  Operator key  in ${key.file}`);
+  if (running.unknownSettings.length > 0) {
+    lines.push('', `Ignored, since the hub has no such setting: ${running.unknownSettings.join(', ')}`);
+  }
   if (['0.0.0.0', '[::]'].includes(new URL(url).hostname)) {
     lines.push('', `Set HUB_PUBLIC_URL: cards and callbacks now name ${url}, which no other machine can reach.`);
   }

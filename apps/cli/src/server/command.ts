@@ -1,5 +1,6 @@
 import { Command, Option } from 'commander';
 import { EXIT, stopSignal, untilAborted } from '../exit.ts';
+import { withExamples } from '../options.ts';
 import { readEnvironment } from './environment.ts';
 import type { Role } from './serve.ts';
 
@@ -26,9 +27,24 @@ async function serve({ role, port, host }: { role: Role; port?: string; host?: s
   await running.close();
 }
 
-export const serveCommand: Command = new Command('serve')
+function upkeepAction(name: 'backUp' | 'restore'): (file: string) => Promise<never> {
+  return (file) =>
+    withSetupAdvice(async () => console.log(await (await import('./backup.ts'))[name](readEnvironment(), file)));
+}
+
+export const serveCommand: Command = withExamples(new Command('serve'), 'serve', 'serve --role worker')
   .description('run the hub, with settings from the environment and .env')
   .addOption(new Option('--role <role>', 'the part to run').choices(['all', 'api', 'worker']).default('all'))
   .option('--port <port>', 'overrides PORT')
   .option('--host <host>', 'overrides HOST')
   .action((options) => withSetupAdvice(() => serve(options)));
+
+export const backupCommand: Command = withExamples(new Command('backup'), 'backup hub.dump')
+  .description("save the hub's database to a file, also while it runs")
+  .argument('<file>', 'a new file')
+  .action(upkeepAction('backUp'));
+
+export const restoreCommand: Command = withExamples(new Command('restore'), 'restore hub.dump')
+  .description('fill an empty database from a backup, and audit its books')
+  .argument('<file>', 'a file made by `a2a-hub backup` or `pg_dump --format=custom`')
+  .action(upkeepAction('restore'));

@@ -1,18 +1,16 @@
 import { rm } from 'node:fs/promises';
-import { fileURLToPath } from 'node:url';
 import { startApi } from '@a2a-hub/api/server';
-import { isDatabaseAway, postgresError } from '@a2a-hub/core/platform/database';
 import { type Hub, openHub } from '@a2a-hub/core/platform/hub';
-import { migrate, readMigrations } from '@a2a-hub/core/platform/migrate';
 import { readSettings, SetupError } from '@a2a-hub/core/platform/settings';
 import { startProbe } from '@a2a-hub/worker/probe';
 import { startProducer } from '@a2a-hub/worker/producer';
 import { startWorker } from '@a2a-hub/worker/worker';
-import { dataFolder, type StoredSecret, storedSecret } from './data-folder.ts';
+import { type StoredSecret, storedSecret } from './data-folder.ts';
+import type { Variables } from './environment.ts';
+import { checkSettings, migrateDatabase } from './installation.ts';
 import { startPrivatePostgres } from './postgres/cluster.ts';
 
 export type Role = 'all' | 'api' | 'worker';
-export type Variables = Record<string, string | undefined>;
 
 export interface RunningHub {
   hub: Hub;
@@ -24,27 +22,9 @@ export interface RunningHub {
   storedOperatorKey: StoredSecret | undefined;
   /** Set when the hub runs its own Postgres. */
   privateDataDir: string | undefined;
+  unknownSettings: string[];
   /** Finishes what is in flight, then stops everything that was started. */
   close(): Promise<void>;
-}
-
-/** The bundle has its migrations beside it. */
-const MIGRATIONS = new URL(
-  import.meta.url.endsWith('.ts') ? '../../../../prisma/migrations' : 'migrations',
-  import.meta.url,
-);
-const NOT_YET_KNOWN = { DATABASE_URL: 'postgres://', HUB_OPERATOR_KEY: '-'.repeat(32), HUB_SECRET: '-'.repeat(32) };
-const BAD_DATABASE_URL = /^(28...|3D000|42501|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|ERR_INVALID_URL)$/;
-
-async function migrateDatabase(url: string): Promise<void> {
-  const migrations = await readMigrations(fileURLToPath(MIGRATIONS));
-  await migrate(url, migrations).catch((error: unknown) => {
-    const { code, message } = postgresError(error);
-    if (!isDatabaseAway(error) && !BAD_DATABASE_URL.test(code)) throw error;
-    throw new SetupError(
-      `Cannot use the database: ${message || code}. Check DATABASE_URL, and that Postgres is running.`,
-    );
-  });
 }
 
 /** Turns what the system refused into advice. */
@@ -52,18 +32,18 @@ function explained(error: unknown): unknown {
   const { syscall, code, path, address, port } = error as NodeJS.ErrnoException & { address?: string; port?: number };
   if (syscall === 'listen') {
     const cause = code === 'EADDRINUSE' ? 'it is in use' : code;
-    return new SetupError(`Cannot listen on ${address}:${port}: ${cause}. Choose another HOST or PORT.`);
+    return new SetupError(`Cannot listen on ${address}:${port}: ${cause}. Choose another HOST or HUB_WORKER_PORT.`);
   }
   if (syscall === 'mkdir')
-    return new SetupError(`Cannot create ${path} (${code}). Set HUB_DATA_DIR to a folder you can write.`);
+    return new SetupError(
+      `Cannot create ${path} (${code}). Set HUB_DATA_DIR to a folder you can write, or set DATABASE_URL, HUB_SECRET and HUB_OPERATOR_KEY.`,
+    );
   return error;
 }
 
 /** Starts a whole hub from `env` alone, making up for a missing database or secret in `HUB_DATA_DIR`. */
 export async function startHub({ role = 'all', env }: { role?: Role; env: Variables }): Promise<RunningHub> {
-  const given: Variables = Object.fromEntries(Object.entries(env).filter(([, value]) => value?.trim()));
-  // A wrong setting is reported before anything is created.
-  const dataDir = dataFolder(readSettings({ ...NOT_YET_KNOWN, ...given }).HUB_DATA_DIR);
+  const { given, dataDir, unknown } = checkSettings(env);
   if (role !== 'all' && !given['DATABASE_URL']) {
     throw new SetupError(`A process that runs only the ${role} shares its database with others. Set DATABASE_URL.`);
   }
@@ -110,6 +90,7 @@ export async function startHub({ role = 'all', env }: { role?: Role; env: Variab
       operatorKey: settings.HUB_OPERATOR_KEY,
       storedOperatorKey,
       privateDataDir: postgres && dataDir,
+      unknownSettings: unknown,
       close: () => (closing ??= stopAll()),
     };
   } catch (error) {

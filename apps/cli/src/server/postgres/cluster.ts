@@ -2,13 +2,20 @@ import { type ChildProcess, execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, existsSync, openSync } from 'node:fs';
 import { readFile, rename, rm } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { SECOND_MS } from '@a2a-hub/core/platform/clock';
 import { SetupError } from '@a2a-hub/core/platform/settings';
 import { claimFolder, isListening, type PostgresFolder } from './folder.ts';
-import { type Machine, type Programs, programsForCluster, programsForNewCluster, thisMachine } from './programs.ts';
+import {
+  type Machine,
+  ownProgramsIn,
+  type Programs,
+  programsForCluster,
+  programsForNewCluster,
+  thisMachine,
+} from './programs.ts';
 
 export interface PrivatePostgres {
   url: string;
@@ -87,6 +94,19 @@ async function clearStaleLock(folder: PostgresFolder, cluster: string): Promise<
   await rm(join(folder.path, `.s.PGSQL.${PORT}.lock`), { force: true });
 }
 
+const clusterIn = (dataDir: string): string => resolve(dataDir, 'postgres/cluster');
+const urlOf = (socketFolder: string): string => `postgres://${USER}@localhost:${PORT}/postgres?host=${socketFolder}`;
+
+export function hasCluster(dataDir: string): boolean {
+  return existsSync(clusterIn(dataDir));
+}
+
+/** The address of the private Postgres in `dataDir`, while a hub is running it. */
+export async function runningUrl(dataDir: string): Promise<string | undefined> {
+  const { socket } = await readPidFile(clusterIn(dataDir));
+  return socket && (await isListening(socket)) ? urlOf(dirname(socket)) : undefined;
+}
+
 const hasEnded = (child: ChildProcess): boolean => child.exitCode !== null || child.signalCode !== null;
 
 async function launch(folder: PostgresFolder, programs: Programs, cluster: string): Promise<ChildProcess> {
@@ -142,9 +162,9 @@ async function supervise(
 export async function startPrivatePostgres(dataDir: string, machine: Machine = thisMachine): Promise<PrivatePostgres> {
   const folder = await claimFolder(resolve(dataDir));
   try {
-    const cluster = join(folder.path, 'cluster');
-    const ownPrefix = resolve(dataDir, 'programs');
-    const exists = existsSync(cluster);
+    const cluster = clusterIn(dataDir);
+    const ownPrefix = ownProgramsIn(dataDir);
+    const exists = hasCluster(dataDir);
     const programs = exists
       ? programsForCluster(machine, ownPrefix, cluster, Number(await readFile(join(cluster, 'PG_VERSION'), 'utf8')))
       : await programsForNewCluster(machine, ownPrefix);
@@ -155,7 +175,7 @@ export async function startPrivatePostgres(dataDir: string, machine: Machine = t
     const relaunch = async (): Promise<ChildProcess> => (server = await launch(folder, programs, cluster));
     const ended = supervise(server, relaunch, stop.signal).then(() => folder.release());
     return {
-      url: `postgres://${USER}@localhost:${PORT}/postgres?host=${folder.socketPath}`,
+      url: urlOf(folder.socketPath),
       pid: () => server.pid,
       stop() {
         stop.abort();

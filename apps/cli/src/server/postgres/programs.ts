@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { delimiter, join, resolve } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { SetupError } from '@a2a-hub/core/platform/settings';
 
@@ -45,12 +45,20 @@ export const thisMachine: Machine = {
   },
 };
 
-/** Every usable installation, the newest first. */
-function findInstalled(machine: Machine, ownPrefix: string): Programs[] {
+export function ownProgramsIn(dataDir: string): string {
+  return resolve(dataDir, 'programs');
+}
+
+/** Every usable installation that has these programs, the newest first. */
+function findInstalled(
+  machine: Machine,
+  ownPrefix: string,
+  names: [string, ...string[]] = ['postgres', 'initdb'],
+): Programs[] {
   return [join(ownPrefix, 'bin'), ...machine.postgresFolders, ...machine.pathFolders]
-    .filter((folder) => existsSync(join(folder, 'postgres')) && existsSync(join(folder, 'initdb')))
+    .filter((folder) => names.every((name) => existsSync(join(folder, name))))
     .map((folder) => {
-      const { stdout } = spawnSync(join(folder, 'postgres'), ['--version'], { encoding: 'utf8' });
+      const { stdout } = spawnSync(join(folder, names[0]), ['--version'], { encoding: 'utf8' });
       return { folder, major: Number(/\) (\d+)/.exec(stdout)?.[1]) };
     })
     .filter(({ major }) => major >= OLDEST_MAJOR)
@@ -106,5 +114,17 @@ export function programsForCluster(machine: Machine, ownPrefix: string, cluster:
     `The data in ${cluster} was made by Postgres ${major}, and this machine has ${majors || 'none'}. ` +
       `Install Postgres ${major} (apt-get install postgresql-${major}, or brew install postgresql@${major}), ` +
       'or convert the data with pg_upgrade. Nothing was changed.',
+  );
+}
+
+/** The oldest `pg_dump` or `pg_restore` that can serve a server, since a newer one writes what an older one cannot read. */
+export function clientProgram(name: string, dataDir: string, serverMajor: number): string {
+  const fitting = findInstalled(thisMachine, ownProgramsIn(dataDir), [name]).findLast(
+    ({ major }) => major >= serverMajor,
+  );
+  if (fitting) return join(fitting.folder, name);
+  throw new SetupError(
+    `This needs ${name} ${serverMajor} or later. Install it (apt-get install postgresql-client-${serverMajor}, ` +
+      `or brew install postgresql@${serverMajor}), or run ${name} where the database is.`,
   );
 }

@@ -1,0 +1,139 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { type FileHandle, open, rename, rm } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { auditBooks } from '@a2a-hub/core/operations/books';
+import { SYSTEM } from '@a2a-hub/core/platform/actor';
+import { openHub } from '@a2a-hub/core/platform/hub';
+import { readSettings, SetupError } from '@a2a-hub/core/platform/settings';
+import pg from 'pg';
+import { storedSecret } from './data-folder.ts';
+import type { Variables } from './environment.ts';
+import { checkSettings, type Installation, migrateDatabase, NOT_YET_KNOWN, refuseDatabase } from './installation.ts';
+import { hasCluster, runningUrl, startPrivatePostgres } from './postgres/cluster.ts';
+import { clientProgram } from './postgres/programs.ts';
+
+/** The queue refills itself from the outbox. */
+const DUMP = ['--format=custom', '--exclude-schema=bullmq', '--no-unlogged-table-data'];
+const RESTORE = ['--single-transaction', '--no-owner', '--no-privileges', '--no-comments'];
+
+async function queryOne<Row extends object>(url: string, sql: string): Promise<Row> {
+  const client = new pg.Client(url);
+  await client.connect().catch(refuseDatabase);
+  return (await client.query<Row>(sql).finally(() => client.end())).rows[0]!;
+}
+
+async function describeDatabase(url: string): Promise<{ major: number; tables: number }> {
+  return queryOne(
+    url,
+    `SELECT current_setting('server_version_num')::int / 10000 AS major,
+       (SELECT count(*)::int FROM pg_tables WHERE schemaname = 'public') AS tables`,
+  );
+}
+
+/** The password goes through the environment, since every user can read a command line. */
+async function runClient(
+  program: string,
+  args: string[],
+  databaseUrl: string,
+  stdio: [number, 'ignore'] | ['ignore', number],
+): Promise<void> {
+  const url = new URL(databaseUrl);
+  const env = { ...process.env, ...(url.password && { PGPASSWORD: decodeURIComponent(url.password) }) };
+  url.password = '';
+  const child = spawn(program, [...args, '--no-password', `--dbname=${url.href}`], { env, stdio: [...stdio, 'pipe'] });
+  const [complaint, [code]] = await Promise.all([text(child.stderr!), once(child, 'close')]);
+  if (code !== 0) throw new SetupError(`${complaint.trim()}\nNothing was changed.`);
+}
+
+/** Runs `work` on the database at `url`, or else on the private Postgres, which it starts and stops. */
+async function onDatabase<Result>(
+  url: string | undefined,
+  dataDir: string,
+  work: (url: string) => Promise<Result>,
+): Promise<Result> {
+  if (url) return work(url);
+  const postgres = await startPrivatePostgres(dataDir);
+  return work(postgres.url).finally(() => postgres.stop());
+}
+
+function openFile(path: string, flags: 'r' | 'w', shown = path): Promise<FileHandle> {
+  return open(path, flags, 0o600).catch(({ code }: NodeJS.ErrnoException) => {
+    throw new SetupError(`Cannot ${flags === 'r' ? 'read' : 'write'} ${shown} (${code}).`);
+  });
+}
+
+/** Saves one snapshot of the database, also while the hub runs. The file has its name only once it is whole. */
+export async function backUp(env: Variables, file: string): Promise<string> {
+  const { given, dataDir } = checkSettings(env);
+  if (existsSync(file)) throw new SetupError(`${file} exists, and a backup replaces nothing. Choose another name.`);
+  if (!given['DATABASE_URL'] && !hasCluster(dataDir)) {
+    throw new SetupError(`There is no hub in ${dataDir}. Set HUB_DATA_DIR or DATABASE_URL as the hub has them.`);
+  }
+  await onDatabase(given['DATABASE_URL'] ?? (await runningUrl(dataDir)), dataDir, async (url) => {
+    const { major, tables } = await describeDatabase(url);
+    if (tables === 0) throw new SetupError('The database is empty. Set DATABASE_URL as the hub has it.');
+    const draft = `${file}.partial`;
+    const output = await openFile(draft, 'w', file);
+    try {
+      await runClient(clientProgram('pg_dump', dataDir, major), DUMP, url, ['ignore', output.fd]);
+      await output.sync();
+      await rename(draft, file);
+    } finally {
+      await output.close();
+      await rm(draft, { force: true });
+    }
+  });
+  const secret = given['HUB_SECRET'] ? 'HUB_SECRET' : `the secret in ${join(dataDir, 'secret')}`;
+  return `Saved ${resolve(file)}\nA restore also needs ${secret}, which is not in it. Keep a copy of that elsewhere.`;
+}
+
+async function secretOf({ given, dataDir }: Installation): Promise<string> {
+  if (given['HUB_SECRET']) return given['HUB_SECRET'];
+  if (existsSync(join(dataDir, 'secret'))) return (await storedSecret(dataDir, 'secret')).value;
+  throw new SetupError(
+    `A backup opens only with its hub's secret. Set HUB_SECRET, or copy that hub's file "secret" into ${dataDir}.`,
+  );
+}
+
+/** Opens the database as a hub would, but runs no job, so nothing is sent or paid. */
+async function auditRestored(variables: Variables): Promise<string> {
+  const settings = readSettings({ ...NOT_YET_KNOWN, ...variables });
+  await migrateDatabase(settings.DATABASE_URL);
+  const hub = await openHub(settings);
+  try {
+    await hub.pool.query('ANALYZE');
+    const { problems } = await auditBooks(hub, SYSTEM);
+    const found = problems.map(({ check, subject_id, detail }) => `\n  ${check}, ${subject_id}: ${detail}`);
+    if (found.length > 0) throw new SetupError(`Its books do not balance:${found.join('')}`);
+    const [tenants, tasks] = await Promise.all([hub.db.tenant.count(), hub.db.task.count()]);
+    const stripe = '\nPayouts are off until you call POST /a2a/v1/admin/stripe/reconcile.';
+    return `Restored. Tenants: ${tenants}. Tasks: ${tasks}. The books balance.${settings.STRIPE_SECRET_KEY ? stripe : ''}`;
+  } finally {
+    await hub.close();
+  }
+}
+
+/** Fills an empty database from a backup, whole or not at all, and audits it. */
+export async function restore(env: Variables, file: string): Promise<string> {
+  const installation = checkSettings(env);
+  const { given, dataDir } = installation;
+  const secret = await secretOf(installation);
+  const input = await openFile(file, 'r');
+  return onDatabase(given['DATABASE_URL'], dataDir, async (url) => {
+    const { major, tables } = await describeDatabase(url);
+    if (tables > 0) {
+      throw new SetupError(
+        'The database is not empty, and a restore replaces nothing. Name an empty one in DATABASE_URL, or a new HUB_DATA_DIR.',
+      );
+    }
+    await runClient(clientProgram('pg_restore', dataDir, major), RESTORE, url, [input.fd, 'ignore']);
+    return auditRestored({ ...given, DATABASE_URL: url, HUB_SECRET: secret }).catch((error: unknown) => {
+      throw error instanceof SetupError
+        ? new SetupError(`The backup was restored, with a problem. ${error.message}`)
+        : error;
+    });
+  }).finally(() => input.close());
+}

@@ -1,0 +1,124 @@
+import type { EraseInput, Erasure } from '@a2a-hub/contracts/operations';
+import type { Dispute } from '@a2a-hub/contracts/settlements';
+import { recordAudit } from '../events/audit-trail.ts';
+import { scheduleJobs } from '../events/outbox.ts';
+import { type Actor, readableTenant } from '../platform/actor.ts';
+import { later, MINUTE_MS } from '../platform/clock.ts';
+import type { Transaction } from '../platform/database.ts';
+import { invalidField, notFound } from '../platform/errors.ts';
+import { Prisma } from '../platform/generated/client.ts';
+import type { Hub } from '../platform/hub.ts';
+import { transact } from '../platform/transaction.ts';
+import { visibleTenant } from '../tenants/tenants.ts';
+import { eraseRetiredAgents } from './erase-agents.ts';
+import { ERASED_TEXT, eraseTasks } from './erase-tasks.ts';
+
+/** Its subject is the tenant, and it exists until the erasure is done. */
+export const ERASE_JOB = 'tenant.erase';
+const REQUESTED = 'tenant.erasure_requested';
+const LOOK_AGAIN_MS = 10 * MINUTE_MS;
+
+/** The audit trail is the record of a request. */
+async function requestedAt(db: Transaction, tenantId: string): Promise<Date | undefined> {
+  const where = { subject_id: tenantId, action: REQUESTED };
+  return (await db.auditRecord.findFirst({ where, orderBy: { id: 'desc' } }))?.created_at;
+}
+
+function countTasksLeft(db: Transaction, tenantId: string, until: Date): Promise<number> {
+  return db.task.count({ where: { requester_id: tenantId, erased_at: null, created_at: { lte: until } } });
+}
+
+async function erasureView(db: Transaction, tenantId: string): Promise<Erasure> {
+  const until = await requestedAt(db, tenantId);
+  if (!until) throw notFound('erasure');
+  const isPending = (await db.outbox.count({ where: { kind: ERASE_JOB, subject_id: tenantId } })) > 0;
+  return {
+    tenant_id: tenantId,
+    status: isPending ? 'pending' : 'done',
+    tasks_left: isPending ? await countTasksLeft(db, tenantId, until) : 0,
+    requested_at: until.toISOString(),
+  };
+}
+
+/** Starts to erase all that the tenant has written so far. Its money, keys, members and listed agents stay. */
+export async function requestErasure(hub: Hub, actor: Actor, tenantId: string, input: EraseInput): Promise<Erasure> {
+  const own = readableTenant(actor, 'admin');
+  return transact(hub, actor, async (tx) => {
+    await visibleTenant(tx, tenantId, own);
+    if (input.confirm !== tenantId) {
+      throw invalidField('confirm', "An erasure cannot be undone. To go ahead, give the tenant's id here too.");
+    }
+    await recordAudit(hub, tx, actor, { action: REQUESTED, subject_id: tenantId, tenant_id: tenantId });
+    await scheduleJobs(hub, tx, [{ kind: ERASE_JOB, subject_id: tenantId, due_at: hub.clock.now() }]);
+    return erasureView(tx, tenantId);
+  });
+}
+
+export async function getErasure(hub: Hub, actor: Actor, tenantId: string): Promise<Erasure> {
+  await visibleTenant(hub.db, tenantId, readableTenant(actor, 'read', 'admin'));
+  return erasureView(hub.db, tenantId);
+}
+
+/** A requester erases every word about its task, and an executor its own. The amounts and the ruling stay. */
+function withoutWords(dispute: Dispute, isRequester: boolean): Dispute {
+  const { reason, statements, resolution } = dispute;
+  const erasesNote = resolution?.note && (isRequester || resolution.by === 'concession');
+  return {
+    ...dispute,
+    reason: isRequester ? ERASED_TEXT : reason,
+    statements: statements.map((said) =>
+      isRequester || said.party === 'executor' ? { ...said, message: ERASED_TEXT } : said,
+    ),
+    resolution: erasesNote ? { ...resolution, note: ERASED_TEXT } : resolution,
+  };
+}
+
+/** False while one of the disputes is open. */
+async function eraseDisputes(hub: Hub, tenantId: string, until: Date): Promise<boolean> {
+  const disputed = await hub.db.settlement.findMany({
+    where: {
+      OR: [{ payer_id: tenantId }, { payee_id: tenantId }],
+      dispute: { not: Prisma.DbNull },
+      created_at: { lte: until },
+    },
+    select: { id: true, payer_id: true, dispute: true, settled_at: true },
+  });
+  for (const { id, payer_id, dispute } of disputed.filter((row) => row.settled_at)) {
+    const data = { dispute: withoutWords(dispute as Dispute, payer_id === tenantId) };
+    const { count } = await hub.db.settlement.updateMany({ where: { id, dispute: { equals: dispute! } }, data });
+    // The other party erased its words meanwhile.
+    if (count === 0) return false;
+  }
+  return disputed.every((row) => row.settled_at);
+}
+
+/** Ratings stay, so that nobody can rewrite a reputation by erasing. */
+async function eraseReviews(hub: Hub, tenantId: string, until: Date): Promise<void> {
+  await hub.db.review.updateMany({
+    where: { reviewer_id: tenantId, comment: { not: null }, created_at: { lte: until } },
+    data: { comment: null },
+  });
+  await hub.db.review.updateMany({
+    where: { agent_tenant_id: tenantId, replied_at: { lte: until } },
+    data: { reply: null, replied_at: null },
+  });
+}
+
+/** Erases what can be erased now, and comes back for what is still in use. */
+export async function eraseTenant(hub: Hub, tenantId: string): Promise<Date | null> {
+  const until = await requestedAt(hub.db, tenantId);
+  if (!until) return null;
+  const tasks = Prisma.sql`
+    SELECT id FROM tasks WHERE requester_id = ${tenantId} AND erased_at IS NULL AND created_at <= ${until}`;
+  if (!(await eraseTasks(hub, tasks, hub.clock.now()))) return hub.clock.now();
+  await eraseReviews(hub, tenantId, until);
+  await hub.db.delivery.deleteMany({
+    where: { tenant_id: tenantId, status: { not: 'pending' }, created_at: { lte: until } },
+  });
+  const finished = [
+    (await countTasksLeft(hub.db, tenantId, until)) === 0,
+    await eraseDisputes(hub, tenantId, until),
+    await eraseRetiredAgents(hub, tenantId),
+  ];
+  return finished.every(Boolean) ? null : later(hub.clock.now(), LOOK_AGAIN_MS);
+}
