@@ -42,25 +42,24 @@ CREATE INDEX audit_records_subject_id_id_idx ON audit_records (subject_id, id);
 CREATE TRIGGER audit_records_are_final BEFORE UPDATE OR DELETE OR TRUNCATE ON audit_records
   FOR EACH STATEMENT EXECUTE FUNCTION forbid_change();
 
--- Logs consecutive events of one subject, and queues them for their consumers.
-CREATE FUNCTION log_events(logged jsonb) RETURNS void LANGUAGE plpgsql AS $$
+-- Logs events, which are consecutive within each subject, and queues them for their consumers.
+CREATE FUNCTION log_events(logged jsonb) RETURNS void LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
-  INSERT INTO events SELECT * FROM jsonb_populate_recordset(NULL::events, logged);
+  WITH event AS (
+    INSERT INTO events SELECT * FROM jsonb_populate_recordset(NULL::events, logged) RETURNING subject_id, seq)
   INSERT INTO event_outbox (subject_id, first_seq, last_seq)
-  VALUES (logged -> 0 ->> 'subject_id', (logged -> 0 ->> 'seq')::integer, (logged -> -1 ->> 'seq')::integer);
+  SELECT subject_id, min(seq), max(seq) FROM event GROUP BY subject_id;
 END $$;
 
--- Sets when each {kind, subject_id, due_at} is next looked at. A null due_at clears it.
-CREATE FUNCTION schedule_jobs(jobs jsonb) RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-  job record;
+-- Sets when each {kind, subject_id, due_at} is next looked at. A null due_at clears it. Of two for one job, the last counts.
+CREATE FUNCTION schedule_jobs(jobs jsonb) RETURNS void LANGUAGE plpgsql
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_hashjoin = off SET enable_mergejoin = off AS $$
 BEGIN
-  FOR job IN SELECT * FROM jsonb_to_recordset(jobs) AS j(kind text, subject_id text, due_at timestamptz) LOOP
-    IF job.due_at IS NULL THEN
-      DELETE FROM outbox WHERE kind = job.kind AND subject_id = job.subject_id;
-    ELSE
-      INSERT INTO outbox (kind, subject_id, due_at) VALUES (job.kind, job.subject_id, job.due_at)
-      ON CONFLICT (kind, subject_id) DO UPDATE SET due_at = excluded.due_at, revision = excluded.revision, failures = 0;
-    END IF;
-  END LOOP;
+  WITH job AS (
+    SELECT DISTINCT ON (kind, subject_id) kind, subject_id, due_at
+    FROM jsonb_populate_recordset(NULL::outbox, jobs) WITH ORDINALITY ORDER BY kind, subject_id, ordinality DESC),
+  cleared AS (
+    DELETE FROM outbox USING job WHERE job.due_at IS NULL AND (outbox.kind, outbox.subject_id) = (job.kind, job.subject_id))
+  INSERT INTO outbox (kind, subject_id, due_at) SELECT * FROM job WHERE job.due_at IS NOT NULL
+  ON CONFLICT (kind, subject_id) DO UPDATE SET due_at = excluded.due_at, revision = excluded.revision, failures = 0;
 END $$;

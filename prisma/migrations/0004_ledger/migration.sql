@@ -49,35 +49,36 @@ CREATE TRIGGER entries_are_final BEFORE UPDATE OR DELETE OR TRUNCATE ON entries
   FOR EACH STATEMENT EXECUTE FUNCTION forbid_change();
 
 -- Whoever inserts entries, they sum to zero in the transfer's currency, and the balances follow them.
-CREATE FUNCTION apply_entries() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE FUNCTION apply_entries() RETURNS trigger LANGUAGE plpgsql
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_hashjoin = off SET enable_mergejoin = off AS $$
 DECLARE
-  moved record;
+  wrong text;
 BEGIN
-  FOR moved IN
-    SELECT transfer_id, wallet_id,
-      sum(sum(amount_micros)) OVER (PARTITION BY transfer_id) AS transfer_total,
+  SELECT transfer_id INTO wrong FROM inserted GROUP BY transfer_id HAVING sum(amount_micros) <> 0 LIMIT 1;
+  IF FOUND THEN
+    RAISE EXCEPTION 'the entries of % do not sum to zero', wrong;
+  END IF;
+  WITH moved AS (
+    SELECT wallet_id, (SELECT currency FROM transfers WHERE id = transfer_id) AS currency,
       coalesce(sum(amount_micros) FILTER (WHERE account = 'promotional'), 0) AS promotional,
       coalesce(sum(amount_micros) FILTER (WHERE account = 'paid_in'), 0) AS paid_in,
       coalesce(sum(amount_micros) FILTER (WHERE account = 'earned'), 0) AS earned,
       coalesce(sum(amount_micros) FILTER (WHERE account = 'held'), 0) AS held,
       coalesce(sum(amount_micros) FILTER (WHERE account = 'debt'), 0) AS debt
-    FROM inserted GROUP BY transfer_id, wallet_id
-  LOOP
-    IF moved.transfer_total <> 0 THEN
-      RAISE EXCEPTION 'the entries of % do not sum to zero', moved.transfer_id;
-    END IF;
-    CONTINUE WHEN moved.wallet_id IS NULL;
+    FROM inserted WHERE wallet_id IS NOT NULL GROUP BY 1, 2),
+  applied AS (
     UPDATE wallets SET
       promotional_micros = promotional_micros + moved.promotional,
       paid_in_micros = paid_in_micros + moved.paid_in,
       earned_micros = earned_micros + moved.earned,
       held_micros = held_micros + moved.held,
       debt_micros = debt_micros + moved.debt
-    WHERE id = moved.wallet_id AND currency = (SELECT currency FROM transfers WHERE id = moved.transfer_id);
-    IF NOT FOUND THEN
-      RAISE EXCEPTION '% is not a wallet in the currency of %', moved.wallet_id, moved.transfer_id;
-    END IF;
-  END LOOP;
+    FROM moved WHERE wallets.id = moved.wallet_id AND wallets.currency = moved.currency
+    RETURNING moved.wallet_id, moved.currency)
+  SELECT wallet_id INTO wrong FROM (SELECT wallet_id, currency FROM moved EXCEPT TABLE applied) AS unapplied LIMIT 1;
+  IF FOUND THEN
+    RAISE EXCEPTION '% is not a wallet in the currency of its transfer', wrong;
+  END IF;
   RETURN NULL;
 END $$;
 CREATE TRIGGER entries_move_balances AFTER INSERT ON entries REFERENCING NEW TABLE AS inserted
@@ -93,85 +94,115 @@ BEGIN
   WHERE amount <> 0;
 END $$;
 
--- Moves `amount` into `held`, from promotional, paid-in and earned money in that order.
-CREATE FUNCTION place_hold(transfer transfers, payer_id text, amount bigint, already_held boolean)
-RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-  payer       wallets;
-  available   bigint;
-  promotional bigint;
-  paid_in     bigint;
-BEGIN
-  SELECT * INTO payer FROM wallets WHERE id = payer_id FOR NO KEY UPDATE;
-  available := CASE WHEN payer.debt_micros = 0 OR already_held
-    THEN payer.promotional_micros + payer.paid_in_micros + payer.earned_micros ELSE 0 END;
-  IF available < amount THEN
-    PERFORM refuse(jsonb_build_object('reason', 'insufficient_funds', 'currency', transfer.currency,
-      'required', amount::text, 'available', available::text, 'debt', (-coalesce(payer.debt_micros, 0))::text));
-  END IF;
-  promotional := least(amount, payer.promotional_micros);
-  paid_in := least(amount - promotional, payer.paid_in_micros);
-  PERFORM write_transfer(transfer,
-    array_fill(payer_id, ARRAY[4]),
-    ARRAY['promotional', 'paid_in', 'earned', 'held'],
-    ARRAY[-promotional, -paid_in, promotional + paid_in - amount, amount]);
-END $$;
+-- One move, as `ledger/holds.ts` builds it.
+CREATE TYPE hold_move AS (
+  transfer transfers, amount_micros bigint, fee_micros bigint, payer_id text COLLATE "C", payee_id text COLLATE "C",
+  payee_tenant_id text, already_held boolean);
 
--- Ends a hold: `charge` less `fee` goes to the payee, and the rest returns to the accounts it came from.
+-- The entries that end holds: the charge less the fee goes to the payee, and the rest returns to the accounts it came from.
 -- Promotional money stays promotional in the payee's wallet and in the fee, so it never becomes cash.
-CREATE FUNCTION end_hold(transfer transfers, payee_id text, payee_tenant_id text, charge bigint, fee bigint)
-RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION entries_that_end(moves hold_move[]) RETURNS entries[] LANGUAGE plpgsql AS $$
 DECLARE
   hold            record;
   promotional     bigint;
   paid_in         bigint;
   promotional_fee bigint;
+  legs            entries[];
 BEGIN
-  SELECT max(wallet_id) AS payer_id,
-    sum(amount_micros) FILTER (WHERE account = 'held')::bigint AS amount,
-    coalesce(-sum(amount_micros) FILTER (WHERE account = 'promotional'), 0)::bigint AS promotional,
-    coalesce(-sum(amount_micros) FILTER (WHERE account = 'paid_in'), 0)::bigint AS paid_in,
-    coalesce(-sum(amount_micros) FILTER (WHERE account = 'earned'), 0)::bigint AS earned
-  INTO hold FROM entries WHERE transfer_id = transfer.ends_hold_id;
-  IF (0 <= fee AND fee <= charge AND charge <= hold.amount) IS NOT TRUE THEN
-    RAISE EXCEPTION 'hold % cannot pay % with a fee of %', transfer.ends_hold_id, charge, fee;
-  END IF;
-  IF charge > 0 THEN
-    INSERT INTO wallets (id, tenant_id, currency, created_at)
-    VALUES (payee_id, payee_tenant_id, transfer.currency, transfer.created_at) ON CONFLICT DO NOTHING;
-  END IF;
-  promotional := least(charge, hold.promotional);
-  paid_in := least(charge - promotional, hold.paid_in);
-  promotional_fee := div(fee::numeric * promotional, greatest(charge, 1));
-  PERFORM write_transfer(transfer,
-    ARRAY[hold.payer_id, hold.payer_id, hold.payer_id, hold.payer_id, payee_id, payee_id, NULL, NULL],
-    ARRAY['held', 'promotional', 'paid_in', 'earned', 'promotional', 'earned', 'promotional_fees', 'fees'],
-    ARRAY[
-      -hold.amount, hold.promotional - promotional, hold.paid_in - paid_in, hold.earned - (charge - promotional - paid_in),
-      promotional - promotional_fee, (charge - promotional) - (fee - promotional_fee),
-      promotional_fee, fee - promotional_fee]);
-END $$;
-
--- Applies a list of hold moves, as `ledger/holds.ts` builds them.
-CREATE FUNCTION move_holds(moves jsonb) RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-  move     jsonb;
-  transfer transfers;
-BEGIN
-  FOR i IN 0 .. jsonb_array_length(moves) - 1 LOOP
-    move := moves -> i;
-    transfer := jsonb_populate_record(NULL::transfers, move -> 'transfer');
-    IF transfer.ends_hold_id IS NULL THEN
-      PERFORM place_hold(transfer, move ->> 'payer_id', (move ->> 'amount_micros')::bigint,
-        (move -> 'already_held')::boolean);
-    ELSE
-      PERFORM end_hold(transfer, move ->> 'payee_id', move ->> 'payee_tenant_id',
-        (move ->> 'amount_micros')::bigint, (move ->> 'fee_micros')::bigint);
+  FOR hold IN
+    SELECT (transfer).id, move.amount_micros AS charge, fee_micros AS fee, payee_id, source.*
+    FROM unnest(moves) AS move, LATERAL (
+      SELECT max(wallet_id) AS payer_id,
+        sum(amount_micros) FILTER (WHERE account = 'held')::bigint AS amount,
+        coalesce(-sum(amount_micros) FILTER (WHERE account = 'promotional'), 0)::bigint AS promotional,
+        coalesce(-sum(amount_micros) FILTER (WHERE account = 'paid_in'), 0)::bigint AS paid_in,
+        coalesce(-sum(amount_micros) FILTER (WHERE account = 'earned'), 0)::bigint AS earned
+      FROM entries WHERE transfer_id = (transfer).ends_hold_id) AS source
+    WHERE (transfer).ends_hold_id IS NOT NULL
+  LOOP
+    IF (0 <= hold.fee AND hold.fee <= hold.charge AND hold.charge <= hold.amount) IS NOT TRUE THEN
+      RAISE EXCEPTION 'the hold that % ends cannot pay % with a fee of %', hold.id, hold.charge, hold.fee;
     END IF;
+    promotional := least(hold.charge, hold.promotional);
+    paid_in := least(hold.charge - promotional, hold.paid_in);
+    promotional_fee := div(hold.fee::numeric * promotional, greatest(hold.charge, 1));
+    legs := legs || ARRAY[
+      (hold.id, 1, hold.payer_id, 'held', -hold.amount),
+      (hold.id, 2, hold.payer_id, 'promotional', hold.promotional - promotional),
+      (hold.id, 3, hold.payer_id, 'paid_in', hold.paid_in - paid_in),
+      (hold.id, 4, hold.payer_id, 'earned', hold.earned - (hold.charge - promotional - paid_in)),
+      (hold.id, 5, hold.payee_id, 'promotional', promotional - promotional_fee),
+      (hold.id, 6, hold.payee_id, 'earned', (hold.charge - promotional) - (hold.fee - promotional_fee)),
+      (hold.id, 7, NULL, 'promotional_fees', promotional_fee),
+      (hold.id, 8, NULL, 'fees', hold.fee - promotional_fee)]::entries[];
   END LOOP;
+  RETURN legs;
 END $$;
 
-CREATE FUNCTION lock_wallets(ids text[]) RETURNS void LANGUAGE plpgsql AS $$
+-- The entries that place holds, each from what the ones before it left of promotional, paid-in and earned money in that order.
+CREATE FUNCTION entries_that_hold(moves hold_move[]) RETURNS entries[] LANGUAGE plpgsql AS $$
+DECLARE
+  hold        record;
+  payer       wallets;
+  available   bigint;
+  promotional bigint;
+  paid_in     bigint;
+  earned      bigint;
+  legs        entries[];
 BEGIN
-  PERFORM FROM wallets WHERE id = ANY (ids) ORDER BY id FOR NO KEY UPDATE;
+  FOR hold IN
+    SELECT (transfer).id, (transfer).currency, amount_micros AS amount, payer_id, already_held,
+      (SELECT wallets FROM wallets WHERE id = payer_id) AS wallet
+    FROM unnest(moves) WITH ORDINALITY WHERE (transfer).ends_hold_id IS NULL ORDER BY payer_id, ordinality
+  LOOP
+    IF payer.id IS DISTINCT FROM hold.payer_id THEN
+      payer := hold.wallet;
+    END IF;
+    available := CASE WHEN payer.debt_micros = 0 OR hold.already_held
+      THEN payer.promotional_micros + payer.paid_in_micros + payer.earned_micros ELSE 0 END;
+    IF available < hold.amount THEN
+      PERFORM refuse(jsonb_build_object('reason', 'insufficient_funds', 'currency', hold.currency,
+        'required', hold.amount::text, 'available', available::text, 'debt', (-coalesce(payer.debt_micros, 0))::text));
+    END IF;
+    promotional := least(hold.amount, payer.promotional_micros);
+    paid_in := least(hold.amount - promotional, payer.paid_in_micros);
+    earned := hold.amount - promotional - paid_in;
+    payer.promotional_micros := payer.promotional_micros - promotional;
+    payer.paid_in_micros := payer.paid_in_micros - paid_in;
+    payer.earned_micros := payer.earned_micros - earned;
+    legs := legs || ARRAY[
+      (hold.id, 1, hold.payer_id, 'promotional', -promotional),
+      (hold.id, 2, hold.payer_id, 'paid_in', -paid_in),
+      (hold.id, 3, hold.payer_id, 'earned', -earned),
+      (hold.id, 4, hold.payer_id, 'held', hold.amount)]::entries[];
+  END LOOP;
+  RETURN legs;
+END $$;
+
+-- Locks the wallets by id, as every writer does. Then it ends holds, and only then places holds, which can use what returned.
+CREATE FUNCTION move_holds(given jsonb) RETURNS void LANGUAGE plpgsql
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_hashjoin = off SET enable_mergejoin = off AS $$
+DECLARE
+  moves hold_move[] := ARRAY(SELECT move FROM jsonb_populate_recordset(NULL::hold_move, given) AS move);
+  named text[] := ARRAY(SELECT DISTINCT id FROM unnest(moves), unnest(ARRAY[payer_id, payee_id]) AS id WHERE id IS NOT NULL);
+  locked bigint;
+  legs  entries[];
+BEGIN
+  PERFORM FROM wallets WHERE id = ANY (named) ORDER BY id FOR NO KEY UPDATE;
+  GET DIAGNOSTICS locked = ROW_COUNT;
+  IF locked < cardinality(named) THEN
+    INSERT INTO wallets (id, tenant_id, currency, created_at)
+    SELECT payee_id, payee_tenant_id, (transfer).currency, (transfer).created_at FROM unnest(moves)
+    WHERE payee_id IS NOT NULL ORDER BY payee_id ON CONFLICT DO NOTHING;
+    PERFORM FROM wallets WHERE id = ANY (named) ORDER BY id FOR NO KEY UPDATE;
+  END IF;
+  INSERT INTO transfers SELECT (transfer).* FROM unnest(moves);
+  legs := entries_that_end(moves);
+  IF legs IS NOT NULL THEN
+    INSERT INTO entries SELECT * FROM unnest(legs) WHERE amount_micros <> 0;
+  END IF;
+  legs := entries_that_hold(moves);
+  IF legs IS NOT NULL THEN
+    INSERT INTO entries SELECT * FROM unnest(legs) WHERE amount_micros <> 0;
+  END IF;
 END $$;

@@ -120,27 +120,13 @@ CREATE INDEX settlements_payer_id_id_idx ON settlements (payer_id, id);
 CREATE INDEX settlements_payee_id_id_idx ON settlements (payee_id, id);
 CREATE INDEX settlements_open_idx ON settlements (status, id) WHERE settled_at IS NULL;
 
--- Writes one change to one task, as `tasks/draft.ts` builds it. A refusal raises, so that nothing of it stays.
-CREATE FUNCTION commit_change(change jsonb) RETURNS void LANGUAGE plpgsql AS $$
+-- Writes the rows of tasks, their attempts and their settlements, under the guard of each task's version.
+CREATE FUNCTION write_tasks(changes jsonb) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
-  task       tasks := jsonb_populate_record(NULL::tasks, change -> 'task');
-  attempt    attempts;
-  settlement settlements;
+  written bigint;
+  wrong   text;
 BEGIN
-  IF change ? 'claims' THEN
-    PERFORM take_claims(change -> 'claims', (change ->> 'at')::timestamptz);
-  END IF;
-
-  IF task.version = 1 THEN
-    IF task.parent_task_id IS NOT NULL THEN
-      PERFORM FROM tasks parent JOIN attempts ON attempts.task_id = parent.id AND attempts.number = parent.last_attempt
-      WHERE parent.id = task.parent_task_id AND parent.completed_at IS NULL AND attempts.assignment = task.parent_assignment;
-      IF NOT FOUND THEN
-        PERFORM refuse('{"reason": "parent_ended"}');
-      END IF;
-    END IF;
-    INSERT INTO tasks VALUES (task.*);
-  ELSE
+  IF changes ? 'changed_tasks' THEN
     UPDATE tasks SET
       version = task.version, executor_id = task.executor_id, executor_tenant_id = task.executor_tenant_id,
       status = task.status, status_at = task.status_at, status_message_seq = task.status_message_seq,
@@ -148,22 +134,16 @@ BEGIN
       input_bytes = task.input_bytes, content_bytes = task.content_bytes, heard = task.heard,
       lone_message = task.lone_message, acceptance_note = task.acceptance_note, error = task.error,
       completed_at = task.completed_at
-    WHERE id = task.id AND version = task.version - 1;
-    IF NOT FOUND THEN
+    FROM jsonb_populate_recordset(NULL::tasks, changes -> 'changed_tasks') AS task
+    WHERE tasks.id = task.id AND tasks.version = task.version - 1;
+    GET DIAGNOSTICS written = ROW_COUNT;
+    IF written < jsonb_array_length(changes -> 'changed_tasks') THEN
       PERFORM refuse('{"reason": "stale"}');
     END IF;
   END IF;
 
-  IF change ? 'holds' THEN
-    PERFORM move_holds(change -> 'holds');
-  END IF;
-  IF change ? 'counters' THEN
-    PERFORM move_counters(change -> 'counters');
-  END IF;
-
-  FOR i IN 0 .. coalesce(jsonb_array_length(change -> 'attempts'), 0) - 1 LOOP
-    attempt := jsonb_populate_record(NULL::attempts, change -> 'attempts' -> i);
-    INSERT INTO attempts VALUES (attempt.*)
+  IF changes ? 'attempts' THEN
+    INSERT INTO attempts SELECT * FROM jsonb_populate_recordset(NULL::attempts, changes -> 'attempts')
     ON CONFLICT (task_id, number) DO UPDATE SET
       status = excluded.status, upstream_task_id = excluded.upstream_task_id,
       upstream_context_id = excluded.upstream_context_id, answer_seq = excluded.answer_seq, due_at = excluded.due_at,
@@ -172,62 +152,72 @@ BEGIN
       -- A lease is renewed without a new version, so the change may carry an older end than the row.
       lease_until = CASE WHEN attempts.lease_id = excluded.lease_id
         THEN greatest(attempts.lease_until, excluded.lease_until) ELSE excluded.lease_until END;
-  END LOOP;
+  END IF;
 
-  IF change ? 'settlement' THEN
-    settlement := jsonb_populate_record(NULL::settlements, change -> 'settlement');
-    IF settlement.amount_micros > task.budget_micros THEN
-      RAISE EXCEPTION 'settlement % is above its budget', settlement.id;
-    END IF;
-    IF task.version = 1 THEN
-      INSERT INTO settlements VALUES (settlement.*);
-    ELSE
-      UPDATE settlements SET
-        subscription_id = settlement.subscription_id, payee_id = settlement.payee_id, agent_id = settlement.agent_id,
-        status = settlement.status, currency = settlement.currency, amount_micros = settlement.amount_micros,
-        fee_micros = settlement.fee_micros, fee_bps = settlement.fee_bps, hold_id = settlement.hold_id,
-        counter_keys = settlement.counter_keys, usage = settlement.usage, dispute = settlement.dispute,
-        output_sha256 = settlement.output_sha256, accept_by = settlement.accept_by, settled_at = settlement.settled_at
-      WHERE id = settlement.id;
+  IF changes ? 'new_tasks' THEN
+    WITH task AS (
+      INSERT INTO tasks SELECT * FROM jsonb_populate_recordset(NULL::tasks, changes -> 'new_tasks')
+      RETURNING id, parent_task_id, parent_assignment)
+    SELECT id INTO wrong FROM task WHERE parent_task_id IS NOT NULL AND parent_assignment IS DISTINCT FROM (
+      SELECT assignment FROM tasks parent JOIN attempts ON (task_id, number) = (parent.id, parent.last_attempt)
+      WHERE parent.id = task.parent_task_id AND parent.completed_at IS NULL);
+    IF FOUND THEN
+      PERFORM refuse('{"reason": "parent_ended"}');
     END IF;
   END IF;
 
-  IF change ? 'messages' THEN
-    INSERT INTO messages SELECT * FROM jsonb_populate_recordset(NULL::messages, change -> 'messages');
-  END IF;
-  IF change ? 'chunks' THEN
-    INSERT INTO artifact_chunks SELECT * FROM jsonb_populate_recordset(NULL::artifact_chunks, change -> 'chunks');
-  END IF;
-  IF change ? 'events' THEN
-    PERFORM log_events(change -> 'events');
-  END IF;
-  IF change ? 'jobs' THEN
-    PERFORM schedule_jobs(change -> 'jobs');
-  END IF;
-  IF change ? 'audit' THEN
-    INSERT INTO audit_records SELECT * FROM jsonb_populate_recordset(NULL::audit_records, change -> 'audit');
+  IF changes ? 'settlements' THEN
+    WITH settlement AS (
+      INSERT INTO settlements SELECT * FROM jsonb_populate_recordset(NULL::settlements, changes -> 'settlements')
+      ON CONFLICT (id) DO UPDATE SET
+        subscription_id = excluded.subscription_id, payee_id = excluded.payee_id, agent_id = excluded.agent_id,
+        status = excluded.status, currency = excluded.currency, amount_micros = excluded.amount_micros,
+        fee_micros = excluded.fee_micros, fee_bps = excluded.fee_bps, hold_id = excluded.hold_id,
+        counter_keys = excluded.counter_keys, usage = excluded.usage, dispute = excluded.dispute,
+        output_sha256 = excluded.output_sha256, accept_by = excluded.accept_by, settled_at = excluded.settled_at
+      RETURNING id, task_id, amount_micros)
+    SELECT id INTO wrong FROM settlement WHERE amount_micros > (SELECT budget_micros FROM tasks WHERE id = task_id);
+    IF FOUND THEN
+      RAISE EXCEPTION 'settlement % is above its budget', wrong;
+    END IF;
   END IF;
 END $$;
 
--- Commits many changes at once, and answers for each with null, or with why it wrote nothing. It first locks every
--- task, wallet and counter that they name, in that order and by id, as every other writer does.
-CREATE FUNCTION commit_changes(changes jsonb, task_ids text[], wallet_ids text[], counter_keys text[])
-RETURNS jsonb LANGUAGE plpgsql AS $$
-DECLARE
-  results jsonb := '[]';
+-- Commits changes to many tasks, with one statement for each table: all of them, or none and the reason why.
+-- Like every writer, it locks tasks, then wallets, then counters. Wallets are the busiest, so they come late.
+-- Its plans go by key from the start, since one that was made for a small table would be kept as the table grows.
+CREATE FUNCTION commit_changes(changes jsonb, task_ids text[], at timestamptz) RETURNS jsonb LANGUAGE plpgsql
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_hashjoin = off SET enable_mergejoin = off AS $$
 BEGIN
   PERFORM FROM tasks WHERE id = ANY (task_ids) ORDER BY id FOR NO KEY UPDATE;
-  PERFORM lock_wallets(wallet_ids);
-  PERFORM FROM counters WHERE key = ANY (counter_keys) ORDER BY key FOR NO KEY UPDATE;
-  FOR i IN 0 .. jsonb_array_length(changes) - 1 LOOP
-    BEGIN
-      PERFORM commit_change(changes -> i);
-      results := results || '[null]';
-    EXCEPTION
-      WHEN SQLSTATE 'HB001' THEN results := results || jsonb_build_array(SQLERRM::jsonb);
-      WHEN transaction_rollback THEN RAISE;
-      WHEN OTHERS THEN results := results || jsonb_build_array(jsonb_build_object('reason', 'error', 'message', SQLERRM));
-    END;
-  END LOOP;
-  RETURN results;
+  IF changes ? 'claims' THEN
+    PERFORM take_claims(changes -> 'claims', at);
+  END IF;
+  PERFORM write_tasks(changes);
+  IF changes ? 'messages' THEN
+    INSERT INTO messages SELECT * FROM jsonb_populate_recordset(NULL::messages, changes -> 'messages');
+  END IF;
+  IF changes ? 'chunks' THEN
+    INSERT INTO artifact_chunks SELECT * FROM jsonb_populate_recordset(NULL::artifact_chunks, changes -> 'chunks');
+  END IF;
+  IF changes ? 'audit' THEN
+    INSERT INTO audit_records SELECT * FROM jsonb_populate_recordset(NULL::audit_records, changes -> 'audit');
+  END IF;
+  IF changes ? 'events' THEN
+    PERFORM log_events(changes -> 'events');
+  END IF;
+  IF changes ? 'jobs' THEN
+    PERFORM schedule_jobs(changes -> 'jobs');
+  END IF;
+  IF changes ? 'holds' THEN
+    PERFORM move_holds(changes -> 'holds');
+  END IF;
+  IF changes ? 'counters' THEN
+    PERFORM move_counters(changes -> 'counters');
+  END IF;
+  RETURN NULL;
+EXCEPTION
+  WHEN SQLSTATE 'HB001' THEN RETURN SQLERRM::jsonb;
+  WHEN deadlock_detected THEN RETURN '{"reason": "deadlock"}';
+  WHEN OTHERS THEN RETURN jsonb_build_object('reason', 'error', 'message', SQLERRM);
 END $$;

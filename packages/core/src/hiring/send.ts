@@ -13,6 +13,7 @@ import { scopeIds } from '../platform/scope.ts';
 import type { Offer } from '../tasks/attempts.ts';
 import { commit } from '../tasks/commit.ts';
 import { type EarlierTurn, earlierTurns } from '../tasks/contexts.ts';
+import { keepOpening } from '../tasks/fresh-records.ts';
 import { takeHeadStart } from '../tasks/head-start.ts';
 import { openTask } from '../tasks/opening.ts';
 import { getTask } from '../tasks/reading.ts';
@@ -94,6 +95,7 @@ async function takeOffer(hub: Hub, hire: Hire, offer: Offer): Promise<Task> {
   const view = taskView(actor, recordAfter(null, draft));
   draft.claims.push(...resultClaims(hub, actor, () => view));
   const headStart = takeHeadStart(hub, draft);
+  if (headStart) keepOpening(view, recordAfter(null, draft));
   const state = await commit(hub, draft).catch((error: unknown) => {
     headStart?.abandon();
     throw error;

@@ -65,11 +65,7 @@ export function endHold(cause: TransferCause, end: HoldEnd): HoldMove {
   };
 }
 
-export function walletsOf(moves: HoldMove[]): string[] {
-  return [...new Set(moves.flatMap((move) => [move.payer_id, move.payee_id ?? move.payer_id]))];
-}
-
 /** For holds outside a task's commit. Fails the transaction with the refusal `insufficient_funds`. */
 export async function moveHolds(tx: Transaction, moves: HoldMove[]): Promise<void> {
-  await tx.$executeRaw`SELECT lock_wallets(${walletsOf(moves)}::text[]), move_holds(${sqlJson(moves)}::jsonb)`;
+  await tx.$executeRaw`SELECT move_holds(${sqlJson(moves)}::jsonb)`;
 }

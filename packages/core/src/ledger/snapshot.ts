@@ -7,5 +7,5 @@ export function inSnapshot<Result>(hub: Hub, read: (db: Transaction) => Promise<
   return hub.db.$transaction(read, { isolationLevel: 'RepeatableRead', timeout: 15 * MINUTE_MS });
 }
 
-/** `end_hold` writes the payer's four lines first. The payee's and the fee's follow. */
+/** `entries_that_end` writes the payer's four lines first. The payee's and the fee's follow. */
 export const PAYER_LINES = 4;

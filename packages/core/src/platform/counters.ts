@@ -10,6 +10,5 @@ export interface CounterMove {
 
 /** Fails the transaction with the refusal `cap_reached`. Call it after the wallets are locked, as task commits do. */
 export async function moveCounters(tx: Transaction, moves: CounterMove[]): Promise<void> {
-  const ordered = moves.toSorted((a, b) => Number(a.key > b.key) - Number(a.key < b.key));
-  await tx.$executeRaw`SELECT move_counters(${sqlJson(ordered)}::jsonb)`;
+  await tx.$executeRaw`SELECT move_counters(${sqlJson(moves)}::jsonb)`;
 }

@@ -1,13 +1,12 @@
-import { isDeadlock, prepared } from '../platform/database.ts';
+import { prepared } from '../platform/database.ts';
 import { type Hub, perHub } from '../platform/hub.ts';
 import type { Refusal } from '../platform/refusals.ts';
 
-/** One change, ready for the SQL function `commit_changes`, with the rows that it must lock. */
+/** One change, ready for the SQL function `commit_changes`. */
 export interface Change {
-  json: string;
-  taskIds: string[];
-  walletIds: string[];
-  counterKeys: string[];
+  /** The items of each list, as JSON without its brackets. */
+  lists: [name: string, items: string][];
+  lockedTaskId: string | null;
 }
 
 /** Null when the change was written. */
@@ -19,15 +18,14 @@ interface Waiting {
   reject(error: unknown): void;
 }
 
-/** Each change is a subtransaction, and Postgres slows down past 64 of them in one transaction. */
-const CHANGES_PER_BATCH = 48;
+const CHANGES_PER_BATCH = 128;
 const CHARACTERS_PER_BATCH = 2_000_000;
 const BATCHES_IN_FLIGHT = 2;
 const DEADLOCK_TRIES = 5;
 
-const commitChanges = prepared<{ outcomes: Outcome[] }>(
+const commitChanges = prepared<{ outcome: Outcome | { reason: 'deadlock' } }>(
   'commit_changes',
-  'SELECT commit_changes($1::jsonb, $2::text[], $3::text[], $4::text[]) AS outcomes',
+  'SELECT commit_changes($1::jsonb, $2::text[], $3) AS outcome',
 );
 
 const queueOf = perHub(() => ({ waiting: [] as Waiting[], inFlight: 0 }));
@@ -35,42 +33,45 @@ const queueOf = perHub(() => ({ waiting: [] as Waiting[], inFlight: 0 }));
 function takeBatch(waiting: Waiting[]): Waiting[] {
   let characters = 0;
   const end = waiting.findIndex(({ change }, index) => {
-    characters += change.json.length;
+    for (const [, items] of change.lists) characters += items.length;
     return index === CHANGES_PER_BATCH || (index > 0 && characters > CHARACTERS_PER_BATCH);
   });
   return waiting.splice(0, end === -1 ? waiting.length : end);
 }
 
-async function write(hub: Hub, changes: Change[]): Promise<Outcome[]> {
-  const json = `[${changes.map((change) => change.json).join(',')}]`;
-  const locks = (['taskIds', 'walletIds', 'counterKeys'] as const).map((kind) => [
-    ...new Set(changes.flatMap((change) => change[kind])),
-  ]);
-  for (let tries = 1; ; tries++) {
-    try {
-      const [row] = await commitChanges(hub, json, ...locks);
-      if (row?.outcomes.length !== changes.length) throw new Error('commit_changes did not answer for every change');
-      return row.outcomes;
-    } catch (error) {
-      // Claims and rows that do not exist yet cannot be locked in order, so two batches can still meet.
-      if (!isDeadlock(error) || tries === DEADLOCK_TRIES) throw error;
-    }
+function merged(batch: Waiting[]): string {
+  const lists = new Map<string, string>();
+  for (const [name, items] of batch.flatMap(({ change }) => change.lists)) {
+    lists.set(name, lists.has(name) ? `${lists.get(name)},${items}` : items);
   }
+  return `{${[...lists].map(([name, items]) => `"${name}":[${items}]`).join()}}`;
+}
+
+async function write(hub: Hub, batch: Waiting[]): Promise<Outcome> {
+  const [json, taskIds] = [merged(batch), batch.flatMap(({ change }) => change.lockedTaskId ?? [])];
+  // Rows that do not exist yet cannot be locked in order, so two commits can still meet.
+  for (let tries = 0; tries < DEADLOCK_TRIES; tries++) {
+    const [row] = await commitChanges(hub, json, taskIds, hub.clock.now());
+    if (!row) throw new Error('commit_changes gave no answer');
+    if (row.outcome?.reason !== 'deadlock') return row.outcome;
+  }
+  return { reason: 'error', message: 'it kept meeting a deadlock' };
+}
+
+/** A batch that is refused writes nothing, and is halved until each refusal has found its own change. */
+async function settle(hub: Hub, batch: Waiting[]): Promise<void> {
+  const outcome = await write(hub, batch);
+  if (outcome === null || batch.length === 1) return batch.forEach((waiting) => waiting.resolve(outcome));
+  const half = Math.ceil(batch.length / 2);
+  await settle(hub, batch.slice(0, half));
+  await settle(hub, batch.slice(half));
 }
 
 async function drain(hub: Hub): Promise<void> {
   const queue = queueOf(hub);
   while (queue.waiting.length > 0) {
     const batch = takeBatch(queue.waiting);
-    try {
-      const outcomes = await write(
-        hub,
-        batch.map(({ change }) => change),
-      );
-      batch.forEach((waiting, index) => waiting.resolve(outcomes[index] ?? null));
-    } catch (error) {
-      for (const waiting of batch) waiting.reject(error);
-    }
+    await settle(hub, batch).catch((error: unknown) => batch.forEach((waiting) => waiting.reject(error)));
   }
   queue.inFlight--;
 }

@@ -1,5 +1,4 @@
 import { handOver, type ScheduledJob } from '../events/outbox.ts';
-import { walletsOf } from '../ledger/holds.ts';
 import { insufficientFunds } from '../ledger/wallets.ts';
 import type { Actor } from '../platform/actor.ts';
 import { HubError, notFound } from '../platform/errors.ts';
@@ -7,6 +6,7 @@ import type { Hub } from '../platform/hub.ts';
 import { sqlJson } from '../platform/json.ts';
 import { type Change, type Outcome, submitChange } from './commit-batch.ts';
 import { type Draft, draftOf, invalidState, stateOf } from './draft.ts';
+import { noteCommit } from './fresh-records.ts';
 import { loadState, type TaskState } from './state.ts';
 import { NEXT_JOB, TEND_JOB, wakeTime } from './timers.ts';
 
@@ -32,18 +32,26 @@ function jobsOf(draft: Draft): ScheduledJob[] {
 
 function toChange(draft: Draft, jobs: ScheduledJob[]): Change {
   const { task, attempt, settlement, before, messages, chunks, events, holds, counters, claims, audit } = draft;
-  const attempts = differs(attempt, before?.attempt) ? [...draft.replaced, attempt] : [];
-  const lists = Object.entries({ attempts, messages, chunks, events, holds, counters, claims, jobs, audit });
-  const json = sqlJson({
-    at: draft.now,
-    task,
-    settlement: differs(settlement, before?.settlement) ? settlement : undefined,
-    ...Object.fromEntries(lists.filter(([, list]) => list.length > 0)),
-  });
-  // A new child locks its parent, so that it cannot begin while the parent ends.
-  const lockedTask = before ? task.id : task.parent_task_id;
-  const counterKeys = counters.map(({ key }) => key);
-  return { json, taskIds: lockedTask ? [lockedTask] : [], walletIds: walletsOf(holds), counterKeys };
+  const lists = {
+    [before ? 'changed_tasks' : 'new_tasks']: [task],
+    attempts: differs(attempt, before?.attempt) ? [...draft.replaced, attempt] : [],
+    settlements: differs(settlement, before?.settlement) ? [settlement] : [],
+    messages,
+    chunks,
+    events,
+    holds,
+    counters,
+    claims,
+    jobs,
+    audit,
+  };
+  return {
+    lists: Object.entries(lists)
+      .filter(([, list]) => list.length > 0)
+      .map(([name, list]) => [name, sqlJson(list).slice(1, -1)]),
+    // A new child locks its parent, so that it cannot begin while the parent ends.
+    lockedTaskId: before ? task.id : task.parent_task_id,
+  };
 }
 
 /** The task changed after the draft was begun. */
@@ -74,6 +82,7 @@ export async function commit(hub: Hub, draft: Draft): Promise<TaskState> {
   const outcome = await submitChange(hub, toChange(draft, jobs));
   if (outcome) throw errorFor(draft, outcome);
 
+  noteCommit(hub, draft);
   handOver(hub, jobs);
   if (draft.before && draft.events.length > 0) void hub.bus.publish(taskTopic(task.id));
   if (attempt.pull && (attempt.status === 'queued' || jobs.some((job) => job.kind === NEXT_JOB))) {

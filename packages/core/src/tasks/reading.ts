@@ -5,7 +5,8 @@ import { isDatabaseAway, prepared } from '../platform/database.ts';
 import { notFound } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
 import type { TaskEventData } from './draft.ts';
-import { requested } from './parties.ts';
+import { followFreshRecord } from './fresh-records.ts';
+import { ran, requested } from './parties.ts';
 import { loadRecord, readChunk, readMessage, type TaskRecord } from './record.ts';
 import { eventView, ownAttempts, taskView } from './view.ts';
 import { watchTask } from './watch.ts';
@@ -40,6 +41,9 @@ function unlessAway<Fallback>(fallback: Fallback): (error: unknown) => Fallback 
   };
 }
 
+/** A task that this process has only just begun to run is hardly changed by another, so the first read can wait. */
+const FIRST_LOOK_MS = 200;
+
 /**
  * Answers as soon as the task has ended or needs its requester, or with the task as it is when the signal fires or the
  * time is up. `seen` is the task as the actor has just been shown it.
@@ -52,14 +56,20 @@ export async function waitForTask(
   timeoutMs?: number,
 ): Promise<Task> {
   const watch = watchTask(hub, seen.task_id, signal, timeoutMs);
+  const fresh = followFreshRecord(hub, seen);
   try {
+    if (fresh) await watch.changed(FIRST_LOOK_MS);
     while (!watch.isOver()) {
+      const record = fresh?.current();
+      // Only an executor is shown a task's children, which a fresh record does not know of.
+      if (record && turnIsOver(record.task.status) && !ran(actor, record.attempt)) return taskView(actor, record);
       const [row] = await selectStatus(hub, seen.task_id).catch(unlessAway([]));
       if (row && turnIsOver(row.status)) break;
       await watch.changed();
     }
     return await getTask(hub, actor, seen.task_id);
   } finally {
+    fresh?.release();
     watch.stop();
   }
 }

@@ -7,7 +7,7 @@ const SLOW_POLL_MS = 10 * SECOND_MS;
 
 export interface Watch {
   /** Settles once the task may have changed since the watch began or last woke, or the watch is over. */
-  changed(): Promise<void>;
+  changed(atMostMs?: number): Promise<void>;
   /** The signal has fired, or the time is up. */
   isOver(): boolean;
   stop(): void;
@@ -34,8 +34,10 @@ export function watchTask(hub: Hub, taskId: string, signal: AbortSignal, timeout
   const isOver = (): boolean => timeIsUp || signal.aborted;
   return {
     isOver,
-    async changed() {
+    async changed(atMostMs) {
+      const patience = atMostMs && setTimeout(notify, atMostMs);
       if (!dirty && !isOver()) await new Promise<void>((resolve) => (wake = resolve));
+      clearTimeout(patience);
       dirty = false;
     },
     stop() {
