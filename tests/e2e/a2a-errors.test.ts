@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { reasonIn, WIRE_SERVICE } from '@a2a-hub/a2a/grpc';
 import { Client, credentials, Metadata, status } from '@grpc/grpc-js';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { MARKET } from '../support/a2a-clients.ts';
-import { startAgent, type TestAgent } from '../support/agents.ts';
+import { startAgent, startListener, type TestAgent } from '../support/agents.ts';
 import { bodyOf, startTestHub, type TestHub, type TestTenant } from '../support/hub.ts';
 import { startStockAgent, type StockAgent } from '../support/stock-agents.ts';
 
@@ -60,7 +60,7 @@ function grpcError(operation: string, request: object | Buffer, headers: Record<
   });
 }
 
-/** Makes one call on each binding. All must give the same reason and words; the codes are each binding's own. */
+/** Makes one call on each binding. All must give the same reason; the codes are each binding's own. */
 async function refusal(operation: string, params: any, options: Options = {}) {
   const { agent = agents.plain, headers = { ...buyer.headers, ...V1 } } = options;
   const overRpc = await rpc(envelope(operation, params), options);
@@ -72,7 +72,11 @@ async function refusal(operation: string, params: any, options: Options = {}) {
 
   const { reason } = overRpc.body.error.data[0];
   const { error } = overHttp.body;
-  expect(error).toMatchObject({ code: overHttp.status, status: status[overGrpc.code], message: overGrpc.details });
+  expect(error).toMatchObject({
+    code: overHttp.status,
+    status: status[overGrpc.code],
+    message: overRpc.body.error.message,
+  });
   expect([error.details[0].reason, reasonIn(overGrpc.metadata.get('grpc-status-details-bin')[0])]).toEqual([
     reason,
     reason,
@@ -99,7 +103,6 @@ beforeAll(async () => {
   fussy = await startStockAgent({
     card: {
       capabilities: { streaming: true, extensions: [{ uri: NEEDED, required: true }] },
-      defaultInputModes: ['text', 'image/*'],
     },
   });
   const list = async (card: object) => bodyOf(await seller.post('/agents', card)).agent_id;
@@ -186,21 +189,34 @@ describe('on every binding', () => {
     );
   });
 
-  test("an agent's required extension and media types are enforced", async () => {
+  test("an agent's required extension is enforced, and passed on", async () => {
     const agent = agents.fussy;
-    const file = (mediaType: string) => ({ message: message({ parts: [{ raw: 'AAAA', mediaType }] }) });
     const headers = { ...buyer.headers, ...V1, 'a2a-extensions': `urn:test:unknown, ${NEEDED},${MARKET}` };
-    expect((await refusal('SendMessage', file('image/png'), { agent })).codes).toBe(
+    expect((await refusal('SendMessage', { message: message() }, { agent })).codes).toBe(
       'EXTENSION_SUPPORT_REQUIRED 200/-32008 400 FAILED_PRECONDITION',
     );
-    expect((await refusal('SendMessage', file('video/mp4'), { agent, headers })).codes).toBe(
-      'CONTENT_TYPE_NOT_SUPPORTED 200/-32005 400 INVALID_ARGUMENT',
-    );
 
-    const taken = await rpc(envelope('SendMessage', file('Image/PNG; q=1')), { agent, headers });
+    const taken = await rpc(envelope('SendMessage', { message: message() }), { agent, headers });
     expect(taken.body.result.task.status.state).toBe('TASK_STATE_COMPLETED');
     expect(taken.headers.get('a2a-extensions')).toBe(`${NEEDED}, ${MARKET}`);
     expect(fussy.requests.at(-1)!.headers).toMatchObject({ ...V1, 'a2a-extensions': expect.stringContaining(NEEDED) });
+  });
+
+  test("an agent's refusal of a media type reaches the client under its name, and costs nothing", async () => {
+    const error = { code: -32005, message: 'No videos.' };
+    const listener = await startListener((_request, response) => response.end(JSON.stringify({ error })));
+    onTestFinished(() => listener.close());
+    const card = { name: 'No videos', url: listener.url, protocolVersion: '0.3.0' };
+    const pricing = { model: 'per_task', rate: 1, currency: 'USD' };
+    const agent = bodyOf(await buyer.post('/agents', { card, pricing })).agent_id;
+    const video = { message: message({ parts: [{ raw: 'AAAA', mediaType: 'video/mp4' }] }) };
+    expect(await refusal('SendMessage', video, { agent })).toMatchObject({
+      codes: 'CONTENT_TYPE_NOT_SUPPORTED 200/-32005 400 INVALID_ARGUMENT',
+      message: expect.stringContaining('No videos.'),
+    });
+    expect(bodyOf(await buyer.get(`/tasks?agent_id=${agent}`)).items).toMatchObject([
+      { status: 'rejected', settlement: { status: 'refunded' } },
+    ]);
   });
 
   test("the hub's own refusals keep their HTTP status", async () => {

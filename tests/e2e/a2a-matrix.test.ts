@@ -44,7 +44,7 @@ beforeAll(async () => {
   buyer = await site.newTenant({ credit: 100 });
   const seller = await site.newTenant();
   for (const [index, dialect] of DIALECTS.entries()) {
-    const agent = await startStockAgent({ ...dialect, behaviour: stock, card: { defaultInputModes: ['*/*'] } });
+    const agent = await startStockAgent({ ...dialect, behaviour: stock });
     servers.push(agent);
     agentIds.set(
       A2A_AGENTS[index]!,

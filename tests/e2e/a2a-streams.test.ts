@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { collect, officialClient, rawStream } from '../support/a2a-clients.ts';
+import { testEnvironment } from '../support/core.ts';
 import { bodyOf, eventually, startTestHub, type TestHub, type TestTenant } from '../support/hub.ts';
+import { startHubProcess } from '../support/processes.ts';
 import { startStockAgent, type StockAgent } from '../support/stock-agents.ts';
 
 let site: TestHub;
@@ -34,7 +36,9 @@ async function nextWhere<Event>(events: AsyncIterator<Event>, wanted: (event: Ev
 }
 
 test('chunks cross from the process that holds the agent to the one that holds the client, one by one', async () => {
-  const front = await site.startAnother({}, { worker: false });
+  const env = testEnvironment(site.databaseUrl, { HUB_PUBLIC_URL: site.url, REDIS_URL: process.env.TEST_REDIS_URL });
+  const front = await startHubProcess({ role: 'api', env });
+  onTestFinished(async () => void (await front.stop()));
   const events = rawStream(at(front.url, 'message:stream'), buyer.headers, request('across'));
   expect((await events.next()).value).toMatchObject({ kind: 'task' });
   const turn = await turnFor('across');
@@ -44,7 +48,6 @@ test('chunks cross from the process that holds the agent to the one that holds t
   }
   turn.status('completed');
   expect(await collect(events)).toMatchObject([{ state: 'completed' }]);
-  await front.close();
 });
 
 test('Last-Event-ID resumes a dropped stream with no gap and no repeat, also after the task has ended', async () => {

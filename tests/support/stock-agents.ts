@@ -37,7 +37,10 @@ export interface StockTurn {
   /** Settles when the task is canceled. */
   canceled: Promise<void>;
   status(state: State, content?: Content, metadata?: object): void;
-  artifact(content: Content, options?: { artifactId?: string; append?: boolean; lastChunk?: boolean }): void;
+  artifact(
+    content: Content,
+    options?: { artifactId?: string; append?: boolean; lastChunk?: boolean; metadata?: object },
+  ): void;
   /** Answers with a lone message, and makes no task. */
   reply(content: Content, metadata?: object): void;
 }
@@ -86,8 +89,8 @@ function speaker(old: boolean, ids: { taskId: string; contextId: string }, bus: 
       if (old) bus.publish({ kind: 'status-update', ...update, final: !['working', 'auth_required'].includes(state) });
       else bus.publish(AgentEvent.statusUpdate(sdk.TaskStatusUpdateEvent.fromJSON(update)));
     },
-    artifact(content: Content, { artifactId = 'result', ...flags } = {}) {
-      const update = { ...ids, artifact: { artifactId, parts: parts(content) }, ...flags };
+    artifact(content: Content, { artifactId = 'result', metadata, ...flags }: any = {}) {
+      const update = { ...ids, artifact: { artifactId, parts: parts(content), metadata }, ...flags };
       if (old) bus.publish({ kind: 'artifact-update', ...update });
       else bus.publish(AgentEvent.artifactUpdate(sdk.TaskArtifactUpdateEvent.fromJSON(update)));
     },

@@ -44,6 +44,12 @@ export const A2A_ERRORS = {
 };
 export type ErrorName = keyof typeof A2A_ERRORS;
 
+/**
+ * The code of a task whose agent answered `ContentTypeNotSupported`. The agent decides that, and not its card: most
+ * cards list fewer input modes than their agents take.
+ */
+export const CONTENT_REFUSED = 'content_type_not_supported';
+
 /** The error that an agent answered with, known by its JSON-RPC code or by the reason in its `ErrorInfo`. */
 export function errorNamed({ jsonRpc, reason }: { jsonRpc?: unknown; reason?: unknown }): ErrorName | undefined {
   return (Object.keys(A2A_ERRORS) as ErrorName[]).find(

@@ -1,5 +1,5 @@
 /** A2A's eleven operations, over the hub's commands. Each binding only carries requests here and results back. */
-import { ProtocolError } from '@a2a-hub/a2a/errors';
+import { CONTENT_REFUSED, ProtocolError } from '@a2a-hub/a2a/errors';
 import { MARKET_EXTENSION } from '@a2a-hub/a2a/market';
 import { type Operation, type RequestOf, REQUESTS } from '@a2a-hub/a2a/requests';
 import { toSendResult, toWireTask } from '@a2a-hub/a2a/tasks';
@@ -48,9 +48,12 @@ const HANDLERS: { [Name in Operation]: (call: A2aCall, request: RequestOf<Name>)
   async SendMessage(call, request) {
     const { configuration } = request;
     const accepted = await acceptMessage(call, request);
-    if (configuration?.returnImmediately || turnIsOver(accepted.status)) return toSendResult(accepted, configuration);
-    const task = await waitForTask(call.hub, call.actor, accepted, call.signal);
-    if (call.signal.aborted && !turnIsOver(task.status)) throw cutShort(task.task_id);
+    if (configuration?.returnImmediately) return toSendResult(accepted, configuration);
+    const task = turnIsOver(accepted.status)
+      ? accepted
+      : await waitForTask(call.hub, call.actor, accepted, call.signal);
+    if (!turnIsOver(task.status)) throw cutShort(task.task_id);
+    if (task.error?.code === CONTENT_REFUSED) throw new ProtocolError('ContentTypeNotSupported', task.error.message);
     return toSendResult(task, configuration);
   },
 

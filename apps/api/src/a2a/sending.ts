@@ -1,6 +1,5 @@
 import { ProtocolError } from '@a2a-hub/a2a/errors';
 import { MARKET_EXTENSION, withoutTerms } from '@a2a-hub/a2a/market';
-import { acceptsMediaType } from '@a2a-hub/a2a/media-types';
 import type { SendMessageRequest } from '@a2a-hub/a2a/requests';
 import { contentOf, type WireMessage } from '@a2a-hub/a2a/wire';
 import type { MessageContent } from '@a2a-hub/contracts/content';
@@ -41,19 +40,6 @@ function requireExtensions({ version }: Listing, requested: string[]): void {
   throw new ProtocolError('ExtensionSupportRequired', detail);
 }
 
-/** Only an A2A card declares media types. The other agents have a schema, which hiring checks. */
-function requireMediaTypes({ version }: Listing, { parts }: WireMessage): void {
-  const files = parts.filter((part) => part.mediaType && (part.raw ?? part.url) !== undefined);
-  if (files.length === 0 || version.connection.kind !== 'a2a') return;
-  const modes = [
-    ...new Set([...version.profile.inputModes, ...version.skills.flatMap((skill) => skill.inputModes ?? [])]),
-  ];
-  const refused = files.find(({ mediaType = '' }) => !acceptsMediaType(modes, mediaType));
-  if (!refused) return;
-  const detail = `This agent takes no ${refused.mediaType?.slice(0, 100)} files. Send one of: ${modes.slice(0, 20).join(', ')}.`;
-  throw new ProtocolError('ContentTypeNotSupported', detail);
-}
-
 async function startTask({ hub, actor, listing, extensions }: A2aCall, request: SendMessageRequest): Promise<Task> {
   const { task } = await placeOrder(hub, actor, {
     ...termsOf(request),
@@ -80,10 +66,7 @@ export async function acceptMessage(call: A2aCall, request: SendMessageRequest):
   const { message, configuration } = request;
   const push = configuration?.taskPushNotificationConfig;
   if (push) vetUrl(hub, push.url, 'configuration.taskPushNotificationConfig.url');
-  if (listing) {
-    requireExtensions(listing, call.extensions);
-    requireMediaTypes(listing, message);
-  }
+  if (listing) requireExtensions(listing, call.extensions);
   const task = await runOnce(hub, actor, () =>
     message.taskId ? continueTask(call, message.taskId, message) : startTask(call, request),
   );

@@ -1,5 +1,5 @@
 import type { AgentInterface } from '@a2a-hub/a2a/cards/model';
-import type { ErrorName } from '@a2a-hub/a2a/errors';
+import { CONTENT_REFUSED, type ErrorName } from '@a2a-hub/a2a/errors';
 import { LegacyEvent, LegacyTask } from '@a2a-hub/a2a/legacy';
 import type { SendMessageRequest } from '@a2a-hub/a2a/requests';
 import { type ProtocolVersion, StreamEvent, WireTask } from '@a2a-hub/a2a/wire';
@@ -53,6 +53,8 @@ export function refusal(error: ErrorName | undefined, words: unknown): AgentRefu
     return new AgentRefusal(error, { kind: 'failed', code: 'agent_lost_task', reason });
   }
   const reason = `The agent answered with an error: ${quoteAgent(words, error ?? 'It gave no reason.')}`;
+  if (error === 'ContentTypeNotSupported')
+    return new AgentRefusal(error, { kind: 'rejected', code: CONTENT_REFUSED, reason });
   return new AgentRefusal(error, { kind: 'failed', code: 'agent_error', reason });
 }
 
