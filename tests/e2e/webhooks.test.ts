@@ -1,7 +1,7 @@
 import { pauseAfter } from '@a2a-hub/core/notifications/attempt';
 import { DAY_MS, HOUR_MS } from '@a2a-hub/core/platform/clock';
 import { Webhook } from 'standardwebhooks';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { type RecordedRequest, startAgent, startListener, type TestAgent } from '../support/agents.ts';
 import { bodyOf, eventually, startTestHub, type TestHub, type TestTenant } from '../support/hub.ts';
 
@@ -154,7 +154,113 @@ test("a task's callback_url hears that task alone, under a secret that its tenan
   expect(bodyOf(await seller.get('/deliveries')).items).toEqual([]);
 });
 
+describe('an A2A push config', () => {
+  async function rpc(buyer: TestTenant, method: string, params: object, version = '1.0') {
+    const call = { jsonrpc: '2.0', id: 1, method, params };
+    const { body } = await buyer.post(`${stage.url}/agents/${agentId}/a2a/jsonrpc`, call, { 'a2a-version': version });
+    expect(body).toHaveProperty('result');
+    return body.result;
+  }
+  const gist = ({ body }: RecordedRequest) =>
+    body.artifactUpdate?.artifact.parts[0].text ?? body.statusUpdate.status.state.replace('TASK_STATE_', '');
+
+  test('made after its task has ended is told all that happened, once, with its credentials', async () => {
+    const { buyer, receiver, hire, log } = await setUp();
+    const taskId = await hire();
+    await buyer.get(`/tasks/${taskId}?wait=30`);
+    const authentication = { scheme: 'Bearer', credentials: 'secret-1' };
+    const config = { taskId, id: 'mine', url: receiver.url, token: 'token-1', authentication };
+    expect(await rpc(buyer, 'CreateTaskPushNotificationConfig', config)).toEqual(config);
+    const last = await receiver.received((request) => gist(request) === 'COMPLETED');
+    expect(receiver.requests.map(gist).join()).toMatch(/^SUBMITTED,(WORKING,)?hello,COMPLETED$/);
+    expect(last.headers).toMatchObject({
+      'content-type': 'application/a2a+json',
+      authorization: 'Bearer secret-1',
+      'x-a2a-notification-token': 'token-1',
+    });
+
+    await rpc(buyer, 'CreateTaskPushNotificationConfig', config);
+    const old = { taskId, pushNotificationConfig: { id: 'old', url: `${receiver.url}/old` } };
+    const told = receiver.requests.length;
+    await rpc(buyer, 'tasks/pushNotificationConfig/set', old, '0.3');
+    const { body } = await receiver.received(({ path }) => path === '/old');
+    expect(body).toMatchObject({ kind: 'task', id: taskId, status: { state: 'completed' } });
+    expect((await log()).filter(({ url }) => !url.endsWith('/old'))).toHaveLength(told);
+  });
+
+  test('keeps its order through a failure, and hears nothing once it is deleted', async () => {
+    const { buyer, receiver, answer, hire, attempted, log } = await setUp();
+    const taskId = await hire('wait');
+    const call = await agent.callFor(taskId);
+    answer.status = 503;
+    await rpc(buyer, 'CreateTaskPushNotificationConfig', { taskId, id: 'kept', url: receiver.url });
+    await rpc(buyer, 'CreateTaskPushNotificationConfig', { taskId, id: 'dropped', url: `${receiver.url}/dropped` });
+    await attempted(1);
+    await eventually(async () => (await log()).filter(({ attempts }) => attempts.length > 0).length === 2);
+    await rpc(buyer, 'DeleteTaskPushNotificationConfig', { taskId, id: 'dropped' });
+    await call.callBack('complete', { output: 'late' });
+    await eventually(async () => (await log()).some(({ type }) => type === 'task.completed'));
+    expect(new Set(receiver.requests.map(gist))).toEqual(new Set(['SUBMITTED']));
+
+    answer.status = 200;
+    receiver.requests.length = 0;
+    await eventually(() => {
+      stage.clock.advance(60_000);
+      return receiver.requests.some((request) => gist(request) === 'COMPLETED');
+    });
+    expect(receiver.requests.map(gist).join()).toMatch(/^(SUBMITTED,)+(WORKING,)?late,COMPLETED$/);
+    expect(receiver.requests.filter(({ path }) => path === '/dropped')).toEqual([]);
+  });
+});
+
+describe('a receiver that is silent', () => {
+  async function silentReceiver() {
+    const receiver = await startListener(() => {});
+    onTestFinished(() => receiver.close());
+    return receiver;
+  }
+
+  test('holds up no other webhook', async () => {
+    const [{ buyer, addWebhook, hire, heard, log }, silent] = [await setUp(), await silentReceiver()];
+    const { webhook_id } = bodyOf(await buyer.post('/webhooks', { url: silent.url }));
+    await addWebhook();
+    await hire();
+    await Promise.all([silent.received(), heard('settlement.settled')]);
+    expect((await log(`webhook_id=${webhook_id}`)).flatMap(({ attempts }) => attempts)).toEqual([]);
+    await buyer.delete(`/webhooks/${webhook_id}`);
+  });
+
+  test('is given 15 seconds', async () => {
+    const [{ buyer }, silent] = [await setUp(), await silentReceiver()];
+    const { webhook_id } = bodyOf(await buyer.post('/webhooks', { url: silent.url }));
+    const realTimeout = setTimeout;
+    const hasten = (run: () => void, ms: number, ...rest: []) => realTimeout(run, ms === 15_000 ? 50 : ms, ...rest);
+    const timers = vi.spyOn(globalThis, 'setTimeout').mockImplementation(hasten as any);
+    onTestFinished(() => timers.mockRestore());
+    expect(bodyOf(await buyer.post(`/webhooks/${webhook_id}/test`, {})).attempts).toMatchObject([
+      { status_code: null, error: 'No complete reply came within 15 seconds.' },
+    ]);
+  });
+});
+
 describe('a receiver that keeps failing', () => {
+  test('at a callback_url is tried again when its Retry-After says, and no more after a 410', async () => {
+    const { receiver, answer, hire, log } = await setUp();
+    Object.assign(answer, { status: 429, headers: { 'retry-after': '600' } });
+    await hire('hello', { callback_url: receiver.url });
+    const [last] = await eventually(async () => {
+      const deliveries = await log();
+      return deliveries[0].type === 'settlement.settled' && deliveries[0].attempts.length === 1 && deliveries;
+    });
+    expect(Date.parse(last.next_attempt_at) - Date.parse(last.attempts[0].at)).toBeGreaterThanOrEqual(600_000);
+
+    const calls = receiver.requests.length;
+    answer.status = 410;
+    stage.clock.advance(660_000);
+    await eventually(async () => (await log('status=pending')).length === 0);
+    expect(receiver.requests).toHaveLength(calls + 1);
+  });
+
   test('waits longer each time, and as long as Retry-After asks', () => {
     for (const [index, seconds] of [5, 300, 1800, 7200, 18_000, 36_000, 36_000].entries()) {
       expect(pauseAfter(index + 1)).toBeLessThanOrEqual(seconds * 1000);
