@@ -58,7 +58,11 @@ export const ArtifactChunk = z.object({
 });
 export type ArtifactChunk = z.infer<typeof ArtifactChunk>;
 
-const PartList = z.strictObject({ parts: z.array(Part).min(1) });
+/** Stops at the first wrong part: a long list of them would otherwise fill the memory with reasons. */
+function isPartList(value: unknown): value is { parts: Part[] } {
+  if (typeof value !== 'object' || value === null || !('parts' in value) || !Array.isArray(value.parts)) return false;
+  return Object.keys(value).length === 1 && value.parts.every((part) => Part.safeParse(part).success);
+}
 
 function isFile(part: Part): boolean {
   return part.raw !== undefined || part.url !== undefined;
@@ -67,10 +71,7 @@ function isFile(part: Part): boolean {
 /** Turns a task's `input` or `output` into parts. `fromParts` gives the same value back. */
 export function toParts(value: unknown): Part[] {
   if (typeof value === 'string') return [{ text: value }];
-  if (typeof value === 'object' && value !== null && 'parts' in value && PartList.safeParse(value).success) {
-    const parts = value.parts as Part[];
-    if (parts.length > 1 || parts.some(isFile)) return parts;
-  }
+  if (isPartList(value) && (value.parts.length > 1 || value.parts.some(isFile))) return value.parts;
   return [{ data: value ?? null }];
 }
 

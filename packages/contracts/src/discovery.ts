@@ -16,7 +16,9 @@ function unlessBlank<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.outp
 }
 
 const SkillList = z
-  .union([z.string(), z.array(z.string())])
+  .union([z.string().max(QUERY_CHARACTERS), z.array(z.string().max(QUERY_CHARACTERS)).max(SKILLS_PER_QUERY)], {
+    error: `Give at most ${SKILLS_PER_QUERY} tags, in a list or separated by commas.`,
+  })
   .transform((given) =>
     [given]
       .flat()

@@ -1,5 +1,6 @@
 import { ERROR_STATUS, type ErrorCode, type FieldError } from '@a2a-hub/contracts/errors';
 import type { z } from 'zod';
+import { adviceFor, fieldErrorsOf } from './field-advice.ts';
 
 /** Members that the problem document carries beside `code` and `detail`. */
 export interface ProblemMembers {
@@ -41,13 +42,7 @@ export function invalidField(path: string, message: string, code?: ErrorCode): H
 
 /** Parses a caller's value, or refuses it with the path and the fix for each wrong field. */
 export function parseOrRefuse<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
-  const parsed = schema.safeParse(value, {
-    error: (issue) => (issue.input === undefined ? 'This field is required.' : undefined),
-  });
+  const parsed = schema.safeParse(value, { error: adviceFor });
   if (parsed.success) return parsed.data;
-  throw invalidFields(
-    parsed.error.issues
-      .slice(0, 20)
-      .map(({ path, message }) => ({ path: path.join('.'), message: message.replace(/(?<!\.)$/, '.') })),
-  );
+  throw invalidFields(parsed.error.issues.slice(0, 20).flatMap(fieldErrorsOf));
 }
