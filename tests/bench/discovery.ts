@@ -1,18 +1,11 @@
-// Compares the latency of discovery on a small and a large catalogue, through the HTTP route.
-// Usage: tsx tests/bench/discovery.ts [--small 10000] [--large 100000] [--searches 600]
-import { parseArgs } from 'node:util';
 import { catchUpIndex } from '@a2a-hub/core/discovery/indexer';
 import { startTestHub, type TestHub } from '../support/hub.ts';
+import { startThrowawayPostgres } from '../support/processes.ts';
 import { discover } from '../support/search.ts';
+import { atMost, type Finding, whole } from './findings.ts';
 
 const MAX_RATIO = 3;
-const { values: flags } = parseArgs({
-  options: {
-    small: { type: 'string', default: '10000' },
-    large: { type: 'string', default: '100000' },
-    searches: { type: 'string', default: '600' },
-  },
-});
+const SEARCHES = { warmUp: 100, measured: 1200 };
 
 /** Evenly spread over [0, 1), and the same in every run. */
 function randomFrom(seed: number) {
@@ -89,64 +82,60 @@ function searchesFor(agent: ReturnType<typeof agentOf>, random: Random) {
     'three words': { q: typed },
     sentence: { q: [...own.slice(0, 10), ...several(8, () => wordOf(zipf(random, 200_000)))].join(' ') },
     'typing error': { q: typed.slice(0, 3) + typed.slice(4) },
-    chinese: { q: agent.description['zh-CN']?.slice(5, 15) },
+    Chinese: { q: agent.description['zh-CN']?.slice(5, 15) },
     'words and filters': { q: typed, skills: agent.skill_tags[0], min_reputation: Math.floor(agent.reputation) },
     'skill by price': { skills: agent.skill_tags[0], sort: 'price', max_price: '1.00' },
-    everything: { sort: 'reputation' },
+    'no filter': { sort: 'reputation' },
   };
 }
 
 const p95 = (times: number[]) => times.toSorted((a, b) => a - b)[Math.floor(times.length * 0.95)]!;
 
-const sizes = [Number(flags.small), Number(flags.large)];
-const markets: TestHub[] = [];
-try {
-  for (const size of sizes) {
-    markets.push(await startTestHub({ HUB_ANONYMOUS_RATE_LIMIT: '0' }, { worker: false }));
-    const started = performance.now();
-    await fill(markets.at(-1)!, size);
-    console.log(`Listed and indexed ${size} agents in ${((performance.now() - started) / 1000).toFixed(0)} s.`);
-  }
-
+/** Every search goes to both hubs in turn, so that whatever else the machine does slows both alike. */
+async function timeSearches(markets: TestHub[], sharedAgents: number) {
   const random = randomFrom(7);
-  const runs: { kind: string; market: number; ms: number; found: boolean }[] = [];
-  const WARM_UP = 100;
-  // The two hubs take turns, so that whatever else the machine does slows both alike.
-  while (runs.length < 2 * (WARM_UP + Number(flags.searches))) {
-    const agent = agentOf(Math.floor(random() * sizes[0]!));
+  const runs: { kind: string; ms: number[] }[] = [];
+  while (runs.length < SEARCHES.warmUp + SEARCHES.measured) {
+    const agent = agentOf(Math.floor(random() * sharedAgents));
     if (agent.visibility !== 'public') continue;
     for (const [kind, query] of Object.entries(searchesFor(agent, random))) {
-      if (kind === 'chinese' && !agent.description['zh-CN']) continue;
-      for (const [market, { anonymous }] of markets.entries()) {
+      if (kind === 'Chinese' && !agent.description['zh-CN']) continue;
+      const ms = [];
+      for (const { anonymous } of markets) {
         const started = performance.now();
         const { items } = await discover(anonymous, query);
-        const found = items.some((item: { agent_id: string }) => item.agent_id === agent.id);
-        runs.push({ kind, market, ms: performance.now() - started, found });
+        ms.push(performance.now() - started);
+        if (items.length === 0 && 'q' in query && kind !== 'typing error') throw new Error(`Nothing found: ${query.q}`);
       }
+      runs.push({ kind, ms });
     }
   }
+  return runs.slice(SEARCHES.warmUp);
+}
 
-  const measured = runs.slice(2 * WARM_UP);
-  const rowFor = (kind?: string) => {
-    const [small, large] = [0, 1].map((market) =>
-      measured.filter((run) => run.market === market && (!kind || run.kind === kind)),
-    );
-    const [smallMs, largeMs] = [small!, large!].map((some) => p95(some.map(({ ms }) => ms)));
-    const share = (some: typeof runs) =>
-      `${Math.round((100 * some.filter(({ found }) => found).length) / some.length)}%`;
-    return {
-      [`p95 ms, ${sizes[0]}`]: Math.round(smallMs!),
-      [`p95 ms, ${sizes[1]}`]: Math.round(largeMs!),
-      ratio: Number((largeMs! / smallMs!).toFixed(2)),
-      'its agent on page 1': `${share(small!)}, ${share(large!)}`,
-    };
-  };
-  const kinds = [...new Set(measured.map(({ kind }) => kind))];
-  console.table({ ...Object.fromEntries(kinds.map((kind) => [kind, rowFor(kind)])), all: rowFor() });
-  if (rowFor().ratio > MAX_RATIO) {
-    console.error(`The p95 grew more than ${MAX_RATIO} times.`);
-    process.exitCode = 1;
+/** The p95 of the discovery route with this many agents, against its p95 with a tenth of them. */
+export async function* benchDiscovery(agents = 100_000): AsyncGenerator<Finding> {
+  const sizes = [Math.ceil(agents / 10), agents] as const;
+  const postgres = await startThrowawayPostgres();
+  const markets: TestHub[] = [];
+  try {
+    process.env.TEST_DATABASE_URL = postgres.url;
+    for (const size of sizes) {
+      markets.push(await startTestHub({}, { worker: false }));
+      await fill(markets.at(-1)!, size);
+    }
+    const runs = await timeSearches(markets, sizes[0]);
+    for (const kind of [...new Set(runs.map((run) => run.kind)), 'all searches']) {
+      const some = runs.filter((run) => run.kind === kind || kind === 'all searches');
+      const [smallMs, largeMs] = [p95(some.map(({ ms }) => ms[0]!)), p95(some.map(({ ms }) => ms[1]!))];
+      yield {
+        measure: `Discovery's p95, ${kind}`,
+        figures: `${whole(largeMs)} ms with ${whole(sizes[1])} agents, ${whole(smallMs)} ms with ${whole(sizes[0])}`,
+        ...atMost(MAX_RATIO, largeMs / smallMs),
+      };
+    }
+  } finally {
+    for (const market of markets) await market.close();
+    await postgres.remove();
   }
-} finally {
-  for (const market of markets) await market.close();
 }

@@ -62,6 +62,21 @@ describe('searching by text', () => {
     ]);
   });
 
+  test('a long request favours the listing that has its words in one example, and a translation costs little', async () => {
+    const tenant = await market.newTenant();
+    const list = (name: string, description: unknown, examples: string[]) =>
+      listAgent(tenant, name, description, { examples, visibility: 'private' });
+    await list('Scattered', 'Gardens.', ['prune roses, lay gravel', 'water tulips, mend fences']);
+    await list('Bilingual', { en: 'Gardens.', 'zh-CN': '修剪花木，浇水施肥，铺设石子路。' }, [
+      'prune roses, water tulips',
+      'lay gravel, mend fences',
+    ]);
+    await list('Together', 'Gardens.', ['prune roses, water tulips', 'lay gravel, mend fences']);
+    const { items } = await discover(tenant, { q: 'prune my roses and water the tulips' });
+    expect(items.map((agent: { name: string }) => agent.name)).toEqual(['Together', 'Bilingual', 'Scattered']);
+    expect(items[1].match.fit).toBeGreaterThan(0.97);
+  });
+
   test('a word that only begins like another is no match', async () => {
     expect(await namesFound(anonymous, { q: 'transport' })).toEqual(['Freight']);
   });

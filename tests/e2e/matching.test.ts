@@ -1,7 +1,7 @@
 import { MINUTE_MS, SECOND_MS } from '@a2a-hub/core/platform/clock';
 import { beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { echo, type Script, working } from '../support/agents.ts';
-import { bodyOf, type TestTenant } from '../support/hub.ts';
+import { type ApiClient, bodyOf, type TestTenant } from '../support/hub.ts';
 import { becomes, walletOf } from '../support/money.ts';
 import { namesFound } from '../support/search.ts';
 import { perTask, send, useMarket } from '../support/tasks.ts';
@@ -19,7 +19,7 @@ const seller = (card: Record<string, unknown> = {}, script?: Script) =>
   market.seller(script, { skills: [type], ...card });
 type Seller = Awaited<ReturnType<typeof seller>>;
 
-const quote = async (terms = {}, by = buyer) => bodyOf(await by.post('/tasks/quote', { type, ...terms }));
+const quote = async (terms = {}, by: ApiClient = buyer) => bodyOf(await by.post('/tasks/quote', { type, ...terms }));
 const picked = async (terms = {}, wait = 30) => (await send(buyer, { type, ...terms }, wait)).executor_id;
 const reasons = ({ others }: any) => Object.fromEntries(others.map((other: any) => [other.agent_id, other.reason]));
 
@@ -102,6 +102,20 @@ describe('a quote', () => {
     expect(await walletOf(poor)).toMatchObject({ available: '0.50', held: '0.00' });
     expect(bodyOf(await poor.get('/tasks')).items).toEqual([]);
     expect((await send(poor, { type, input: 'text', budget: 1 }, 30)).executor_id).toBe(chosen.id);
+  });
+
+  test('passes over what the key has no allowance left for, as the send does', async () => {
+    const [trusted, modest] = [await seller(perTask('0.11')), await seller(perTask('0.10'))];
+    await earn(trusted, 5);
+    const limited = market.hub.client(
+      bodyOf(await buyer.post('/keys', { name: 'Limited', limits: { per_day: '0.21' } })).api_key,
+    );
+    expect((await send(limited, { type }, 30)).executor_id).toBe(trusted.id);
+    expect(await quote({}, limited)).toMatchObject({
+      agent_id: modest.id,
+      others: [{ agent_id: trusted.id, reason: 'spend_limit_reached' }],
+    });
+    expect((await send(limited, { type }, 30)).executor_id).toBe(modest.id);
   });
 
   test('puts last an agent whose typical task costs more than the budget', async () => {

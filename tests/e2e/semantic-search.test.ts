@@ -61,6 +61,15 @@ test('filters, privacy and the empty list hold for meaning too', async () => {
   expect(await namesFound(market.anonymous, { q: 'nonsense' })).toEqual([]);
 });
 
+test('HUB_EMBEDDINGS_MIN_SIMILARITY sets how close a meaning must be', async () => {
+  const strict = await market.startAnother({ HUB_EMBEDDINGS_MIN_SIMILARITY: '0.8' }, { worker: false });
+  const halfway = { q: '汽车 vessel' };
+  expect([await namesFound(market.anonymous, halfway), await namesFound(strict.anonymous, halfway)]).toEqual([
+    ['Garage', 'Dealer'],
+    [],
+  ]);
+});
+
 test('the vectors have a pgvector index exactly where the database offers one', async () => {
   const offered = await market.hub.pool.query(`SELECT FROM pg_available_extensions WHERE name = 'vector'`);
   const built = await market.hub.pool.query(`SELECT FROM pg_indexes WHERE indexdef LIKE '%USING hnsw%'`);

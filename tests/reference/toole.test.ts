@@ -39,7 +39,7 @@ test.each([
   }
 
   const requests = readLines('queries.jsonl').map(({ query, agent }) => ({ query, agentId: ids.get(agent)! }));
-  // The ranking's constants were chosen on the first, third, fifth… request, and never on the others.
+  // The ranking's constants were chosen on the first, third, fifth… request. The others only check a chosen method.
   const tuned = await searchQuality(
     anonymous,
     requests.filter((_, line) => line % 2 === 0),

@@ -13,7 +13,8 @@ export interface ListingText {
   examples: string[];
 }
 
-export type Terms = [term: string, weight: number][];
+/** `passages` has a bit for each example that the term is in, and its lowest bit for the rest of the listing. */
+export type Terms = [term: string, weight: number, passages?: number][];
 
 /** A term's weight approaches this the more a listing uses it, so repeating a word soon gains nothing. */
 export const FULL_WEIGHT = 1000;
@@ -24,6 +25,7 @@ const SATURATION = 1.5;
 const LENGTH_PENALTY = 0.15;
 const USUAL_LENGTH = 30;
 const MAX_TERMS = 1000;
+const EXAMPLE_BITS = 30;
 const MAX_FIELD_CHARACTERS = 20_000;
 const DEFAULT_TYPICAL_TOKENS = 1000;
 
@@ -39,24 +41,27 @@ function passagesOf(listing: ListingText): Record<MatchField, string[]> {
 }
 
 /** A filler counts only where it can be a name, like the skill "c". An example or a skill counts a word once. */
-export function mentionsIn(listing: ListingText): { field: MatchField; word: Word }[] {
+export function mentionsIn(listing: ListingText): { field: MatchField; place: number; word: Word }[] {
   const passages = passagesOf(listing);
   return MATCH_FIELDS.flatMap((field) => {
     const share = MAX_FIELD_CHARACTERS / passages[field].length;
     const fits = passages[field].join('').length <= MAX_FIELD_CHARACTERS;
-    return passages[field].flatMap((passage) => {
+    return passages[field].flatMap((passage, place) => {
       const words = wordsOf(fits ? passage : passage.slice(0, share).toWellFormed());
       const counted = field === 'description' ? words : [...new Map(words.map((word) => [word.term, word])).values()];
       const naming = field === 'name' || field === 'skills';
-      return counted.filter((word) => naming || !word.filler).map((word) => ({ field, word }));
+      return counted.filter((word) => naming || !word.filler).map((word) => ({ field, place, word }));
     });
   });
 }
 
 export function termsOf(listing: ListingText): Terms {
   const frequencies = new Map<string, number>();
+  const passages = new Map<string, number>();
   let length = 0;
-  for (const { field, word } of mentionsIn(listing)) {
+  for (const { field, place, word } of mentionsIn(listing)) {
+    const bit = field === 'examples' ? 2 << (place % EXAMPLE_BITS) : 1;
+    passages.set(word.term, (passages.get(word.term) ?? 0) | bit);
     frequencies.set(word.term, (frequencies.get(word.term) ?? 0) + MENTION[field]);
     // A word of Chinese is about two characters, and so about four terms.
     length += MENTION[field] * (word.kind === 'word' ? 1 : 0.25);
@@ -65,7 +70,7 @@ export function termsOf(listing: ListingText): Terms {
   return [...frequencies]
     .sort((a, b) => b[1] - a[1])
     .slice(0, MAX_TERMS)
-    .map(([term, frequency]) => [term, Math.ceil((FULL_WEIGHT * frequency) / (frequency + half))]);
+    .map(([term, frequency]) => [term, Math.ceil((FULL_WEIGHT * frequency) / (frequency + half)), passages.get(term)]);
 }
 
 /** Every document has this tag. Tags begin with a character that no term has, so one table counts both. */

@@ -86,6 +86,13 @@ function information({ agents, weight }: Usage, allAgents: number): number {
   return (rarity * (weight / FULL_WEIGHT + USUAL.agents * USUAL.weight)) / (agents + USUAL.agents);
 }
 
+/** How much each of these terms tells on these shelves. */
+export async function informationOf(hub: Hub, shelves: string[], terms: string[]): Promise<Map<string, number>> {
+  const usages = await selectUsage(hub, shelves, [EVERY_AGENT, ...terms]);
+  const allAgents = usages.find(({ term }) => term === EVERY_AGENT)?.agents ?? 0;
+  return new Map(usages.map((usage) => [usage.term, information(usage, allAgents)]));
+}
+
 /** All the readings of a text that the shelves have, the strongest first. */
 export async function readQuery(hub: Hub, shelves: string[], text: string): Promise<Reading[]> {
   const words = queryWords(text);

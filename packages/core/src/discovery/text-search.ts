@@ -3,6 +3,7 @@ import { type Filter, listDocuments, loadCandidates, loadTerms, narrows, stronge
 import type { Terms } from './documents.ts';
 import type { Fitting } from './merit.ts';
 import { type Reading, readQuery, scorer } from './query.ts';
+import { secondLook } from './second-look.ts';
 import { similarDocuments } from './semantic.ts';
 
 // These bound the work of a search, whatever the number of agents.
@@ -62,8 +63,13 @@ export async function searchText(hub: Hub, filter: Filter, text: string): Promis
     similarDocuments(hub, filter.shelves, text, few),
   ]);
   const scoreOf = scorer(readings);
-  const scores = likely.documents.map(({ id, terms }) => [id, scoreOf(JSON.parse(terms) as Terms)] as const);
-  const worded = new Map(scores.filter(([, score]) => score > 0));
+  const matching = likely.documents.flatMap(({ id, terms: stored }) => {
+    const terms = JSON.parse(stored) as Terms;
+    const score = scoreOf(terms);
+    return score > 0 ? { id, terms, score } : [];
+  });
+  const corrected = await secondLook(hub, filter.shelves, readings, matching);
+  const worded = new Map(corrected.map(({ id, score }) => [id, score]));
   const byWords = scaled(worded, 0);
   const byMeaning = scaled(similarities ?? new Map<number, number>(), hub.settings.HUB_EMBEDDINGS_MIN_SIMILARITY);
   const fitOf = (id: number): number => byWords(id) + byMeaning(id);

@@ -17,6 +17,12 @@ const CASE_CHANGE = /(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
 const MAX_WORD_CHARACTERS = 40;
 const FILLERS = new Set([...eng, ...zho]);
 
+const UNSPACED_START = new RegExp(`^[${UNSPACED}]`, 'u');
+
+export function isUnspaced(term: string): boolean {
+  return UNSPACED_START.test(term);
+}
+
 /** Drops width, invisible characters and the accents of Latin letters. */
 export function plainText(text: string): string {
   return text

@@ -9,6 +9,7 @@ import type { Actor } from '../platform/actor.ts';
 import { type HubError, invalidField } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
 import { costOf } from '../pricing/charges.ts';
+import { refusalError } from '../pricing/funding.ts';
 import { signCheckout } from '../pricing/mandates/checkout.ts';
 import type { Offer } from '../tasks/attempts.ts';
 import { needOf } from './need.ts';
@@ -28,6 +29,17 @@ async function canPay(hub: Hub, { payer }: Need, { holdMicros, listing }: Offer)
   const wallet = await hub.db.wallet.findUnique({ where: { id } });
   if (!wallet || wallet.debt_micros !== 0n) return false;
   return wallet.promotional_micros + wallet.paid_in_micros + wallet.earned_micros >= holdMicros;
+}
+
+/** Refuses what the commit of a send would: an offer that passes a limit for the day, the month or the parent task. */
+async function quotableOffer(hub: Hub, need: Need, listing: Listing): Promise<Offer> {
+  const offer = await offerFrom(hub, need, listing);
+  for (const { key, capMicros, refusal } of offer.caps) {
+    if (capMicros === null) continue;
+    const spent = await hub.db.counter.findUnique({ where: { key } });
+    if ((spent?.value ?? 0n) + offer.holdMicros > capMicros) throw refusalError(refusal);
+  }
+  return offer;
 }
 
 interface Option {
@@ -64,7 +76,7 @@ async function choose(hub: Hub, need: Need): Promise<{ offer: Offer; others: Pas
       if (!listing) continue;
       seen.add(listing.id);
       try {
-        const offer = await offerFrom(hub, need, listing);
+        const offer = await quotableOffer(hub, need, listing);
         options.push({ offer, ranked, covered: await canPay(hub, need, offer) });
       } catch (error) {
         if (!rulesOutAgent(error)) throw error;
@@ -89,7 +101,7 @@ export async function quoteTask(hub: Hub, actor: Actor, request: QuoteRequest): 
   const { offer, others } =
     request.agent_id === undefined
       ? await choose(hub, need)
-      : { offer: await offerFrom(hub, need, await visibleListing(hub, actor, request.agent_id)), others: [] };
+      : { offer: await quotableOffer(hub, need, await visibleListing(hub, actor, request.agent_id)), others: [] };
   const { listing, holdMicros } = offer;
   const { pricing, skillTags } = listing.version;
   const type = need.skill ?? skillTags[0] ?? '';
