@@ -22,6 +22,10 @@ async function asAdmin(work: (admin: pg.Client) => Promise<unknown>) {
   }
 }
 
+function handleOf(name: string) {
+  return { url: urlOf(name), drop: () => asAdmin((admin) => admin.query(`DROP DATABASE ${name} WITH (FORCE)`)) };
+}
+
 /** A database of its own, cloned from a migrated template on the server at `TEST_DATABASE_URL`. */
 export async function createTestDatabase() {
   const migrations = await readMigrations(MIGRATIONS_FOLDER);
@@ -36,5 +40,12 @@ export async function createTestDatabase() {
     }
     await admin.query(`CREATE DATABASE ${name} TEMPLATE ${template}`);
   });
-  return { url: urlOf(name), drop: () => asAdmin((admin) => admin.query(`DROP DATABASE ${name} WITH (FORCE)`)) };
+  return handleOf(name);
+}
+
+/** A database with no tables, such as a backup is restored into. */
+export async function createEmptyDatabase() {
+  const name = `test_${randomUUID().replaceAll('-', '')}`;
+  await asAdmin((admin) => admin.query(`CREATE DATABASE ${name}`));
+  return handleOf(name);
 }
