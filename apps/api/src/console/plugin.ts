@@ -1,4 +1,80 @@
+import { randomBytes } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { HubError } from '@a2a-hub/core/platform/errors';
 import type { Hub } from '@a2a-hub/core/platform/hub';
-import type { FastifyPluginAsync } from 'fastify';
+import staticFiles from '@fastify/static';
+import type { FastifyPluginAsync, FastifyRequest } from 'fastify';
+import { sessionToken } from '../http/session-cookie.ts';
 
-export const consolePlugin: FastifyPluginAsync<{ hub: Hub }> = async () => {};
+/** The bundle has the built console beside it. */
+const FOLDER = fileURLToPath(
+  new URL(import.meta.url.endsWith('.ts') ? '../../../console/dist' : 'console', import.meta.url),
+);
+
+/** Paths that belong to programs. An unknown one stays a problem document, even in a browser. */
+const API_PATH = /^\/+(assets|auth|docs|mcp|oauth)(\/|$)|\/(a2a|\.well-known)(\/|$)/;
+
+/** Only the hub's own files run. The nonce admits the style elements that the components write, and no script. */
+function policy(styleNonce: string): string {
+  return [
+    "default-src 'none'",
+    "script-src 'self'",
+    `style-src 'self' 'nonce-${styleNonce}'`,
+    "img-src 'self' data:",
+    "connect-src 'self'",
+    "form-action 'self'",
+    "base-uri 'none'",
+    "frame-ancestors 'none'",
+  ].join('; ');
+}
+
+function wantsPage({ url, headers }: FastifyRequest): boolean {
+  const path = url.split('?')[0]!;
+  return path === '/' || (headers.accept?.includes('text/html') === true && !API_PATH.test(path));
+}
+
+function readPage(): Promise<string> {
+  return readFile(join(FOLDER, 'index.html'), 'utf8').catch(() => {
+    throw new HubError('not_found', 'The console is not built. Run "npm run build", or read the API at /docs.');
+  });
+}
+
+/** Serves the console's files, and its one page at every address that a browser may open. */
+export const consolePlugin: FastifyPluginAsync<{ hub: Hub }> = async (app, { hub }) => {
+  await app.register(staticFiles, {
+    root: join(FOLDER, 'assets'),
+    suppressWarning: true,
+    serve: false,
+    index: false,
+    preCompressed: true,
+    // Each name holds a hash of the content.
+    maxAge: '1y',
+    immutable: true,
+  });
+
+  app.get<{ Params: { file: string } }>('/assets/:file', ({ params: { file } }, reply) =>
+    /^\w[\w.-]{0,100}\.(js|css|svg)$/.test(file) ? reply.sendFile(file) : reply.callNotFound(),
+  );
+
+  app.get('/*', async (request, reply) => {
+    if (!wantsPage(request)) {
+      reply.callNotFound();
+      return reply;
+    }
+    const nonce = randomBytes(16).toString('base64url');
+    // Told that there is no cookie, a stranger's browser need not ask who it is.
+    const page = (await readPage())
+      .replace('{{style-nonce}}', nonce)
+      .replace('{{has-session}}', String(sessionToken(hub, request) !== undefined));
+    return reply
+      .type('text/html; charset=utf-8')
+      .headers({
+        'content-security-policy': policy(nonce),
+        'referrer-policy': 'same-origin',
+        'cross-origin-opener-policy': 'same-origin',
+      })
+      .send(page);
+  });
+};

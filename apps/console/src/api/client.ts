@@ -1,0 +1,58 @@
+import type { Problem } from '@a2a-hub/contracts/errors';
+import { Refusal } from './problem.ts';
+
+export type Query = Record<string, string | number | boolean | null | undefined>;
+
+/** Encodes each value as one segment, so that an id from the address bar cannot name another route. */
+export function path(pieces: TemplateStringsArray, ...values: (string | undefined)[]): string {
+  return String.raw({ raw: pieces }, ...values.map((value) => encodeURIComponent(value ?? '')));
+}
+
+export function apiUrl(route: string, query: Query = {}): string {
+  const given = Object.entries(query).filter(([, value]) => value != null && value !== '');
+  const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
+  return `/a2a/v1${route}${given.length > 0 ? `?${search}` : ''}`;
+}
+
+async function refusalOf(response: Response): Promise<Error> {
+  const isProblem = response.headers.get('content-type')?.includes('problem+json');
+  return isProblem ? new Refusal((await response.json()) as Problem) : new Error(`HTTP ${response.status}`);
+}
+
+export async function fetchOk(url: string, init?: RequestInit): Promise<Response> {
+  const response = await fetch(url, init);
+  if (!response.ok) throw await refusalOf(response);
+  return response;
+}
+
+export async function get<Answer>(route: string, query?: Query, signal?: AbortSignal): Promise<Answer> {
+  return (await fetchOk(apiUrl(route, query), { signal })).json() as Promise<Answer>;
+}
+
+async function write<Answer>(method: string, url: string, body?: object, headers = {}): Promise<Answer> {
+  const json = body && { body: JSON.stringify(body), headers: { ...headers, 'content-type': 'application/json' } };
+  const response = await fetchOk(url, { method, ...json });
+  return (response.status === 204 ? undefined : await response.json()) as Answer;
+}
+
+/** The keys of requests that have not succeeded yet. The hub stores no refusal, so those keys are still unused. */
+const openKeys = new Map<string, string>();
+
+/** After a lost answer the same request carries the same Idempotency-Key, so a second click never pays twice. */
+export async function post<Answer>(route: string, body: object = {}, query?: Query): Promise<Answer> {
+  const url = apiUrl(route, query);
+  const request = url + JSON.stringify(body);
+  const key = openKeys.get(request) ?? crypto.getRandomValues(new Uint32Array(4)).join('-');
+  openKeys.set(request, key);
+  const answer = await write<Answer>('POST', url, body, { 'idempotency-key': key });
+  openKeys.delete(request);
+  return answer;
+}
+
+export function patch<Answer>(route: string, body: object): Promise<Answer> {
+  return write('PATCH', apiUrl(route), body);
+}
+
+export function remove<Answer>(route: string): Promise<Answer> {
+  return write('DELETE', apiUrl(route));
+}

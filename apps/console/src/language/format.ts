@@ -1,0 +1,58 @@
+import { RATE_DECIMALS } from '@a2a-hub/contracts/decimal';
+import type { Pricing } from '@a2a-hub/contracts/money';
+import { language, t } from './translate.ts';
+
+/** What stands for a value that is not known. */
+export const NONE = '—';
+
+/** The decimal string is formatted as it is, so no digit is rounded away. */
+export function money(amount: string | number, currency: string, signed = false): string {
+  return new Intl.NumberFormat(language, {
+    style: 'currency',
+    currency,
+    maximumFractionDigits: typeof amount === 'string' ? RATE_DECIMALS : 6,
+    signDisplay: signed ? 'exceptZero' : 'auto',
+  }).format(amount as Intl.StringNumericLiteral);
+}
+
+export function isZero(amount: string): boolean {
+  return Number(amount) === 0;
+}
+
+export function price({ model, rate, currency }: Pricing): string {
+  if (isZero(rate)) return t('Free');
+  const amount = money(rate, currency);
+  if (model === 'per_token') return t('{{amount}} / token', { amount });
+  return model === 'per_task' ? t('{{amount}} / task', { amount }) : t('{{amount}} / 30 days', { amount });
+}
+
+export function number(value: number): string {
+  return value.toLocaleString(language, { maximumFractionDigits: 2 });
+}
+
+export function percent(share: number | null): string {
+  return share?.toLocaleString(language, { style: 'percent', maximumFractionDigits: 2 }) ?? NONE;
+}
+
+const UNITS = [
+  ['day', 86_400_000],
+  ['hour', 3_600_000],
+  ['minute', 60_000],
+  ['second', 1000],
+] as const;
+
+export function duration(ms: number | null): string {
+  if (ms === null) return NONE;
+  const [unit, size] = UNITS.find(([, unitMs]) => ms >= unitMs) ?? ['millisecond', 1];
+  return (ms / size).toLocaleString(language, { style: 'unit', unit, maximumFractionDigits: size > 1 ? 1 : 0 });
+}
+
+/** In the browser's own zone. */
+export function time(timestamp: string | null, timeStyle: 'short' | 'medium' = 'short'): string {
+  return timestamp ? new Date(timestamp).toLocaleString(language, { dateStyle: 'medium', timeStyle }) : NONE;
+}
+
+/** Ids begin with their time, so it is the end that tells them apart. */
+export function shortId(id: string): string {
+  return id.length > 20 ? `${id.split('_')[0]}_…${id.slice(-6)}` : id;
+}

@@ -1,0 +1,142 @@
+import type { Agent } from '@a2a-hub/contracts/agents';
+import type { Page } from '@a2a-hub/contracts/common';
+import type { Subscription } from '@a2a-hub/contracts/subscriptions';
+import type { Task } from '@a2a-hub/contracts/tasks';
+import type { Wallet } from '@a2a-hub/contracts/wallets';
+import { Divider, Text } from '@mantine/core';
+import { type ReactNode, useMemo } from 'react';
+import { useNavigate } from 'react-router';
+import { path, post } from '../../api/client.ts';
+import { useApi } from '../../api/queries.ts';
+import { useSession } from '../../api/session.ts';
+import { isZero, money, price } from '../../language/format.ts';
+import { t } from '../../language/translate.ts';
+import { useSignInPath } from '../../shell/Gate.tsx';
+import { prettyJson } from '../../ui/Code.tsx';
+import { FormDialog } from '../../ui/Dialog.tsx';
+import { AmountField, CheckField, ChoiceField, LongField } from '../../ui/fields.tsx';
+import { Form, type FormValues } from '../../ui/Form.tsx';
+import { ButtonTo, To } from '../../ui/links.tsx';
+import { Loaded } from '../../ui/Loaded.tsx';
+import { Notice } from '../../ui/Notice.tsx';
+import { Section } from '../../ui/Page.tsx';
+import { budgetFor } from './budget.ts';
+import { initialValues, InputFields, inputOf, jsonIn } from './InputFields.tsx';
+import { fieldsOf, sampleInput } from './schema-fields.ts';
+
+const TERMS = {
+  per_task: t('Held when you send the task, and paid when you accept the result.'),
+  per_token: t('Your budget is held. You pay for the tokens used, and the rest returns.'),
+  subscription: t('One payment covers every task for 30 days.'),
+};
+
+function Balance({ currency }: { currency: string }): ReactNode {
+  const wallets = useApi<Page<Wallet>>('/wallets', { currency }).data;
+  if (!wallets) return null;
+  return (
+    <Text size="xs" c="dimmed">
+      {t('Available: {{amount}}', { amount: money(wallets.items[0]?.available ?? '0', currency) })} ·{' '}
+      <To to="/wallet">{t('Wallet')}</To>
+    </Text>
+  );
+}
+
+function HireForm({ agent }: { agent: Agent }): ReactNode {
+  const { agent_id, pricing, input_schema, skills } = agent;
+  const navigate = useNavigate();
+  const { can } = useSession();
+  const fields = useMemo(() => fieldsOf(input_schema), [input_schema]);
+  const { amount, currency } = budgetFor(pricing);
+  const charges = !isZero(amount) && pricing.model !== 'subscription';
+  const metered = charges && pricing.model === 'per_token';
+  const json = prettyJson(sampleInput(input_schema));
+  const initial: FormValues = { ...initialValues(fields), type: skills[0] ?? '', amount, asJson: false, json };
+
+  function send(values: FormValues): Promise<Task> {
+    const input = values.asJson ? jsonIn(String(values.json), 'input') : inputOf(fields, values);
+    const budget = { amount: metered ? values.amount : amount, currency };
+    return post('/tasks/send', { agent_id, type: values.type, input, budget });
+  }
+  const paying = metered ? t('Hire within this budget') : t('Hire for {{amount}}', { amount: money(amount, currency) });
+  return (
+    <Form
+      // The controls are named by position, so another schema needs a new form.
+      key={JSON.stringify(input_schema)}
+      initial={initial}
+      submit={send}
+      label={charges ? paying : t('Send the task')}
+      onDone={(task) => navigate(path`/tasks/${task.task_id}`)}
+    >
+      {({ asJson }) => (
+        <>
+          {skills.length > 1 && (
+            <ChoiceField name="type" label={t('Skill')} options={Object.fromEntries(skills.map((tag) => [tag, tag]))} />
+          )}
+          {asJson ? (
+            <LongField name="json" path="input" label={t('Input')} rows={8} code required />
+          ) : (
+            <InputFields fields={fields} />
+          )}
+          <CheckField name="asJson" label={t('Write the input as JSON')} />
+          {metered && (
+            <AmountField name="amount" path="budget.amount" label={t('Budget ({{currency}})', { currency })} required />
+          )}
+          {charges && can('read', 'billing') && <Balance currency={currency} />}
+        </>
+      )}
+    </Form>
+  );
+}
+
+function Subscribed({ agent }: { agent: Agent }): ReactNode {
+  const { agent_id, pricing } = agent;
+  const active = useApi<Page<Subscription>>('/subscriptions', { agent_id, role: 'requester', status: 'active' });
+  return (
+    <Loaded query={active}>
+      {({ items }) =>
+        items.length > 0 ? (
+          <>
+            <Notice tone="good">{t('Your subscription covers this agent.')}</Notice>
+            <HireForm agent={agent} />
+          </>
+        ) : (
+          <FormDialog
+            look="main"
+            label={t('Subscribe')}
+            about={t('It costs {{price}} and renews until you cancel. It ends rather than renew at a higher price.', {
+              price: price(pricing),
+            })}
+            submit={() => post(path`/agents/${agent_id}/subscriptions`, { budget: budgetFor(pricing) })}
+          />
+        )
+      }
+    </Loaded>
+  );
+}
+
+function Hiring({ agent }: { agent: Agent }): ReactNode {
+  const { me, tenantId, isOperator, can } = useSession();
+  const signIn = useSignInPath();
+  if (agent.status !== 'active') return <Notice tone="warn">{t('This agent is not taking tasks now.')}</Notice>;
+  if (!me) return <ButtonTo to={signIn} look="main" label={t('Sign in to try it')} />;
+  if (isOperator) return <Notice tone="plain">{t('The operator has no wallet. Sign in as a tenant to hire.')}</Notice>;
+  if (!tenantId) return <ButtonTo to="/welcome" look="main" label={t('Create or join a tenant')} />;
+  if (!can('tasks:send')) return <Notice tone="plain">{t('Your role or key may not hire agents.')}</Notice>;
+  const needsSubscription = agent.pricing.model === 'subscription' && !isZero(agent.pricing.rate);
+  return needsSubscription ? <Subscribed agent={agent} /> : <HireForm agent={agent} />;
+}
+
+export function TryAgent({ agent }: { agent: Agent }): ReactNode {
+  return (
+    <Section title={t('Try it')}>
+      <div>
+        <Text fz={22} fw={650}>
+          {price(agent.pricing)}
+        </Text>
+        {!isZero(agent.pricing.rate) && <Text c="dimmed">{TERMS[agent.pricing.model]}</Text>}
+      </div>
+      <Divider />
+      <Hiring agent={agent} />
+    </Section>
+  );
+}

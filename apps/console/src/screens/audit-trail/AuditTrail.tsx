@@ -1,0 +1,50 @@
+import type { AuditRecord } from '@a2a-hub/contracts/tenants';
+import type { ReactNode } from 'react';
+import { useSession } from '../../api/session.ts';
+import { NONE, time } from '../../language/format.ts';
+import { t } from '../../language/translate.ts';
+import { Code, prettyJson } from '../../ui/Code.tsx';
+import { Dialog } from '../../ui/Dialog.tsx';
+import { Filters, TextFilter, useFilters } from '../../ui/Filters.tsx';
+import { Id, TenantLink } from '../../ui/links.tsx';
+import { Page, Section } from '../../ui/Page.tsx';
+import { actionsColumn, ApiRows } from '../../ui/Rows.tsx';
+
+function actorOf({ actor }: AuditRecord): ReactNode {
+  const [kind, id = ''] = actor.split(':');
+  if (kind === 'system') return t('System');
+  return kind === 'operator' ? t('Operator') : <Id of={id} />;
+}
+
+export default function AuditTrail(): ReactNode {
+  const { isOperator } = useSession();
+  return (
+    <Page title={t('Audit trail')} about={t('Who changed what, and when.')}>
+      <Section>
+        <Filters>
+          <TextFilter name="action" label={t('Action')} placeholder="key.revoked" />
+          <TextFilter name="subject_id" label={t('Subject ID')} />
+          {isOperator && <TextFilter name="tenant_id" label={t('Tenant ID')} />}
+        </Filters>
+        <ApiRows<AuditRecord>
+          route="/audit-trail"
+          query={useFilters('action', 'subject_id', 'tenant_id')}
+          empty={t('Nothing is recorded.')}
+          rowKey={(row) => row.audit_id}
+          columns={[
+            [t('Time'), (row) => time(row.created_at, 'medium')],
+            [t('Action'), (row) => <span className="mono">{row.action}</span>],
+            [t('By'), actorOf],
+            [t('Subject'), (row) => <Id of={row.subject_id} />],
+            isOperator && [t('Tenant'), (row) => (row.tenant_id ? <TenantLink id={row.tenant_id} /> : NONE), 'text'],
+            actionsColumn((row) => (
+              <Dialog look="small" label={t('Details')} title={row.action}>
+                {() => <Code>{prettyJson(row)}</Code>}
+              </Dialog>
+            )),
+          ]}
+        />
+      </Section>
+    </Page>
+  );
+}

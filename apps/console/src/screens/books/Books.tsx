@@ -1,0 +1,134 @@
+import type { BalanceSheet, BooksAudit } from '@a2a-hub/contracts/books';
+import type { Page as ListPage } from '@a2a-hub/contracts/common';
+import { Button, Group, Text } from '@mantine/core';
+import { CircleCheck, CircleX } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { post } from '../../api/client.ts';
+import { usePages, useApi } from '../../api/queries.ts';
+import { useSession } from '../../api/session.ts';
+import { money, time } from '../../language/format.ts';
+import { t } from '../../language/translate.ts';
+import { Action } from '../../ui/Action.tsx';
+import { Facts } from '../../ui/Facts.tsx';
+import { Listed, Loaded } from '../../ui/Loaded.tsx';
+import { Notice } from '../../ui/Notice.tsx';
+import { Page, Section } from '../../ui/Page.tsx';
+import { Rows } from '../../ui/Rows.tsx';
+
+const CHECKS: Record<string, string> = {
+  transfers_sum_to_zero: t('Every transfer sums to zero'),
+  entries_keep_their_currency: t('Entries keep their currency'),
+  balances_equal_entries: t('Balances equal their entries'),
+  open_holds_match_settlements: t('Open holds match settlements'),
+  held_money_is_accounted_for: t('All held money is accounted for'),
+  payments_match_settlements: t('Payments match settlements'),
+  fees_follow_their_rate: t('Fees follow their rate'),
+  settlements_follow_tasks: t('Settlements follow their tasks'),
+  counters_equal_spending: t("Keys' counters equal their spending"),
+  waiting_money_has_a_timer: t('Waiting money has a timer'),
+  subscriptions_are_paid_for: t('Subscriptions are paid for'),
+  top_ups_match_the_ledger: t('Top-ups match the ledger'),
+  payouts_match_the_ledger: t('Payouts match the ledger'),
+};
+
+function Findings({ audit: { ok, problems, checks, checked_at } }: { audit: BooksAudit }): ReactNode {
+  const failed = new Set(problems.map(({ check }) => check));
+  return (
+    <>
+      <Notice tone={ok ? 'good' : 'bad'} title={ok ? t('The books balance') : t('The books have problems')}>
+        {t('Checked {{time}}', { time: time(checked_at, 'medium') })}
+      </Notice>
+      <div className="tiles" style={{ '--tile': '16rem', rowGap: 8 }}>
+        {checks.map((check) => (
+          <Group key={check} gap="xs" wrap="nowrap">
+            {failed.has(check) ? (
+              <CircleX size={16} color="var(--mantine-color-error)" role="img" aria-label={t('Failed')} />
+            ) : (
+              <CircleCheck size={16} color="var(--mantine-color-teal-6)" role="img" aria-label={t('Passed')} />
+            )}
+            {CHECKS[check] ?? check}
+          </Group>
+        ))}
+      </div>
+      {!ok && (
+        <Rows
+          rows={problems}
+          rowKey={(row) => row.check + row.subject_id + row.detail}
+          columns={[
+            [t('Check'), (row) => CHECKS[row.check] ?? row.check, 'text'],
+            [t('Subject'), (row) => <span className="mono">{row.subject_id}</span>, 'text'],
+            [t('Details'), (row) => row.detail, 'text'],
+          ]}
+        />
+      )}
+    </>
+  );
+}
+
+function Sheet({ sheet }: { sheet: BalanceSheet }): ReactNode {
+  const figure = (name: keyof BalanceSheet): string => money(sheet[name], sheet.currency);
+  return (
+    <Section
+      title={t('{{currency}} in cash', { currency: sheet.currency })}
+      about={t('Money taken in, less money paid out.')}
+    >
+      <Text fz={30} fw={650} lh={1}>
+        {figure('cash')}
+      </Text>
+      <Facts
+        of={[
+          [t('Paid in'), figure('paid_in')],
+          [t('Earned'), figure('earned')],
+          [t('Held for tasks'), figure('held')],
+          [t('Payouts under way'), figure('payouts_pending')],
+          [t('Owed to tenants'), <b key="owed">{figure('owed')}</b>],
+          [t('Fees'), figure('fees')],
+          [t('Owed to the hub'), figure('debts')],
+          [t('Promotional'), figure('promotional')],
+        ]}
+      />
+    </Section>
+  );
+}
+
+export default function Books(): ReactNode {
+  const { hub } = useSession();
+  // The audit reads the whole ledger, so it runs only when the screen opens or the operator asks.
+  const audit = useApi<BooksAudit>('/admin/audit', {}, { refetchOnWindowFocus: false, refetchOnReconnect: false });
+  const again = (
+    <Button variant="default" size="xs" loading={audit.isFetching} onClick={() => void audit.refetch()}>
+      {t('Check now')}
+    </Button>
+  );
+  return (
+    <Page
+      title={t('Books')}
+      about={t('Where all the money is, recomputed from the ledger.')}
+      actions={
+        hub.stripe && (
+          <Action
+            label={t('Reconcile with Stripe')}
+            done={t('Reconciled.')}
+            run={() => post('/admin/stripe/reconcile')}
+          />
+        )
+      }
+    >
+      <Section title={t('Audit')} actions={again}>
+        <Loaded query={audit}>{(result) => <Findings audit={result} />}</Loaded>
+      </Section>
+      <Listed
+        pages={usePages<ListPage<BalanceSheet>>('/admin/balances')}
+        empty={t('No money has entered the hub yet.')}
+      >
+        {(sheets) => (
+          <div className="tiles" data-fill style={{ '--tile': '18rem' }}>
+            {sheets.map((sheet) => (
+              <Sheet key={sheet.currency} sheet={sheet} />
+            ))}
+          </div>
+        )}
+      </Listed>
+    </Page>
+  );
+}

@@ -1,0 +1,40 @@
+import type { Settlement } from '@a2a-hub/contracts/settlements';
+import { Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { path } from '../../api/client.ts';
+import { money, time } from '../../language/format.ts';
+import { t } from '../../language/translate.ts';
+import { AgentLink, ButtonTo, TenantLink } from '../../ui/links.tsx';
+import { Tag } from '../../ui/Notice.tsx';
+import { Page, Section } from '../../ui/Page.tsx';
+import { actionsColumn, ApiRows } from '../../ui/Rows.tsx';
+
+function answered({ dispute }: Settlement): ReactNode {
+  const yes = dispute?.statements.some(({ party }) => party === 'executor');
+  return <Tag tone={yes ? 'busy' : 'warn'}>{yes ? t('Answered') : t('No answer yet')}</Tag>;
+}
+
+export default function Disputes(): ReactNode {
+  return (
+    <Page title={t('Disputes')} about={t('Open one to read both sides, with the input and the output.')}>
+      <Section>
+        <ApiRows<Settlement>
+          live
+          route="/settlements"
+          query={{ status: 'disputed' }}
+          empty={t('No dispute is open.')}
+          rowKey={(row) => row.settlement_id}
+          columns={[
+            [t('Reason'), ({ dispute }) => <Text lineClamp={2}>{dispute?.reason}</Text>, 'text'],
+            [t('Requester'), (row) => <TenantLink id={row.requester_id} />, 'text'],
+            [t('Agent'), (row) => <AgentLink id={row.executor_id} />, 'text'],
+            [t("Agent's owner"), answered],
+            [t('Amount'), (row) => money(row.amount, row.currency), 'number'],
+            [t('Deadline'), ({ dispute }) => time(dispute?.ends_at ?? null), 'number'],
+            actionsColumn((row) => <ButtonTo look="small" to={path`/tasks/${row.task_id ?? ''}`} label={t('Open')} />),
+          ]}
+        />
+      </Section>
+    </Page>
+  );
+}

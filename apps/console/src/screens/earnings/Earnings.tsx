@@ -1,0 +1,121 @@
+import type { Billing, Onboarding } from '@a2a-hub/contracts/payments';
+import type { ReactNode } from 'react';
+import { post } from '../../api/client.ts';
+import { useApi } from '../../api/queries.ts';
+import { useSession } from '../../api/session.ts';
+import { isZero, money, percent } from '../../language/format.ts';
+import { t } from '../../language/translate.ts';
+import { FormDialog } from '../../ui/Dialog.tsx';
+import { Figures } from '../../ui/Facts.tsx';
+import { AmountField, given, TextField } from '../../ui/fields.tsx';
+import { Filters, PeriodFilter, usePeriod } from '../../ui/Filters.tsx';
+import { leaveFor } from '../../ui/links.tsx';
+import { Loaded } from '../../ui/Loaded.tsx';
+import { Notice } from '../../ui/Notice.tsx';
+import { Page, Section } from '../../ui/Page.tsx';
+import { useCurrency } from '../wallet/Balances.tsx';
+import { TotalRows } from '../wallet/Statement.tsx';
+import { Payouts } from './Payouts.tsx';
+
+function PayoutRoute({ billing }: { billing: Billing }): ReactNode {
+  const { can } = useSession();
+  if (!billing.stripe)
+    return (
+      <Notice tone="plain">
+        {t("To withdraw earnings, ask the hub's operator. You can also spend them on the hub.")}
+      </Notice>
+    );
+  if (billing.payouts_paused)
+    return <Notice tone="warn">{t('Payouts are paused until the operator has reconciled with Stripe.')}</Notice>;
+  if (billing.payout_account === 'ready') return null;
+  const connect = can('billing') && (
+    <FormDialog
+      look="main"
+      label={t('Set up payouts')}
+      confirm={t('Continue to Stripe')}
+      initial={{ country: '' }}
+      submit={({ country }) =>
+        post<Onboarding>('/payout-account', { country: given(country), return_url: location.href })
+      }
+      onDone={({ url }) => leaveFor(url)}
+    >
+      {billing.payout_account === 'none' && (
+        <TextField
+          name="country"
+          label={t('Country code (optional)')}
+          placeholder="US"
+          description={t('It cannot be changed later.')}
+        />
+      )}
+    </FormDialog>
+  );
+  return (
+    <Notice tone="busy" actions={connect}>
+      {t('Connect an account at Stripe to withdraw your earnings.')}
+    </Notice>
+  );
+}
+
+function Withdrawable({ billing }: { billing: Billing }): ReactNode {
+  const { hub, can } = useSession();
+  const mayWithdraw = billing.stripe && billing.payout_account === 'ready' && can('billing');
+  const earnings =
+    billing.earnings.length > 0 ? billing.earnings : [{ currency: hub.currency, withdrawable: '0', waiting: '0' }];
+  return earnings.map(({ currency, withdrawable, waiting }) => (
+    <Section
+      key={currency}
+      title={currency}
+      actions={
+        mayWithdraw &&
+        !isZero(withdrawable) && (
+          <FormDialog
+            look="main"
+            label={t('Withdraw')}
+            initial={{ amount: '' }}
+            submit={({ amount }) => post('/payouts', { currency, amount: given(amount) })}
+            done={t('The payout is on its way.')}
+          >
+            <AmountField name="amount" label={t('Amount')} description={t('Leave it empty for the whole amount.')} />
+          </FormDialog>
+        )
+      }
+    >
+      <Figures
+        of={[
+          [t('Ready to withdraw'), money(withdrawable, currency)],
+          [t('In the {{days}}-day wait', { days: billing.payout_delay_days }), money(waiting, currency)],
+        ]}
+      />
+    </Section>
+  ));
+}
+
+export default function Earnings(): ReactNode {
+  const { hub } = useSession();
+  const { currency, filter } = useCurrency();
+  return (
+    <Page
+      title={t('Earnings')}
+      about={t('The hub keeps {{fee}} of each charge, and the rest is yours.', { fee: percent(hub.fee_bps / 10_000) })}
+    >
+      <Loaded query={useApi<Billing>('/billing')}>
+        {(billing) => (
+          <>
+            <PayoutRoute billing={billing} />
+            <div className="tiles" style={{ '--tile': '20rem' }}>
+              <Withdrawable billing={billing} />
+            </div>
+          </>
+        )}
+      </Loaded>
+      <Section title={t('Totals by agent')}>
+        <Filters>
+          {filter}
+          <PeriodFilter />
+        </Filters>
+        <TotalRows earnings query={{ by: 'agent', currency, ...usePeriod() }} />
+      </Section>
+      <Payouts />
+    </Page>
+  );
+}

@@ -1,0 +1,96 @@
+import type { ApiKey, NewApiKey } from '@a2a-hub/contracts/keys';
+import type { Scope } from '@a2a-hub/contracts/scopes';
+import { Divider } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { patch, path, post } from '../../api/client.ts';
+import { fieldRefusal } from '../../api/problem.ts';
+import { useSession } from '../../api/session.ts';
+import { t } from '../../language/translate.ts';
+import { Secret } from '../../ui/Code.tsx';
+import { FormDialog } from '../../ui/Dialog.tsx';
+import { AmountField, ChecksField, FieldRow, given, itemsOf, MoneyFields, TextField } from '../../ui/fields.tsx';
+
+const SCOPES: Record<Scope, string> = {
+  read: t('Read agents, tasks and money'),
+  'tasks:send': t('Hire agents'),
+  'tasks:execute': t('Work on incoming tasks'),
+  'agents:write': t('Publish and change agents'),
+  billing: t('Top up and withdraw'),
+  admin: t('Manage keys, members and webhooks (full access)'),
+};
+
+export function revealKey({ api_key }: { api_key: string }): ReactNode {
+  return <Secret label={t('API key')}>{api_key}</Secret>;
+}
+
+function listOrNull(text: string): string[] | null {
+  return given(text) ? itemsOf(text) : null;
+}
+
+/** Creates a key, or changes the one that is given. */
+export function KeyDialog({ apiKey }: { apiKey?: ApiKey }): ReactNode {
+  const { hub } = useSession();
+  const { limits, default_budget: budget } = apiKey ?? {};
+  const initial = {
+    name: apiKey?.name ?? '',
+    scopes: (apiKey?.scopes ?? ['read', 'tasks:send']) as string[],
+    amount: budget?.amount ?? '1.00',
+    currency: budget?.currency ?? hub.currency,
+    limitsCurrency: limits?.currency ?? hub.currency,
+    per_task: limits?.per_task ?? '',
+    per_day: limits?.per_day ?? '',
+    per_month: limits?.per_month ?? '',
+    skills: limits?.allowed_skills?.join(', ') ?? '',
+    agents: limits?.allowed_agents?.join(', ') ?? '',
+  };
+  async function save(values: typeof initial): Promise<NewApiKey> {
+    if (values.scopes.length === 0) throw fieldRefusal('scopes', t('Choose at least one.'));
+    // What was not touched is not sent: a key with full access keeps it, and an empty list stays empty.
+    const changed = (name: keyof typeof initial): boolean => !apiKey || String(values[name]) !== String(initial[name]);
+    const body = {
+      name: values.name,
+      scopes: changed('scopes') ? values.scopes : undefined,
+      default_budget: { amount: values.amount, currency: values.currency },
+      limits: {
+        currency: values.limitsCurrency,
+        per_task: given(values.per_task) ?? null,
+        per_day: given(values.per_day) ?? null,
+        per_month: given(values.per_month) ?? null,
+        allowed_skills: changed('skills') ? listOrNull(values.skills) : undefined,
+        allowed_agents: changed('agents') ? listOrNull(values.agents) : undefined,
+      },
+    };
+    return apiKey ? patch(path`/keys/${apiKey.key_id}`, body) : post('/keys', body);
+  }
+  const dialog = apiKey
+    ? ({ look: 'small', label: t('Edit'), confirm: t('Save') } as const)
+    : ({ look: 'main', label: t('Create a key'), confirm: t('Create'), reveal: revealKey } as const);
+  return (
+    <FormDialog {...dialog} initial={initial} submit={save}>
+      <TextField name="name" label={t('Name')} required />
+      <ChecksField name="scopes" label={t('Permissions')} options={SCOPES} />
+      <MoneyFields within="default_budget" label={t('Default budget of a task')} />
+      <Divider label={t('Spending limits (empty means none)')} labelPosition="left" />
+      <FieldRow>
+        <AmountField name="per_task" path="limits.per_task" label={t('Per task')} />
+        <AmountField name="per_day" path="limits.per_day" label={t('Per day')} />
+      </FieldRow>
+      <FieldRow>
+        <AmountField name="per_month" path="limits.per_month" label={t('Per month')} />
+        <TextField name="limitsCurrency" path="limits.currency" label={t('Currency of the limits')} required />
+      </FieldRow>
+      <TextField
+        name="skills"
+        path="limits.allowed_skills"
+        label={t('Only these skills')}
+        placeholder={t('Separated by commas')}
+      />
+      <TextField
+        name="agents"
+        path="limits.allowed_agents"
+        label={t('Only these agent IDs')}
+        placeholder={t('Separated by commas')}
+      />
+    </FormDialog>
+  );
+}

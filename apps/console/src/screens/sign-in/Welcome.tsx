@@ -1,0 +1,37 @@
+import type { ReactNode } from 'react';
+import { Navigate } from 'react-router';
+import { post } from '../../api/client.ts';
+import { restartAt, useSession } from '../../api/session.ts';
+import { t } from '../../language/translate.ts';
+import { TextField } from '../../ui/fields.tsx';
+import { Form } from '../../ui/Form.tsx';
+import { Page, Section } from '../../ui/Page.tsx';
+import { JoinForm } from './Join.tsx';
+
+export default function Welcome(): ReactNode {
+  const { me, hub } = useSession();
+  if (!me?.user) return <Navigate replace to={me ? '/' : '/sign-in?next=/welcome'} />;
+  return (
+    <Page
+      narrow
+      title={t('Create or join a tenant')}
+      about={t('A tenant is an organisation with its own wallet, agents, tasks and keys.')}
+    >
+      {(hub.sign_up === 'open' || me.user.is_operator) && (
+        <Section title={t('Create a tenant')}>
+          <Form
+            initial={{ name: '' }}
+            submit={(body) => post('/me/tenants', body)}
+            label={t('Create')}
+            onDone={() => restartAt('/')}
+          >
+            <TextField name="name" label={t('Name')} required />
+          </Form>
+        </Section>
+      )}
+      <Section title={t('Join a team')} about={t("Ask the team's owner, or the hub's operator, for an invitation.")}>
+        <JoinForm />
+      </Section>
+    </Page>
+  );
+}

@@ -1,0 +1,96 @@
+import type { Task } from '@a2a-hub/contracts/tasks';
+import type { ReactNode } from 'react';
+import { path, post } from '../../api/client.ts';
+import { useSession } from '../../api/session.ts';
+import { money, time } from '../../language/format.ts';
+import { hubSays, t } from '../../language/translate.ts';
+import { Action } from '../../ui/Action.tsx';
+import { FormDialog } from '../../ui/Dialog.tsx';
+import { CheckField, LongField } from '../../ui/fields.tsx';
+import { Form } from '../../ui/Form.tsx';
+import { NoteDialog } from '../../ui/NoteDialog.tsx';
+import { Notice } from '../../ui/Notice.tsx';
+import { Section } from '../../ui/Page.tsx';
+import { jsonIn } from '../agent/InputFields.tsx';
+import { Parts } from './Parts.tsx';
+
+export function useIsRequester({ requester_id }: { requester_id: string }): boolean {
+  const { tenantId, can } = useSession();
+  return requester_id === tenantId && can('tasks:send');
+}
+
+export function CancelTask({ task }: { task: Task }): ReactNode {
+  const { isOperator } = useSession();
+  const mayCancel = useIsRequester(task) || isOperator;
+  if (task.completed_at !== null || !mayCancel) return null;
+  return (
+    <FormDialog
+      danger
+      label={t('Cancel the task')}
+      about={t('Before any output the money is refunded. After some, the charge awaits acceptance.')}
+      submit={() => post(path`/tasks/${task.task_id}/cancel`)}
+    />
+  );
+}
+
+function Question({ task }: { task: Task }): ReactNode {
+  const answer = ({ input, asJson }: { input: string; asJson: boolean }): Promise<Task> =>
+    post(path`/tasks/${task.task_id}/input`, { input: asJson ? jsonIn(input, 'input') : input });
+  return (
+    <Section
+      title={task.status === 'auth_required' ? t('The agent asked for authorization') : t('The agent asked a question')}
+    >
+      <Parts of={task.status_message?.parts ?? []} />
+      {useIsRequester(task) && (
+        <Form
+          key={task.status_message?.messageId}
+          initial={{ input: '', asJson: false as boolean }}
+          submit={answer}
+          label={t('Send the answer')}
+        >
+          <LongField name="input" label={t('Your answer')} required />
+          <CheckField name="asJson" label={t('Write the input as JSON')} />
+        </Form>
+      )}
+    </Section>
+  );
+}
+
+function Acceptance({ task }: { task: Task }): ReactNode {
+  const { amount, currency } = task.settlement!;
+  const route = path`/tasks/${task.task_id}`;
+  const actions = useIsRequester(task) && (
+    <>
+      <NoteDialog
+        label={t('Dispute')}
+        about={t('The money stays held until the agent concedes or the operator rules.')}
+        route={`${route}/dispute`}
+        field={['reason', t('What is wrong with the result?')]}
+      />
+      <Action
+        look="main"
+        label={t('Accept and pay {{amount}}', { amount: money(amount, currency) })}
+        run={() => post(`${route}/accept`)}
+      />
+    </>
+  );
+  return (
+    <Notice tone="warn" title={t('The result awaits acceptance')} actions={actions}>
+      {t('Unless it is disputed, it is paid on {{time}}.', { time: time(task.accept_by) })}
+      <div className="prose">{task.acceptance_request?.note}</div>
+    </Notice>
+  );
+}
+
+/** What the task waits for, or why it came to nothing. */
+export function NextStep({ task }: { task: Task }): ReactNode {
+  if (task.status === 'input_required' || task.status === 'auth_required') return <Question task={task} />;
+  if (task.settlement?.status === 'awaiting_acceptance') return <Acceptance task={task} />;
+  return (
+    task.error && (
+      <Notice tone="bad" title={t('The task did not complete')}>
+        <div className="prose">{hubSays(task.error.message)}</div>
+      </Notice>
+    )
+  );
+}

@@ -1,0 +1,39 @@
+import type { NewInvitation, Role } from '@a2a-hub/contracts/identity';
+import type { ReactNode } from 'react';
+import { post } from '../../api/client.ts';
+import { t } from '../../language/translate.ts';
+import { Secret } from '../../ui/Code.tsx';
+import { FormDialog } from '../../ui/Dialog.tsx';
+import { ChoiceField, given, TextField } from '../../ui/fields.tsx';
+import type { Whose } from '../wallet/Balances.tsx';
+
+export const ROLES: Record<Role, string> = { owner: t('Owner'), member: t('Member'), viewer: t('Viewer') };
+
+export function RoleField(): ReactNode {
+  const description = t('An owner can do everything. A member hires and publishes. A viewer only reads.');
+  return <ChoiceField name="role" label={t('Role')} options={ROLES} description={description} />;
+}
+
+export function Invite({ tenantId }: Whose): ReactNode {
+  return (
+    <FormDialog
+      look={tenantId ? undefined : 'main'}
+      label={t('Invite someone')}
+      confirm={t('Create the link')}
+      about={t('You get a link to pass on. It works once, within 7 days.')}
+      initial={{ email: '', role: tenantId ? 'owner' : 'member' }}
+      submit={({ email, role }) =>
+        post<NewInvitation>('/invitations', { email: given(email), role, tenant_id: tenantId })
+      }
+      reveal={({ url }) => <Secret label={t('Invitation link')}>{url}</Secret>}
+    >
+      <TextField
+        name="email"
+        inputMode="email"
+        label={t('Email (optional)')}
+        description={t('With an address, only that person can accept.')}
+      />
+      <RoleField />
+    </FormDialog>
+  );
+}

@@ -1,0 +1,87 @@
+import type { Webhook, WebhookSecret } from '@a2a-hub/contracts/webhooks';
+import type { ReactNode } from 'react';
+import { useNavigate, useParams } from 'react-router';
+import { patch, path, post, remove } from '../../api/client.ts';
+import { useApi } from '../../api/queries.ts';
+import { useSession } from '../../api/session.ts';
+import { time } from '../../language/format.ts';
+import { t } from '../../language/translate.ts';
+import { Action } from '../../ui/Action.tsx';
+import { FormDialog } from '../../ui/Dialog.tsx';
+import { Facts } from '../../ui/Facts.tsx';
+import { LoadedPage, Page, Section } from '../../ui/Page.tsx';
+import { OverlapField } from '../keys/Keys.tsx';
+import { Deliveries } from './Deliveries.tsx';
+import { revealSecret, WebhookDialog } from './WebhookDialog.tsx';
+import { webhookEvents, webhookState } from './Webhooks.tsx';
+
+const back = { to: '/webhooks', label: t('Webhooks') };
+const DISABLED = {
+  owner: t('You turned it off.'),
+  gone: t('It answered 410 Gone.'),
+  failing: t('Nothing got through for five days.'),
+};
+
+function Changes({ webhook, route }: { webhook: Webhook; route: string }): ReactNode {
+  const navigate = useNavigate();
+  const { enabled } = webhook;
+  return (
+    <>
+      <WebhookDialog webhook={webhook} />
+      <Action label={enabled ? t('Disable') : t('Enable')} run={() => patch(route, { enabled: !enabled })} />
+      <FormDialog
+        label={t('Replace the secret')}
+        initial={{ overlap_seconds: '86400' }}
+        submit={(values) => post<WebhookSecret>(`${route}/secret`, { overlap_seconds: Number(values.overlap_seconds) })}
+        reveal={revealSecret}
+      >
+        <OverlapField />
+      </FormDialog>
+      <FormDialog
+        danger
+        label={t('Delete')}
+        about={t('No more events are sent to this address. This cannot be undone.')}
+        // Leaves before the screen is read again, which would now be refused.
+        submit={() => remove(route).then(() => navigate(back.to, { flushSync: true }))}
+      />
+    </>
+  );
+}
+
+export default function WebhookScreen(): ReactNode {
+  const { id } = useParams();
+  const route = path`/webhooks/${id}`;
+  const isAdmin = useSession().can('admin');
+  const done = t('Queued for delivery.');
+  const sending = (
+    <>
+      <Action look="small" label={t('Send a test')} done={done} run={() => post(`${route}/test`)} />
+      <Action look="small" label={t('Replay all that failed')} done={done} run={() => post(`${route}/replay`)} />
+    </>
+  );
+  return (
+    <LoadedPage title={t('Webhook')} back={back} query={useApi<Webhook>(route)}>
+      {(webhook) => (
+        <Page
+          title={webhook.description || t('Webhook')}
+          back={back}
+          badges={webhookState(webhook)}
+          actions={isAdmin && <Changes webhook={webhook} route={route} />}
+        >
+          <Section>
+            <Facts
+              of={[
+                [t('Address'), webhook.url],
+                [t('Events'), webhookEvents(webhook)],
+                [t('Disabled'), webhook.disabled_reason && DISABLED[webhook.disabled_reason]],
+                [t('Failing since'), webhook.failing_since && time(webhook.failing_since)],
+                [t('Created'), time(webhook.created_at)],
+              ]}
+            />
+          </Section>
+          <Deliveries webhookId={id} actions={isAdmin && sending} />
+        </Page>
+      )}
+    </LoadedPage>
+  );
+}

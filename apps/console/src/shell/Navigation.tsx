@@ -1,0 +1,92 @@
+import type { Scope } from '@a2a-hub/contracts/scopes';
+import { AppShell, NavLink, Text } from '@mantine/core';
+import { useMediaQuery } from '@mantine/hooks';
+import {
+  ArrowLeftRight,
+  BookCheck,
+  Bot,
+  Building2,
+  ChartColumn,
+  Coins,
+  Gauge,
+  Inbox,
+  KeyRound,
+  Layers,
+  ListChecks,
+  type LucideIcon,
+  Repeat,
+  Scale,
+  ScrollText,
+  Star,
+  Store,
+  Users,
+  Wallet,
+  Webhook,
+} from 'lucide-react';
+import type { ReactNode } from 'react';
+import { NavLink as RouterLink } from 'react-router';
+import { useSession } from '../api/session.ts';
+import { t } from '../language/translate.ts';
+
+type Entry = [to: string, label: string, icon: LucideIcon, needs?: Scope];
+type Menu = [heading: string, entries: Entry[]][];
+
+const MARKETPLACE: Entry = ['/', t('Marketplace'), Store];
+const TASKS: Entry = ['/tasks', t('Tasks'), ListChecks];
+const SETTLEMENTS: Entry = ['/settlements', t('Settlements'), ArrowLeftRight];
+const DISPUTES: Entry = ['/disputes', t('Disputes'), Scale];
+const REVIEWS: Entry = ['/reviews', t('Reviews'), Star];
+const AUDIT_TRAIL: Entry = ['/audit-trail', t('Audit trail'), ScrollText, 'admin'];
+
+const TENANT_MENU: Menu = [
+  [t('Hiring'), [MARKETPLACE, TASKS, ['/subscriptions', t('Subscriptions'), Repeat]]],
+  [t('Selling'), [['/listings', t('My agents'), Bot], ['/incoming', t('Incoming tasks'), Inbox], REVIEWS]],
+  [t('Money'), [['/wallet', t('Wallet'), Wallet], ['/earnings', t('Earnings'), Coins], SETTLEMENTS, DISPUTES]],
+  [
+    t('Settings'),
+    [
+      ['/keys', t('API keys'), KeyRound, 'admin'],
+      ['/webhooks', t('Webhooks'), Webhook],
+      ['/team', t('Team'), Users],
+      AUDIT_TRAIL,
+    ],
+  ],
+];
+
+const OPERATOR_MENU: Menu = [
+  [t('Market'), [['/overview', t('Overview'), ChartColumn], MARKETPLACE, TASKS]],
+  [t('Money'), [SETTLEMENTS, ['/tenants', t('Tenants'), Building2], ['/books', t('Books'), BookCheck]]],
+  [t('Trust'), [DISPUTES, ['/listings', t('Agents'), Bot], ['/reputation', t('Reputation'), Gauge], REVIEWS]],
+  [t('System'), [['/queues', t('Queues'), Layers], AUDIT_TRAIL]],
+];
+
+export function Navigation({ opened, onLeave }: { opened: boolean; onLeave: () => void }): ReactNode {
+  const { isOperator, can } = useSession();
+  // A closed menu is only moved off the screen, where the keyboard would still reach it.
+  const offScreen = useMediaQuery('(max-width: 61.99em)') && !opened;
+  return (
+    <AppShell.Navbar px="sm" pb="sm" inert={offScreen} aria-label={t('Menu')} style={{ overflowY: 'auto' }}>
+      {(isOperator ? OPERATOR_MENU : TENANT_MENU).map(([heading, entries]) => (
+        <div key={heading}>
+          <Text size="xs" fw={600} c="dimmed" px="sm" mt="lg" mb={4}>
+            {heading}
+          </Text>
+          {entries
+            .filter(([, , , needs]) => isOperator || !needs || can(needs))
+            .map(([to, label, Icon]) => (
+              <NavLink
+                key={to}
+                component={RouterLink}
+                to={to}
+                label={label}
+                leftSection={<Icon size={16} />}
+                py={5}
+                bdrs="md"
+                onClick={onLeave}
+              />
+            ))}
+        </div>
+      ))}
+    </AppShell.Navbar>
+  );
+}

@@ -1,0 +1,67 @@
+import type { ComponentType } from 'react';
+import { createBrowserRouter, type RouteObject } from 'react-router';
+import Marketplace from '../screens/marketplace/Marketplace.tsx';
+import { Crashed, Gate, NotFound } from './Gate.tsx';
+import { Shell } from './Shell.tsx';
+
+/** Every screen but the first is fetched when it is opened. */
+function screen(path: string, load: () => Promise<{ default: ComponentType }>): RouteObject {
+  return { path, lazy: async () => ({ Component: (await load()).default }) };
+}
+
+const screens: RouteObject[] = [
+  screen('/sign-in', () => import('../screens/sign-in/SignIn.tsx')),
+  screen('/join', () => import('../screens/sign-in/Join.tsx')),
+  screen('/welcome', () => import('../screens/sign-in/Welcome.tsx')),
+  {
+    element: <Gate admits="catalog" />,
+    children: [
+      { path: '/', Component: Marketplace },
+      screen('/agents/:id', () => import('../screens/agent/Agent.tsx')),
+    ],
+  },
+  {
+    element: <Gate admits="signed_in" />,
+    children: [
+      screen('/tasks', () => import('../screens/tasks/Tasks.tsx')),
+      screen('/incoming', () => import('../screens/tasks/Incoming.tsx')),
+      screen('/tasks/:id', () => import('../screens/task/Task.tsx')),
+      screen('/settlements', () => import('../screens/settlements/Settlements.tsx')),
+      screen('/settlements/:id', () => import('../screens/settlements/Settlement.tsx')),
+      screen('/disputes', () => import('../screens/disputes/Disputes.tsx')),
+      screen('/listings', () => import('../screens/listings/Listings.tsx')),
+      screen('/listings/:id', () => import('../screens/listing/Listing.tsx')),
+      screen('/reviews', () => import('../screens/reviews/Reviews.tsx')),
+      screen('/audit-trail', () => import('../screens/audit-trail/AuditTrail.tsx')),
+    ],
+  },
+  {
+    element: <Gate admits="tenant" />,
+    children: [
+      screen('/publish', () => import('../screens/publish/Publish.tsx')),
+      screen('/wallet', () => import('../screens/wallet/Wallet.tsx')),
+      screen('/earnings', () => import('../screens/earnings/Earnings.tsx')),
+      screen('/subscriptions', () => import('../screens/subscriptions/Subscriptions.tsx')),
+      screen('/keys', () => import('../screens/keys/Keys.tsx')),
+      screen('/webhooks', () => import('../screens/webhooks/Webhooks.tsx')),
+      screen('/webhooks/:id', () => import('../screens/webhooks/Webhook.tsx')),
+      screen('/team', () => import('../screens/team/Team.tsx')),
+    ],
+  },
+  {
+    element: <Gate admits="operator" />,
+    children: [
+      screen('/overview', () => import('../screens/overview/Overview.tsx')),
+      screen('/reputation', () => import('../screens/reputation/Reputations.tsx')),
+      screen('/tenants', () => import('../screens/tenants/Tenants.tsx')),
+      screen('/tenants/:id', () => import('../screens/tenants/Tenant.tsx')),
+      screen('/queues', () => import('../screens/queues/Queues.tsx')),
+      screen('/books', () => import('../screens/books/Books.tsx')),
+    ],
+  },
+  { path: '*', Component: NotFound },
+];
+
+export const router: ReturnType<typeof createBrowserRouter> = createBrowserRouter([
+  { Component: Shell, HydrateFallback: () => null, children: [{ ErrorBoundary: Crashed, children: screens }] },
+]);

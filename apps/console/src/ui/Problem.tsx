@@ -1,0 +1,69 @@
+import type { ErrorCode } from '@a2a-hub/contracts/errors';
+import { Button, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { Refusal } from '../api/problem.ts';
+import { hubSays, t } from '../language/translate.ts';
+import { Notice } from './Notice.tsx';
+
+const AWAY = t('The hub is busy or away. Try again shortly.');
+const WRONG_FIELDS = t('Some of what was entered is not valid.');
+
+/** What each refusal means, in the visitor's language. The hub's own `detail` follows it. */
+const HEADLINES: Partial<Record<ErrorCode, string>> = {
+  unauthenticated: t('You are not signed in, or your session has ended.'),
+  insufficient_funds: t('The wallet does not have enough money.'),
+  spend_limit_reached: t('This would pass a spending limit of the key.'),
+  subscription_required: t('This agent needs a subscription.'),
+  forbidden: t('You do not have permission for this.'),
+  insufficient_scope: t('You do not have permission for this.'),
+  tenant_suspended: t('This tenant is suspended.'),
+  not_found: t('This does not exist, or you may not see it.'),
+  conflict: t('This conflicts with the present state.'),
+  invalid_state: t('This conflicts with the present state.'),
+  name_taken: t('That name is taken.'),
+  already_reviewed: t('This task has been reviewed already.'),
+  agent_unavailable: t('This agent is not taking tasks now.'),
+  not_configured: t('This hub is not set up for that.'),
+  content_erased: t('The content has been erased.'),
+  too_large: t('That is too large.'),
+  validation_failed: WRONG_FIELDS,
+  input_invalid: WRONG_FIELDS,
+  budget_too_low: t('The budget does not cover the price.'),
+  address_not_allowed: t('The hub may not call that address.'),
+  card_unreachable: t('The card could not be fetched.'),
+  card_invalid: t('The card could not be understood.'),
+  ownership_not_proven: t('The proof of ownership was not found.'),
+  limit_reached: t('A limit has been reached.'),
+  rate_limited: t('Too many requests. Wait a moment.'),
+  internal_error: t('The hub failed. Try again.'),
+  provider_unavailable: AWAY,
+  database_unavailable: AWAY,
+  overloaded: AWAY,
+};
+
+export function headlineOf(error: Error): string {
+  if (!(error instanceof Refusal)) return t('The hub cannot be reached. Check your connection.');
+  return HEADLINES[error.problem.code] ?? t('The hub refused this.');
+}
+
+/** These details tell a program which header or route to use, which is no help to a person. */
+const FOR_PROGRAMS: ErrorCode[] = ['unauthenticated', 'not_found'];
+
+export function detailOf(error: Error): string | undefined {
+  return error instanceof Refusal && !FOR_PROGRAMS.includes(error.problem.code) ? hubSays(error.message) : undefined;
+}
+
+export function Problem({ error, retry }: { error: Error; retry?: () => unknown }): ReactNode {
+  const problem = error instanceof Refusal ? error.problem : undefined;
+  const again = retry && (
+    <Button variant="default" size="xs" onClick={() => void retry()}>
+      {t('Try again')}
+    </Button>
+  );
+  return (
+    <Notice tone="bad" title={headlineOf(error)} actions={again}>
+      {detailOf(error)}
+      {problem?.code === 'internal_error' && <Text className="mono">{problem.request_id}</Text>}
+    </Notice>
+  );
+}
