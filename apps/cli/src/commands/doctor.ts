@@ -4,7 +4,6 @@ import { Command } from 'commander';
 import { EXIT } from '../exit.ts';
 import { show, withExamples } from '../options.ts';
 import { oneLine } from '../output.ts';
-import { readEnvironment } from '../server/environment.ts';
 import { catalogOf, keyFor } from '../session.ts';
 
 interface Finding {
@@ -17,12 +16,13 @@ type Verdict = [Finding['status'], string];
 /** Signed calls are refused five minutes apart, so this leaves a margin. */
 const MAX_CLOCK_SKEW_SECONDS = 60;
 
-async function checkSettings(): Promise<Verdict> {
-  const { readSettings, SetupError } = await import('@a2a-hub/core/platform/settings');
-  const generated = { DATABASE_URL: 'postgres://', HUB_OPERATOR_KEY: '-'.repeat(32), HUB_SECRET: '-'.repeat(32) };
-  const given = Object.entries(readEnvironment()).filter(([, value]) => value?.trim());
+async function checkEnvironment(): Promise<Verdict> {
+  const { SetupError } = await import('@a2a-hub/core/platform/settings');
+  const { readEnvironment } = await import('../server/environment.ts');
+  const { checkSettings } = await import('../server/installation.ts');
   try {
-    readSettings({ ...generated, ...Object.fromEntries(given) });
+    const { unknown } = checkSettings(readEnvironment());
+    if (unknown.length > 0) return ['warning', `The hub has no such setting: ${unknown.join(', ')}`];
     return ['ok', 'The environment and .env are valid for `a2a-hub serve`.'];
   } catch (error) {
     if (error instanceof SetupError) return ['problem', error.message];
@@ -88,7 +88,7 @@ async function examine(command: Command): Promise<Finding[]> {
   }
 
   const hub = catalogOf(command);
-  await passes('Settings', checkSettings());
+  await passes('Settings', checkEnvironment());
   if (!(await passes('Hub', checkHub(hub)))) return findings;
   await passes('Clock', checkClock(hub));
   if (!keyFor(command)) return [...findings, { check: 'Key', status: 'problem', detail: 'None. Run `a2a-hub login`.' }];

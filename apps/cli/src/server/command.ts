@@ -1,23 +1,28 @@
 import { Command, Option } from 'commander';
 import { EXIT, stopSignal, untilAborted } from '../exit.ts';
 import { withExamples } from '../options.ts';
-import { readEnvironment } from './environment.ts';
+import type { Variables } from './environment.ts';
 import type { Role } from './serve.ts';
 
 /** Runs a command that needs the server's code, which is loaded late so that the client commands start without it. */
-async function withSetupAdvice(run: () => Promise<void>): Promise<never> {
+async function withSetupAdvice(run: (env: Variables) => Promise<void>): Promise<never> {
   const { SetupError } = await import('@a2a-hub/core/platform/settings');
-  await run().catch((error: unknown) => {
+  const { readEnvironment } = await import('./environment.ts');
+  try {
+    await run(readEnvironment());
+  } catch (error) {
     console.error(error instanceof SetupError ? error.message : error);
     process.exitCode = EXIT.failed;
-  });
+  }
   return process.exit();
 }
 
-async function serve({ role, port, host }: { role: Role; port?: string; host?: string }): Promise<void> {
+async function serve(
+  env: Variables,
+  { role, port, host }: { role: Role; port?: string; host?: string },
+): Promise<void> {
   const stop = stopSignal();
   const [{ startHub }, { banner }] = await Promise.all([import('./serve.ts'), import('./banner.ts')]);
-  const env = readEnvironment();
   const running = await startHub({ role, env: { ...env, PORT: port ?? env['PORT'], HOST: host ?? env['HOST'] } });
   // A closed terminal or log pipe must not end the process before its work is finished.
   process.stdout.removeAllListeners('error').on('error', () => {});
@@ -28,8 +33,7 @@ async function serve({ role, port, host }: { role: Role; port?: string; host?: s
 }
 
 function upkeepAction(name: 'backUp' | 'restore'): (file: string) => Promise<never> {
-  return (file) =>
-    withSetupAdvice(async () => console.log(await (await import('./backup.ts'))[name](readEnvironment(), file)));
+  return (file) => withSetupAdvice(async (env) => console.log(await (await import('./backup.ts'))[name](env, file)));
 }
 
 export const serveCommand: Command = withExamples(new Command('serve'), 'serve', 'serve --role worker')
@@ -37,7 +41,7 @@ export const serveCommand: Command = withExamples(new Command('serve'), 'serve',
   .addOption(new Option('--role <role>', 'the part to run').choices(['all', 'api', 'worker']).default('all'))
   .option('--port <port>', 'overrides PORT')
   .option('--host <host>', 'overrides HOST')
-  .action((options) => withSetupAdvice(() => serve(options)));
+  .action((options) => withSetupAdvice((env) => serve(env, options)));
 
 export const backupCommand: Command = withExamples(new Command('backup'), 'backup hub.dump')
   .description("save the hub's database to a file, also while it runs")
