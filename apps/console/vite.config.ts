@@ -14,7 +14,18 @@ const gzipAssets: Plugin = {
   },
 };
 
+/** One file for the first page and one for the other screens. The charts and the Chinese texts come when needed. */
+const groups = [
+  { name: 'first-page', tags: ['$initial' as const], priority: 1 },
+  { name: 'screens', test: /src[\\/]screens[\\/](?!overview)/ },
+];
+
 export default defineConfig({
   plugins: [react(), gzipAssets],
-  build: { assetsInlineLimit: 0, reportCompressedSize: false, chunkSizeWarningLimit: 700 },
+  build: {
+    assetsInlineLimit: 0,
+    reportCompressedSize: false,
+    chunkSizeWarningLimit: 800,
+    rolldownOptions: { output: { codeSplitting: { groups } } },
+  },
 });

@@ -1,5 +1,6 @@
 import i18next from 'i18next';
 import { bestLanguage, type Language, LANGUAGES } from './choice.ts';
+import { sentenceTranslator } from './sentences.ts';
 import type { CHINESE } from './zh-CN/catalog.ts';
 
 /** A text is named by its English. Only one that has a translation has this type. */
@@ -33,16 +34,8 @@ export function t(text: Text, values: Record<string, string | number> = {}): str
   return i18next.t(text, { ...values, defaultValue: text });
 }
 
-const NUMBER = /\d+(?:[.,]\d+)*/g;
-
-/** A sentence from the API, which speaks English. The common ones are translated, with `#` for each number. */
-export function hubSays(sentence: string): string {
-  const known: Record<string, string> = chinese?.HUB_SENTENCES ?? {};
-  const shape = sentence.replace(NUMBER, '#');
-  if (!Object.hasOwn(known, shape)) return sentence;
-  const numbers = [...(sentence.match(NUMBER) ?? [])];
-  return known[shape]!.replaceAll('#', () => numbers.shift() ?? '#');
-}
+/** A message from the API, which speaks English. Its common sentences are translated. */
+export const hubSays: (message: string) => string = chinese ? sentenceTranslator(chinese.HUB_SENTENCES) : String;
 
 export function switchLanguage(next: Language): void {
   localStorage.setItem(STORED, next);

@@ -4,7 +4,7 @@ import Marketplace from '../screens/marketplace/Marketplace.tsx';
 import { Crashed, Gate, NotFound } from './Gate.tsx';
 import { Shell } from './Shell.tsx';
 
-/** Every screen but the first is fetched when it is opened. */
+/** A screen that is no part of the first page's script. */
 function screen(path: string, load: () => Promise<{ default: ComponentType }>): RouteObject {
   return { path, lazy: async () => ({ Component: (await load()).default }) };
 }

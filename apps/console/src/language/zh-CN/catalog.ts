@@ -1,0 +1,11 @@
+import { COMMON } from './common.ts';
+import { MARKET } from './market.ts';
+import { MONEY } from './money.ts';
+import { OPERATOR } from './operator.ts';
+import { SELLING } from './selling.ts';
+import { SETTINGS } from './settings.ts';
+import { TASKS } from './tasks.ts';
+
+export { HUB_SENTENCES } from './hub-sentences.ts';
+
+export const CHINESE = { ...COMMON, ...MARKET, ...MONEY, ...OPERATOR, ...SELLING, ...SETTINGS, ...TASKS };
