@@ -34,7 +34,7 @@ export function apiClient(url: string, credential?: string, defaultHeaders: Head
     });
     // Through a Buffer, which keeps a byte-order mark.
     const text = Buffer.from(await response.arrayBuffer()).toString();
-    const isJson = text !== '' && /json($|;)/.test(response.headers.get('content-type') ?? '');
+    const isJson = text !== '' && /[/+]json($|;)/.test(response.headers.get('content-type') ?? '');
     return { status: response.status, body: isJson ? JSON.parse(text) : text, headers: response.headers };
   }
   const verb = (method: string) => (path: string, body?: unknown, extra?: HeaderValues) =>
@@ -86,7 +86,7 @@ interface InstanceOptions {
   log?: Logger;
 }
 
-async function startInstance(
+export async function startInstance(
   environment: Environment,
   clock: ReturnType<typeof movableClock>,
   options: InstanceOptions,

@@ -3,6 +3,7 @@ import { SEND_PAYOUT_JOB } from '../payments/payout-records.ts';
 import { CHECK_TOP_UP_JOB } from '../payments/stripe/book-payments.ts';
 import { PERIOD_END_JOB } from '../pricing/subscriptions/periods.ts';
 import { TEND_JOB } from '../tasks/timers.ts';
+import { IS_LAPSED_COUNTER } from './retention.ts';
 
 /** What the transfers whose references begin `<cause>:<id>` moved to the hub's own accounts, for each id. */
 const movedFor = (cause: string): string => `(
@@ -96,7 +97,7 @@ export const BOOK_CHECKS: Record<string, string> = {
     FULL JOIN (
       SELECT key COLLATE "C", sum(amount_micros) AS total FROM settlements, unnest(counter_keys) AS key
       WHERE key ~ '^(spend|mandate|children):' GROUP BY 1) AS sums USING (key)
-    WHERE coalesce(value, 0) <> coalesce(total, 0)`,
+    WHERE coalesce(value, 0) <> coalesce(total, 0) AND ${IS_LAPSED_COUNTER} IS NOT TRUE`,
 
   waiting_money_has_a_timer: `
     SELECT id, format('No job "%s" would ever end it.', kind) FROM (

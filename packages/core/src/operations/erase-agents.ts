@@ -1,6 +1,7 @@
 import { PLAIN_PROFILE } from '@a2a-hub/a2a/cards/model';
 import { addVersion, lockAgent, saveAgent } from '../agents/store.ts';
 import { contentOf, UNSIGNED, type VersionContent } from '../agents/versions.ts';
+import { catchUpIndex } from '../discovery/indexer.ts';
 import { SYSTEM } from '../platform/actor.ts';
 import type { Transaction } from '../platform/database.ts';
 import { Prisma } from '../platform/generated/client.ts';
@@ -66,5 +67,7 @@ export async function eraseRetiredAgents(hub: Hub, tenantId: string): Promise<bo
   });
   let erasedAll = true;
   for (const { id } of agents) erasedAll = (await transact(hub, SYSTEM, (tx) => eraseAgent(hub, tx, id))) && erasedAll;
+  // The search index holds a copy of each card's words.
+  await catchUpIndex(hub);
   return erasedAll;
 }
