@@ -13,7 +13,7 @@ export interface Call {
 /** A server, and the call that each connection makes next. */
 export interface Workload {
   origin: string;
-  next(connection: number): Call;
+  next: (connection: number) => Call;
 }
 
 export function median(values: number[]) {

@@ -18,6 +18,9 @@ import { openLocalLane } from './local-lane.ts';
 import { openJobQueue } from './queue.ts';
 
 const POLL_MS = 100;
+/** A batch of events costs much the same at any size, so a busy hub gathers them for longer. */
+const BUSY_FEED_MS = 400;
+const BUSY_FULLNESS = 0.05;
 const PAUSE_AFTER_FAILURE_MS = SECOND_MS;
 const JOBS_PER_RELAY = 500;
 const RECURRING_SUBJECT = 'hub';
@@ -27,12 +30,20 @@ function logFailure(hub: Hub, what: string, error: unknown): void {
   else hub.log.error({ err: error }, `${what} failed and will try again`);
 }
 
-/** Runs `step` until told to stop, without a pause while it returns true. */
-async function poll(hub: Hub, what: string, stopping: AbortSignal, step: () => Promise<boolean>): Promise<void> {
+/** Runs `step` until told to stop. It returns how full its batch was: after a full one there is no pause. */
+async function poll(
+  hub: Hub,
+  what: string,
+  stopping: AbortSignal,
+  step: () => Promise<number>,
+  busyPauseMs = POLL_MS,
+): Promise<void> {
   while (!stopping.aborted) {
     let pauseMs = POLL_MS;
     try {
-      if (await step()) continue;
+      const fullness = await step();
+      if (fullness === 1) continue;
+      if (fullness > BUSY_FULLNESS) pauseMs = busyPauseMs;
     } catch (error) {
       logFailure(hub, what, error);
       pauseMs = PAUSE_AFTER_FAILURE_MS;
@@ -78,9 +89,9 @@ export async function startWorker(
     poll(hub, 'the outbox relay', stop.signal, async () => {
       const jobs = await takeDueJobs(hub, JOBS_PER_RELAY);
       queue.add(jobs);
-      return jobs.length === JOBS_PER_RELAY;
+      return jobs.length / JOBS_PER_RELAY;
     }),
-    poll(hub, 'the event feed', stop.signal, () => feedConsumers(hub, consumers)),
+    poll(hub, 'the event feed', stop.signal, () => feedConsumers(hub, consumers), BUSY_FEED_MS),
   ];
 
   async function close(): Promise<void> {

@@ -163,14 +163,14 @@ export function toWireMessage(
   { role, ...content }: Message,
   ids: { taskId?: string; contextId?: string },
 ): WireMessage {
-  return { ...content, ...ids, role: role === 'user' ? 'ROLE_USER' : 'ROLE_AGENT' };
+  return { role: role === 'user' ? 'ROLE_USER' : 'ROLE_AGENT', ...content, ...ids };
 }
 
 /** What the message says, without the sender's own task and context ids. */
 export function contentOf({ messageId, parts, metadata, extensions, referenceTaskIds }: WireMessage): MessageContent {
   return {
-    ...(messageId && { messageId }),
     parts,
+    ...(messageId && { messageId }),
     ...(metadata && { metadata }),
     ...(extensions?.length && { extensions }),
     ...(referenceTaskIds?.length && { referenceTaskIds }),

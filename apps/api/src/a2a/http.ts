@@ -41,11 +41,11 @@ function requireJson({ method, mediaType }: FastifyRequest): void {
 function arrivalOf(hub: Hub, binding: HttpBinding, request: FastifyRequest, reply: FastifyReply): Arrival {
   const { 'A2A-Version': queryVersion } = request.query as Record<string, string | string[] | undefined>;
   return {
-    ...serviceParameters(request.headers, binding.versions, queryVersion?.toString()),
     hub,
     actor: request.getDecorator<Actor>('a2aActor'),
     agentId: (request.params as { agent_id?: string }).agent_id,
     signal: waitSignal(hub, reply),
+    ...serviceParameters(request.headers, binding.versions, queryVersion?.toString()),
   };
 }
 

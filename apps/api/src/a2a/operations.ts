@@ -150,7 +150,7 @@ export async function perform<Name extends Operation>(
   const declared = listing?.version.profile.extensions;
   const activated = extensions.filter((uri) => uri === MARKET_EXTENSION || declared?.some((each) => each.uri === uri));
   try {
-    return { result: await HANDLERS[operation]({ ...arrival, actor: caller, listing }, request), activated };
+    return { result: await HANDLERS[operation]({ listing, ...arrival, actor: caller }, request), activated };
   } catch (error) {
     throw inA2aTerms(operation, error);
   }

@@ -42,12 +42,12 @@ function requireExtensions({ version }: Listing, requested: string[]): void {
 
 async function startTask({ hub, actor, listing, extensions }: A2aCall, request: SendMessageRequest): Promise<Task> {
   const { task } = await placeOrder(hub, actor, {
-    ...termsOf(request),
     message: contentForAgent(request.message),
     agent_id: listing?.id,
     context_id: request.message.contextId,
     metadata: withoutTerms(request.metadata),
     extensions,
+    ...termsOf(request),
   });
   return task;
 }

@@ -15,7 +15,6 @@ import type { Actor } from '@a2a-hub/core/platform/actor';
 import { SECOND_MS } from '@a2a-hub/core/platform/clock';
 import type { Hub } from '@a2a-hub/core/platform/hub';
 import { runOnce, withIdempotencyKey } from '@a2a-hub/core/platform/idempotency';
-import { sqlJson } from '@a2a-hub/core/platform/json';
 import { listAgentReviews, reviewTask } from '@a2a-hub/core/reputation/reviews';
 import { disputeTask } from '@a2a-hub/core/tasks/dispute-commands';
 import { followTask, getTask, turnIsOver } from '@a2a-hub/core/tasks/reading';
@@ -159,9 +158,7 @@ const TOOLS = [
     },
     async (call, { wait_seconds, idempotency_key, ...request }) => {
       const { hub } = call;
-      const actor = idempotency_key
-        ? withIdempotencyKey(call.actor, idempotency_key, ['mcp', sqlJson(request)])
-        : call.actor;
+      const actor = idempotency_key ? withIdempotencyKey(call.actor, idempotency_key, ['mcp', request]) : call.actor;
       const sent = await runOnce(hub, actor, () => sendTask(hub, actor, request));
       // A repeat gets the task as it first was, which may be long past.
       return waitFor(call, idempotency_key ? await getTask(hub, call.actor, sent.task_id) : sent, wait_seconds);

@@ -14,23 +14,23 @@ const COMMITS_PER_BATCH = 500;
 /** One process at a time feeds the consumers, which keeps the order and spares them deadlocks. */
 const CONSUMER_LOCK = 72_707_370;
 
-/** Feeds one batch to the consumers. True when more may be waiting. */
-export async function feedConsumers(hub: Hub, consumers: EventConsumer[]): Promise<boolean> {
-  if (!(await hub.db.eventOutbox.findFirst({ select: { id: true }, orderBy: { id: 'asc' } }))) return false;
+/** Feeds one batch to the consumers. Returns how full it was, from 0 to 1. */
+export async function feedConsumers(hub: Hub, consumers: EventConsumer[]): Promise<number> {
+  if (!(await hub.db.eventOutbox.findFirst({ select: { id: true }, orderBy: { id: 'asc' } }))) return 0;
   return transact(hub, SYSTEM, async (tx) => {
     const [lock] = await tx.$queryRaw<{ won: boolean }[]>`SELECT pg_try_advisory_xact_lock(${CONSUMER_LOCK}) AS won`;
-    if (!lock?.won) return false;
-    const [batch] = await tx.$queryRaw<{ events: string | null }[]>`
+    if (!lock?.won) return 0;
+    const [batch] = await tx.$queryRaw<{ commits: number; events: string | null }[]>`
       WITH taken AS (
         DELETE FROM event_outbox WHERE id = ANY (ARRAY(SELECT id FROM event_outbox ORDER BY id LIMIT ${COMMITS_PER_BATCH}))
         RETURNING *)
-      SELECT json_agg(event ORDER BY taken.id, event.seq)::text AS events
+      SELECT (SELECT count(*)::integer FROM taken) AS commits, json_agg(event ORDER BY taken.id, event.seq)::text AS events
       FROM taken, LATERAL (
         SELECT * FROM events
         WHERE subject_id = taken.subject_id AND seq BETWEEN taken.first_seq AND taken.last_seq OFFSET 0) AS event`;
     const events = JSON.parse(batch?.events ?? '[]') as LoggedEvent[];
     for (const event of events) event.created_at = new Date(event.created_at);
     for (const consume of consumers) await consume(hub, tx, events);
-    return events.length >= COMMITS_PER_BATCH;
+    return (batch?.commits ?? 0) / COMMITS_PER_BATCH;
   });
 }

@@ -2,7 +2,7 @@ import type { EventType } from '@a2a-hub/contracts/events';
 import { type Actor, actorLabel } from '../platform/actor.ts';
 import type { Transaction } from '../platform/database.ts';
 import type { Hub } from '../platform/hub.ts';
-import { sqlJson } from '../platform/json.ts';
+import { rowsJson } from '../platform/json.ts';
 
 export interface LoggedEvent<Data = Record<string, unknown>> {
   subject_id: string;
@@ -31,5 +31,5 @@ export async function logEvent(
     actor: actorLabel(actor),
     created_at: hub.clock.now(),
   };
-  await tx.$executeRaw`SELECT log_events(${sqlJson([logged])}::jsonb)`;
+  await tx.$executeRaw`SELECT log_events(${rowsJson([logged])}::jsonb)`;
 }

@@ -1,7 +1,7 @@
 import { later, MINUTE_MS, SECOND_MS } from '../platform/clock.ts';
 import { prepared, type Transaction } from '../platform/database.ts';
 import { type Hub, perHub } from '../platform/hub.ts';
-import { sqlJson } from '../platform/json.ts';
+import { rowsJson } from '../platform/json.ts';
 import { afterCommit } from '../platform/transaction.ts';
 
 /** Points at an outbox row: "look at this subject". There is one row for each kind and subject. */
@@ -41,7 +41,7 @@ export function handOver(hub: Hub, jobs: ScheduledJob[]): void {
 /** Saves the jobs with the change that causes them. */
 export async function scheduleJobs(hub: Hub, tx: Transaction, jobs: ScheduledJob[]): Promise<void> {
   if (jobs.length === 0) return;
-  await tx.$executeRaw`SELECT schedule_jobs(${sqlJson(jobs)}::jsonb)`;
+  await tx.$executeRaw`SELECT schedule_jobs(${rowsJson(jobs)}::jsonb)`;
   afterCommit(tx, () => handOver(hub, jobs));
 }
 

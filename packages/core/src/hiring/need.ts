@@ -18,7 +18,6 @@ export function wishOf(parts: Part[] | undefined, skill: string | null): Pick<Ne
 export async function needOf(hub: Hub, actor: Actor, terms: MarketTerms, parts: Part[] | undefined): Promise<Need> {
   const payer = { tenantId: requireTenant(actor, 'tasks:send'), keyId: keyIdOf(actor) };
   return {
-    ...wishOf(parts, terms.type ?? null),
     viewer: actor,
     payer,
     budget: terms.budget
@@ -26,5 +25,6 @@ export async function needOf(hub: Hub, actor: Actor, terms: MarketTerms, parts: 
       : (await keyTerms(hub, payer.keyId)).defaultBudget,
     prefer: terms.prefer,
     parent: terms.parent_task_id ? await loadParent(hub, payer.tenantId, terms.parent_task_id) : null,
+    ...wishOf(parts, terms.type ?? null),
   };
 }

@@ -101,7 +101,7 @@ async function takeOffer(hub: Hub, hire: Hire, offer: Offer): Promise<Task> {
     throw error;
   });
   headStart?.begin(state, order.message);
-  hub.log.debug({ ...scopeIds(), task_id: view.task_id, agent_id: listing.id }, 'accepted a task');
+  hub.log.debug({ task_id: view.task_id, agent_id: listing.id, ...scopeIds() }, 'accepted a task');
   return view;
 }
 

@@ -1,6 +1,6 @@
 import type { Transaction } from '../platform/database.ts';
 import { newId } from '../platform/ids.ts';
-import { sqlJson } from '../platform/json.ts';
+import { rowsJson } from '../platform/json.ts';
 
 /** Derived, so that a commit can name a wallet without looking it up. */
 export function walletIdOf(tenantId: string, currency: string): string {
@@ -32,7 +32,7 @@ export interface HoldMove {
 /** Holds money in the payer's wallet. The hold's id is its transfer's. `reference` can be used once. */
 export function placeHold(cause: TransferCause, reference: string, payerTenantId: string, micros: bigint): HoldMove {
   return {
-    transfer: { ...cause, id: newId('trf'), kind: 'hold', reference },
+    transfer: { id: newId('trf'), kind: 'hold', reference, ...cause },
     payer_id: walletIdOf(payerTenantId, cause.currency),
     amount_micros: micros,
   };
@@ -52,11 +52,11 @@ export function endHold(cause: TransferCause, end: HoldEnd): HoldMove {
   const paid = end.chargeMicros > 0n;
   return {
     transfer: {
-      ...cause,
       id: newId('trf'),
       kind: paid ? 'settlement' : 'release',
       reference: `end:${end.holdId}`,
       ends_hold_id: end.holdId,
+      ...cause,
     },
     payer_id: walletIdOf(end.payerTenantId, cause.currency),
     ...(paid && { payee_id: walletIdOf(end.payeeTenantId, cause.currency), payee_tenant_id: end.payeeTenantId }),
@@ -67,5 +67,5 @@ export function endHold(cause: TransferCause, end: HoldEnd): HoldMove {
 
 /** For holds outside a task's commit. Fails the transaction with the refusal `insufficient_funds`. */
 export async function moveHolds(tx: Transaction, moves: HoldMove[]): Promise<void> {
-  await tx.$executeRaw`SELECT move_holds(${sqlJson(moves)}::jsonb)`;
+  await tx.$executeRaw`SELECT move_holds(${rowsJson(moves)}::jsonb)`;
 }

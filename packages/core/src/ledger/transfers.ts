@@ -2,7 +2,7 @@ import { type Actor, actorLabel, keyIdOf } from '../platform/actor.ts';
 import type { Transaction } from '../platform/database.ts';
 import type { Hub } from '../platform/hub.ts';
 import { newId } from '../platform/ids.ts';
-import { sqlJson } from '../platform/json.ts';
+import { rowJson } from '../platform/json.ts';
 
 export type WalletAccount = 'promotional' | 'paid_in' | 'earned' | 'debt';
 /** `outside` is the bank, `promotions` is where gifts come from, and `payouts` is money on its way out. */
@@ -52,7 +52,7 @@ export async function postTransfer(
   const accounts = Object.keys(legs);
   const walletIds = accounts.map((account) => (HUB_ACCOUNTS.has(account) ? null : wallet.id));
   await tx.$executeRaw`
-    SELECT write_transfer(jsonb_populate_record(NULL::transfers, ${sqlJson(transfer)}::jsonb),
+    SELECT write_transfer(jsonb_populate_record(NULL::transfers, ${rowJson(transfer)}::jsonb),
       ${walletIds}::text[], ${accounts}::text[], ${Object.values(legs).map(String)}::bigint[])`;
   return id;
 }

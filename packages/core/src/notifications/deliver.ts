@@ -4,7 +4,7 @@ import { DAY_MS, later, SECOND_MS } from '../platform/clock.ts';
 import { prepared, type Transaction } from '../platform/database.ts';
 import type { Delivery, Webhook } from '../platform/generated/client.ts';
 import type { Hub } from '../platform/hub.ts';
-import { sqlJson } from '../platform/json.ts';
+import { rowsJson } from '../platform/json.ts';
 import { transact } from '../platform/transaction.ts';
 import { parcelOf, pauseAfter, post } from './attempt.ts';
 import { giveUpOn } from './queue.ts';
@@ -106,7 +106,7 @@ async function record(hub: Hub, webhook: Webhook | null, outcomes: Outcome[]): P
       UPDATE deliveries d SET url = o.url, failures = o.failures, attempts = o.attempts,
         status = CASE WHEN o.status = 'pending' THEN d.status ELSE o.status END,
         next_attempt_at = CASE WHEN d.status = 'pending' THEN o.next_attempt_at END
-      FROM jsonb_populate_recordset(NULL::deliveries, ${sqlJson(outcomes)}::jsonb) o
+      FROM jsonb_populate_recordset(NULL::deliveries, ${rowsJson(outcomes)}::jsonb) o
       WHERE d.id = o.id AND d.id = ANY (${outcomes.map(({ id }) => id)})`;
     if (webhook) return judgeWebhook(hub, tx, webhook, outcomes);
     for (const { target_id, closes } of outcomes) if (closes) await giveUpOn(tx, target_id);

@@ -18,6 +18,8 @@ export interface Bus {
 const CHANNEL = 'a2a_hub';
 /** Signals within this time share one statement. */
 const GATHER_MS = 5;
+/** A busy process signals no more often than this. */
+const SPACING_MS = 25;
 /** Keeps a notification under Postgres's 8,000 bytes. */
 const TOPICS_PER_NOTIFICATION = 50;
 const RECONNECT_MS = 500;
@@ -27,6 +29,7 @@ export async function openBus(databaseUrl: string, pool: pg.Pool, log: Logger): 
   const listeners = new Map<string, Set<() => void>>();
   const unsent = new Set<string>();
   let sending: Promise<void> | undefined;
+  let sentAtMs = -Infinity;
   let client: pg.Client | undefined;
   let closed = false;
 
@@ -58,7 +61,8 @@ export async function openBus(databaseUrl: string, pool: pg.Pool, log: Logger): 
   }
 
   async function send(): Promise<void> {
-    await sleep(GATHER_MS);
+    await sleep(Math.max(GATHER_MS, sentAtMs + SPACING_MS - performance.now()));
+    sentAtMs = performance.now();
     const topics = [...unsent];
     unsent.clear();
     sending = undefined;

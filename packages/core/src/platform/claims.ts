@@ -1,7 +1,7 @@
 import type { Transaction } from './database.ts';
 import { prepared } from './database.ts';
 import type { Hub } from './hub.ts';
-import { sqlJson } from './json.ts';
+import { rowsJson } from './json.ts';
 
 /** A key that only one commit can take, until it expires. */
 export interface Claim {
@@ -14,7 +14,7 @@ export interface Claim {
 
 /** Fails the transaction with the refusal `claim_taken` when one of the claims is taken. */
 export async function takeClaims(tx: Transaction, claims: Claim[], now: Date): Promise<void> {
-  await tx.$executeRaw`SELECT take_claims(${sqlJson(claims)}::jsonb, ${now})`;
+  await tx.$executeRaw`SELECT take_claims(${rowsJson(claims)}::jsonb, ${now})`;
 }
 
 const selectClaim = prepared<Required<Claim>>(

@@ -17,3 +17,11 @@ export function later(time: Date, ms: number): Date {
 export function earliest(first: Date, ...others: (Date | null | undefined)[]): Date {
   return others.reduce<Date>((soonest, time) => (time && time < soonest ? time : soonest), first);
 }
+
+let spelled = { ms: NaN, text: '' };
+
+/** `toISOString`, which is slow, once for a run of equal times: the rows of one change share theirs. */
+export function isoTime(time: Date): string {
+  if (time.getTime() !== spelled.ms) spelled = { ms: time.getTime(), text: time.toISOString() };
+  return spelled.text;
+}

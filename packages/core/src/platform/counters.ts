@@ -1,5 +1,5 @@
 import type { Transaction } from './database.ts';
-import { sqlJson } from './json.ts';
+import { rowsJson } from './json.ts';
 
 export interface CounterMove {
   key: string;
@@ -10,5 +10,5 @@ export interface CounterMove {
 
 /** Fails the transaction with the refusal `cap_reached`. Call it after the wallets are locked, as task commits do. */
 export async function moveCounters(tx: Transaction, moves: CounterMove[]): Promise<void> {
-  await tx.$executeRaw`SELECT move_counters(${sqlJson(moves)}::jsonb)`;
+  await tx.$executeRaw`SELECT move_counters(${rowsJson(moves)}::jsonb)`;
 }

@@ -248,8 +248,8 @@ export async function openCall(hub: Hub, target: string | URL, options: CallOpti
       if (follows) watch.release();
       else body.once('close', () => watch.release());
       return {
-        ...head,
         discard,
+        ...head,
         read: async (maxBytes = LIMITS.bodyBytes) =>
           follows ? Buffer.alloc(0) : readBody(body, Number(replyHeaders['content-length']), maxBytes),
         async *stream() {

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { LIMITS } from '@a2a-hub/contracts/limits';
 import { configure } from 'safe-stable-stringify';
+import { isoTime } from './clock.ts';
 import { HubError, invalidField } from './errors.ts';
 
 const [QUOTE, BACKSLASH, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
@@ -64,9 +65,23 @@ export function storableText(text: string, maxLength = Infinity): string {
   return text.slice(0, maxLength).toWellFormed().replaceAll('\0', '\uFFFD');
 }
 
-/** JSON for a SQL function's argument, where a bigint travels as a string. */
-export function sqlJson(value: unknown): string {
-  return JSON.stringify(value, (_key, member: unknown) => (typeof member === 'bigint' ? member.toString() : member));
+function columnJson(value: unknown): string {
+  if (typeof value === 'bigint') return value.toString();
+  return value instanceof Date ? `"${isoTime(value)}"` : JSON.stringify(value);
+}
+
+/** One row for `jsonb_populate_record`, which takes a missing column as null. The names are the code's own. */
+export function rowJson(row: object): string {
+  let members = '';
+  for (const column in row) {
+    const value: unknown = row[column as keyof object];
+    if (value != null) members += `${members && ','}"${column}":${columnJson(value)}`;
+  }
+  return `{${members}}`;
+}
+
+export function rowsJson(rows: object[]): string {
+  return `[${rows.map(rowJson).join()}]`;
 }
 
 const stringifySorted = configure({ deterministic: true });

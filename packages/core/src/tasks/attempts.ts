@@ -45,8 +45,6 @@ export function attemptOn(
   const pull = connection.kind === 'pull';
   const pullDue = task.matching && later(now, PULL_PATIENCE_MS);
   return {
-    ...UNSTARTED,
-    ...place,
     task_id: task.id,
     requester_id: task.requester_id,
     agent_id: listing.id,
@@ -62,6 +60,8 @@ export function attemptOn(
     due_at: pull ? pullDue : now,
     retries: 0,
     created_at: now,
+    ...UNSTARTED,
+    ...place,
   };
 }
 
@@ -117,8 +117,8 @@ export function endAttempt(
     draft.jobs.push({ kind: NEXT_JOB, subject_id: attempt.agent_id, due_at: now });
   }
   return {
+    duration_ms: attempt.started_at ? now.getTime() - attempt.started_at.getTime() : undefined,
     ...(error && { error }),
-    ...(attempt.started_at && { duration_ms: now.getTime() - attempt.started_at.getTime() }),
   };
 }
 

@@ -3,7 +3,7 @@ import { insufficientFunds } from '../ledger/wallets.ts';
 import type { Actor } from '../platform/actor.ts';
 import { HubError, notFound } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
-import { sqlJson } from '../platform/json.ts';
+import { rowJson } from '../platform/json.ts';
 import { type Change, type Outcome, submitChange } from './commit-batch.ts';
 import { type Draft, draftOf, invalidState, stateOf } from './draft.ts';
 import { noteCommit } from './fresh-records.ts';
@@ -32,7 +32,7 @@ function jobsOf(draft: Draft): ScheduledJob[] {
 
 function toChange(draft: Draft, jobs: ScheduledJob[]): Change {
   const { task, attempt, settlement, before, messages, chunks, events, holds, counters, claims, audit } = draft;
-  const lists = {
+  const lists: Record<string, object[]> = {
     [before ? 'changed_tasks' : 'new_tasks']: [task],
     attempts: differs(attempt, before?.attempt) ? [...draft.replaced, attempt] : [],
     settlements: differs(settlement, before?.settlement) ? [settlement] : [],
@@ -48,7 +48,7 @@ function toChange(draft: Draft, jobs: ScheduledJob[]): Change {
   return {
     lists: Object.entries(lists)
       .filter(([, list]) => list.length > 0)
-      .map(([name, list]) => [name, sqlJson(list).slice(1, -1)]),
+      .map(([name, list]) => [name, list.map(rowJson).join()]),
     // A new child locks its parent, so that it cannot begin while the parent ends.
     lockedTaskId: before ? task.id : task.parent_task_id,
   };

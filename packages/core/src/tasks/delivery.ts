@@ -15,7 +15,7 @@ export async function deliver(hub: Hub, draft: Draft, closing: Omit<Delivery, 's
   const output = chunks.length > 0 ? outputOf(chunks) : fromParts(closing.message?.parts ?? []);
   const errors = await checkValue(await getVersion(hub, draft.attempt.agent_version_id), 'output', output);
   if (errors.length > 0) throw invalidFields(errors, 'output_invalid');
-  complete(draft, { ...closing, ...measure(output) });
+  complete(draft, Object.assign(measure(output), closing));
 }
 
 /** Cancels the task, and charges for the part of the output that has arrived. */

@@ -35,7 +35,6 @@ export function openTask(actor: Actor, now: Date, request: NewTask, offer: Offer
   const { fields, message } = request;
   const input = measure(fromParts(message.parts));
   const task: TaskRow = {
-    ...fields,
     id: newId('task'),
     version: 0,
     key_id: keyIdOf(actor),
@@ -58,6 +57,7 @@ export function openTask(actor: Actor, now: Date, request: NewTask, offer: Offer
     completed_at: null,
     erased_at: null,
     traceparent: null,
+    ...fields,
   };
   const place = { number: 1, assignment: 1, message_id: upstreamMessageId(message, task.id) };
   const attempt = attemptOn(task, offer, place, now);

@@ -37,7 +37,7 @@ function toRecord(row: RecordRow): TaskRecord {
   const attempt = row.attempts.at(-1);
   if (!attempt) throw new Error(`${row.task.id} has no attempt`);
   [row.task, row.settlement, row.children, ...row.attempts, ...row.events].forEach(revive);
-  return { ...row, attempt };
+  return { attempt, ...row };
 }
 
 export async function loadRecord(hub: Hub, taskId: string): Promise<TaskRecord | null> {
@@ -67,7 +67,7 @@ export function recordAfter(earlier: TaskRecord | null, draft: Draft): TaskRecor
 }
 
 export function readMessage({ role, content }: Pick<Stored.Message, 'role' | 'content'>): Message {
-  return { ...(JSON.parse(content) as MessageContent), role } as Message;
+  return Object.assign(JSON.parse(content) as MessageContent, { role }) as Message;
 }
 
 export function readChunk({ content }: Pick<Stored.ArtifactChunk, 'content'>): ArtifactChunk {

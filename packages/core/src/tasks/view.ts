@@ -3,6 +3,7 @@ import { formatAmount } from '@a2a-hub/contracts/decimal';
 import type { Attempt, Subcontracts, Task, TaskEvent } from '@a2a-hub/contracts/tasks';
 import type { LoggedEvent } from '../events/log.ts';
 import { type Actor, isOperator } from '../platform/actor.ts';
+import { isoTime } from '../platform/clock.ts';
 import { notFound } from '../platform/errors.ts';
 import { scopedContextId } from './contexts.ts';
 import type { TaskEventData } from './draft.ts';
@@ -33,7 +34,7 @@ export function eventView(event: LoggedEvent<TaskEventData>, message: Message | 
     status,
     attempt,
     agent_id,
-    created_at: event.created_at.toISOString(),
+    created_at: isoTime(event.created_at),
     ...(message && event.seq !== REQUEST_SEQ && { message: textOf(message.parts) }),
     ...(error && { error }),
     ...(settlement && { settlement }),
@@ -47,7 +48,7 @@ function attemptView(attempt: AttemptRow): Attempt {
     status: attempt.status,
     pricing: { model: attempt.price_model, rate: attempt.rate, currency: attempt.currency },
     error: attempt.error,
-    created_at: attempt.created_at.toISOString(),
+    created_at: isoTime(attempt.created_at),
     started_at: attempt.started_at?.toISOString() ?? null,
     ended_at: attempt.ended_at?.toISOString() ?? null,
   };
@@ -123,12 +124,12 @@ export function taskView(actor: Actor, record: TaskRecord): Task {
     acceptance: task.acceptance,
     acceptance_request: (task.acceptance_note ?? settlement.accept_by) === null ? null : { note: task.acceptance_note },
     accept_by: settlement.accept_by?.toISOString() ?? null,
-    deadline: task.deadline.toISOString(),
+    deadline: isoTime(task.deadline),
     error: task.error,
     ...(!own && task.callback_url !== null && { callback_url: task.callback_url }),
     metadata: task.metadata,
-    created_at: task.created_at.toISOString(),
-    updated_at: task.status_at.toISOString(),
+    created_at: isoTime(task.created_at),
+    updated_at: isoTime(task.status_at),
     completed_at: task.completed_at?.toISOString() ?? null,
     erased_at: task.erased_at?.toISOString() ?? null,
   };

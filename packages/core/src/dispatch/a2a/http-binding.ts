@@ -113,8 +113,8 @@ export const httpBinding: Binding = async function* (caller, target, request) {
   const reply = await callAgent(hub, auth, url, {
     method: body ? 'POST' : 'GET',
     headers: {
-      ...(body && { 'content-type': 'application/json' }),
       accept: isStreaming(request) ? 'text/event-stream, application/json' : 'application/json, application/a2a+json',
+      ...(body && { 'content-type': 'application/json' }),
       ...protocolHeaders(caller, target.protocolVersion),
     },
     body: body && JSON.stringify(body),

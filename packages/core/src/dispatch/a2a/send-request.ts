@@ -23,7 +23,7 @@ export async function sendRequest(hub: Hub, assignment: Assignment): Promise<Sen
   const contextId = upstream.contextId ?? (taskId ? undefined : assignment.contextId);
   const terms = { task_id: assignment.taskId, type, budget, max_payout: assignment.maxPayout, deadline, attempt };
   return {
-    message: toWireMessage({ ...message, referenceTaskIds, role: 'user' }, { taskId, contextId }),
+    message: toWireMessage({ role: 'user', ...message, referenceTaskIds }, { taskId, contextId }),
     configuration: { historyLength: 0 },
     metadata: withAssignmentTerms(assignment.metadata, terms),
   };

@@ -89,7 +89,7 @@ function readMessage(turn: Turn, message: WireMessage): Report[] {
     turn.note = message;
     return [];
   }
-  turn.end = { ...completion(turn, said(message)), lone: true };
+  turn.end = { lone: true, ...completion(turn, said(message)) };
   return accept(turn, undefined, message.contextId);
 }
 
