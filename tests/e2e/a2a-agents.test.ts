@@ -5,11 +5,12 @@ import type { ServerResponse } from 'node:http';
 import { promisify } from 'node:util';
 import { DAY_MS } from '@a2a-hub/core/platform/clock';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { MARKET, officialClient, serverEvents } from '../support/a2a-clients.ts';
+import { MARKET, officialClient } from '../support/a2a-clients.ts';
 import { type RecordedRequest, startListener } from '../support/agents.ts';
 import { bodyOf, eventually, startTestHub, type TestHub, type TestTenant } from '../support/hub.ts';
 import { REPOSITORY } from '../support/processes.ts';
 import { type Behaviour, DIALECTS, startStockAgent, type StockOptions } from '../support/stock-agents.ts';
+import { eventsOf } from '../support/tasks.ts';
 
 const PER_TASK = { model: 'per_task', rate: '0.10', currency: 'USD' };
 
@@ -114,9 +115,8 @@ test.each(['1.0', '0.3'] as const)(
     const turn = await eventually(() => agent.turns[0] ?? null);
     const words: string[] = [];
     turn.artifact('a');
-    const response = await fetch(`${site.url}/a2a/v1/tasks/${task_id}/events`, { headers: buyer.headers });
-    for await (const { data } of serverEvents(response)) {
-      const word = JSON.parse(data).chunk?.artifact.parts[0].text;
+    for await (const { data } of eventsOf(site.url, buyer, task_id)) {
+      const word = data.chunk?.artifact.parts[0].text;
       if (word) words.push(word);
       if (word === 'a') agent.cutConnections();
       if (word === 'a' || word === 'b') turn.artifact(word === 'a' ? 'b' : 'c', { append: true });

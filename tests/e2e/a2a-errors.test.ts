@@ -72,11 +72,7 @@ async function refusal(operation: string, params: any, options: Options = {}) {
 
   const { reason } = overRpc.body.error.data[0];
   const { error } = overHttp.body;
-  expect(error).toMatchObject({
-    code: overHttp.status,
-    status: status[overGrpc.code],
-    message: overRpc.body.error.message,
-  });
+  expect(error).toMatchObject({ code: overHttp.status, status: status[overGrpc.code], message: overGrpc.details });
   expect([error.details[0].reason, reasonIn(overGrpc.metadata.get('grpc-status-details-bin')[0])]).toEqual([
     reason,
     reason,
@@ -85,6 +81,7 @@ async function refusal(operation: string, params: any, options: Options = {}) {
     codes: `${reason} ${overRpc.status}/${overRpc.body.error.code} ${overHttp.status} ${error.status}`,
     message: error.message as string,
     details: error.details,
+    rpcError: overRpc.body.error,
   };
 }
 
@@ -163,7 +160,7 @@ describe('on every binding', () => {
       'configuration.taskPushNotificationConfig.url',
       () => ({ message: message(), configuration: { taskPushNotificationConfig: { url: 'not a URL' } } }),
     ],
-    [`metadata.${MARKET}`, () => ({ message: message(), metadata: { [MARKET]: { budgit: 1 } } })],
+    [`metadata.${MARKET}.budgit`, () => ({ message: message(), metadata: { [MARKET]: { budgit: 1 } } })],
     [
       `metadata.${MARKET}.acceptance`,
       () => ({ message: message({ metadata: { [MARKET]: { acceptance: 'maybe' } } }) }),

@@ -61,10 +61,9 @@ const isFound = async ({ skills }: any) =>
 async function checkedAfter(ms: number, id: string) {
   const before = (await read(id)).health.checked_at;
   market.clock.advance(ms);
-  return eventually(async () => {
-    const agent = await read(id);
-    return agent.health.checked_at !== before && agent;
-  });
+  await eventually(async () => (await read(id)).health.checked_at !== before);
+  // The read that saw the check may have taken the agent's status just before it.
+  return read(id);
 }
 
 describe('proof of life', () => {

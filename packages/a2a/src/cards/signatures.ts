@@ -21,6 +21,11 @@ function standardPayload(card: JsonObject): string {
   return canonicalizeAgentCard(card as unknown as AgentCard);
 }
 
+/** The official Python SDK departs from RFC 8785 in this, so its cards in Chinese would else count as forged. */
+function asciiOnly(json: string): string {
+  return json.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
 export async function signCard<Card extends JsonObject>(
   card: Card,
   key: { alg: string; kid: string; jku: string; privateKey: KeyObject },
@@ -50,7 +55,8 @@ export function signaturesOf(card: JsonObject): (CardJws | null)[] {
 
 /** The keys of a key set that could have made the signature, and that are neither revoked nor expired. */
 export function keysFor(jws: CardJws, keySet: unknown, now: Date): JsonObject[] {
-  const lapsed = (key: JsonObject): boolean => Boolean(key.revoked) || (typeof key.exp === 'number' && key.exp * 1000 <= now.getTime());
+  const lapsed = (key: JsonObject): boolean =>
+    Boolean(key.revoked) || (typeof key.exp === 'number' && key.exp * 1000 <= now.getTime());
   return listOf(membersOf(keySet).keys)
     .filter(isObject)
     .filter((key) => (jws.kid === undefined || key.kid === jws.kid) && key.use !== 'enc' && !lapsed(key))
@@ -64,7 +70,12 @@ export function keysFor(jws: CardJws, keySet: unknown, now: Date): JsonObject[] 
 export async function isSignedBy(card: JsonObject, jws: CardJws, keys: JsonObject[]): Promise<boolean> {
   const { signatures: _signatures, ...whole } = card;
   const payloads = [() => canonicalJson(whole) ?? ''];
-  if (listOf(membersOf(card).supportedInterfaces).length > 0) payloads.push(() => standardPayload(card));
+  if (listOf(membersOf(card).supportedInterfaces).length > 0) {
+    payloads.push(
+      () => standardPayload(card),
+      () => asciiOnly(standardPayload(card)),
+    );
+  }
   const tries = keys.flatMap((key) =>
     payloads.map(async (payload) => {
       const signed = { protected: jws.protected, signature: jws.signature, payload: base64url.encode(payload()) };

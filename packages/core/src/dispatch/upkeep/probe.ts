@@ -59,7 +59,7 @@ async function ping(hub: Hub, listing: Listing, url: string, tasksFailing: boole
 }
 
 /** An A2A agent that says it knows no such task is alive. */
-async function askForUnknownTask(hub: Hub, listing: Listing, url: string): Promise<Finding> {
+async function askForUnknownTask(hub: Hub, listing: Listing): Promise<Finding> {
   const assignment = testAssignment(hub, listing, { input: '' });
   const peer = await peerOf(hub, assignment, AbortSignal.timeout(PROBE_TIMEOUT_MS));
   try {
@@ -67,7 +67,7 @@ async function askForUnknownTask(hub: Hub, listing: Listing, url: string): Promi
   } catch (error) {
     if (!(error instanceof AgentRefusal) || error.error === 'MethodNotFound') throw error;
   }
-  return { ok: true, detail: `${url} answered GetTask.` };
+  return { ok: true, detail: `${peer.habits.interfaces[0]?.url} answered GetTask.` };
 }
 
 async function orFailure(url: string, asking: Promise<Finding>): Promise<Finding> {
@@ -82,7 +82,7 @@ export async function probe(hub: Hub, listing: Listing, tasksFailing: boolean): 
   const { connection } = listing.version;
   const [address = ''] = addressesOf(connection);
   if (connection.kind !== 'a2a') return orFailure(address, ping(hub, listing, address, tasksFailing));
-  const asked = await orFailure(address, askForUnknownTask(hub, listing, address));
+  const asked = await orFailure(address, askForUnknownTask(hub, listing));
   // An agent that only ever answers with messages may have no GetTask.
   const url = connection.interfaces.find(({ protocolBinding }) => protocolBinding === 'JSONRPC')?.url;
   return asked.ok || !url ? asked : orFailure(url, ping(hub, listing, url, tasksFailing));
