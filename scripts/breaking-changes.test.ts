@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { breakingChanges } from './breaking-changes.ts';
 
-const kept = JSON.parse(readFileSync(new URL('../tests/releases/0.1.0/openapi.json', import.meta.url), 'utf8'));
+const whole = JSON.parse(readFileSync(new URL('../tests/releases/0.1.0/openapi.json', import.meta.url), 'utf8'));
+const kept = { ...whole, paths: { '/a2a/v1/tasks/send': whole.paths['/a2a/v1/tasks/send'] } };
 
 function partsOf(document: any) {
   const send = document.paths['/a2a/v1/tasks/send'].post;

@@ -43,9 +43,17 @@ export async function createTestDatabase() {
   return handleOf(name);
 }
 
-/** A database with no tables, such as a backup is restored into. */
+/** A database with no tables, as a managed Postgres gives one: its owner is no superuser. */
 export async function createEmptyDatabase() {
   const name = `test_${randomUUID().replaceAll('-', '')}`;
-  await asAdmin((admin) => admin.query(`CREATE DATABASE ${name}`));
-  return handleOf(name);
+  const password = `p@ss/${randomUUID()}`;
+  await asAdmin(async (admin) => {
+    await admin.query(`CREATE USER ${name} PASSWORD '${password}'`);
+    await admin.query(`CREATE DATABASE ${name} OWNER ${name}`);
+  });
+  const database = handleOf(name);
+  return {
+    url: Object.assign(new URL(database.url), { username: name, password }).href,
+    drop: () => database.drop().then(() => asAdmin((admin) => admin.query(`DROP USER ${name}`))),
+  };
 }

@@ -92,7 +92,10 @@ export async function startInstance(
   options: InstanceOptions,
 ) {
   const hub = await openHub(readSettings(environment), { clock, log: options.log });
-  const api = await startApi(hub, { checkResponses: true });
+  const api = await startApi(hub, { checkResponses: true }).catch(async (error) => {
+    await hub.close();
+    throw error;
+  });
   const worker = options.worker === false ? undefined : await startWorker(hub);
   let closing: Promise<void> | undefined;
   async function close() {
