@@ -7,19 +7,16 @@ import { startAgent, type TestAgent, working } from '../support/agents.ts';
 import { testEnvironment } from '../support/core.ts';
 import { bodyOf, clientsOf, type TestResponse } from '../support/hub.ts';
 import { listAt } from '../support/money.ts';
-import { type PastLimit, pastLimits, summaryOf } from '../support/past-limits.ts';
+import { type Clients, type PastLimit, pastLimits, SMALL_HEAP, summaryOf } from '../support/past-limits.ts';
 import { type HubProcess, startHubProcess, startThrowawayPostgres } from '../support/processes.ts';
+import { atMost, type Finding } from './findings.ts';
 
-const TARGET_MS = 1000;
-const HEAP_MB = 512;
 const RATE_LIMIT = 6000;
 /** As many one-digit items as the largest body holds. */
 const LIST_ITEMS = LIMITS.bodyBytes / 2 - 1000;
 const FLOOD = { waves: 6, requests: 60 };
 /** Memory counts as flat while the later waves peak within this factor of the earlier ones. */
 const FLAT = 1.5;
-
-type Clients = ReturnType<typeof clientsOf> & { url: string };
 
 /** The limits that take thousands of requests to reach. */
 async function pastAllowances(hub: Clients, agent: TestAgent): Promise<PastLimit[]> {
@@ -57,7 +54,7 @@ function residentMb({ pid }: HubProcess): number {
 }
 
 /** Waves of the largest requests at once, half as one text and half as the most values, which cost the most to parse. */
-async function flood(hub: Clients, server: HubProcess) {
+async function flood(hub: Clients, server: HubProcess): Promise<Finding> {
   const [flooder, bystander] = [await hub.newTenant(), await hub.newTenant()];
   const inputs = ['a'.repeat(LIMITS.bodyBytes - 1000), Array(Math.floor(LIST_ITEMS / 1.5)).fill({})];
   const bodies = inputs.map((input) => Buffer.from(JSON.stringify({ agent_id: 'agt_none', input })));
@@ -78,30 +75,28 @@ async function flood(hub: Clients, server: HubProcess) {
   const shed = answers.filter(({ status, headers }) => status === 503 && headers.has('retry-after')).length;
   const served = answers.filter(({ status }) => status === 404).length;
   const half = FLOOD.waves / 2;
-  const flat = Math.max(...peaks.slice(half)) <= FLAT * Math.max(...peaks.slice(0, half));
+  const growth = atMost(FLAT, Math.max(...peaks.slice(half)) / Math.max(...peaks.slice(0, half)));
   return {
-    ok: flat && bystanderServed && shed > 0 && served > 0 && shed + served === answers.length,
-    line:
-      `A flood of ${FLOOD.waves} waves of ${FLOOD.requests} bodies of 8 MiB: ${served} were read and ${shed} got 503 with Retry-After. ` +
-      `Another tenant was ${bystanderServed ? '' : 'not '}served. Peak resident memory by wave: ${peaks.join(', ')} MB.`,
+    measure: `Peak memory late in a flood of ${FLOOD.waves} × ${FLOOD.requests} bodies of 8 MiB, to the peak early in it`,
+    figures: `${peaks.join(', ')} MB; ${served} read and ${shed} shed; another tenant was ${bystanderServed ? '' : 'not '}served`,
+    ...growth,
+    met: growth.met && bystanderServed && shed > 0 && served > 0 && shed + served === answers.length,
   };
 }
 
 /** Times the refusal of input past each limit, and floods the hub, as a real process with a 512 MB heap. */
-export async function benchLimits(): Promise<{ ok: boolean; lines: string[] }> {
+export async function* benchLimits(): AsyncIterable<Finding> {
   const [postgres, agent] = await Promise.all([startThrowawayPostgres(), startAgent(working)]);
   const pool = new pg.Pool({ connectionString: postgres.url });
   let server: HubProcess | undefined;
   try {
     const env = testEnvironment(postgres.url, { HUB_RATE_LIMIT: String(RATE_LIMIT) });
-    server = await startHubProcess({ env, nodeArgs: [`--max-old-space-size=${HEAP_MB}`] });
+    server = await startHubProcess({ env, nodeArgs: [SMALL_HEAP] });
     const hub = { ...clientsOf(server.url), url: server.url };
     const cases = [
       ...(await pastLimits(hub, agent, (text) => pool.query(text), LIST_ITEMS)),
       ...(await pastAllowances(hub, agent)),
     ];
-    const lines = ['| Past a limit | Status | Refused in |', '| --- | --- | --- |'];
-    let ok = true;
     for (const [name, refusal, prepare] of cases) {
       const call = await prepare();
       const started = performance.now();
@@ -110,13 +105,13 @@ export async function benchLimits(): Promise<{ ok: boolean; lines: string[] }> {
       });
       const ms = Math.round(performance.now() - started);
       const refused = refusal.test(summaryOf(answer));
-      ok &&= refused && ms <= TARGET_MS;
-      lines.push(`| ${name} | ${refused ? answer.status : `wrong: ${summaryOf(answer).slice(0, 200)}`} | ${ms} ms |`);
+      const time = atMost(1, ms / 1000, ' s');
+      const figures = refused ? `refused with ${answer.status}` : `wrongly ${summaryOf(answer).slice(0, 200)}`;
+      yield { measure: name, figures, ...time, met: refused && time.met };
       // After a costly schema the hub rests from checking schemas, which is not the next case's time.
       if (/\d ms/.test(refusal.source)) await sleep(3 * ms);
     }
-    const flooded = await flood(hub, server);
-    return { ok: ok && flooded.ok, lines: [...lines, '', flooded.line] };
+    yield await flood(hub, server);
   } finally {
     await server?.kill();
     await Promise.all([pool.end(), agent.close()]);

@@ -3,10 +3,16 @@ import pg from 'pg';
 /** Edits to SQL functions, each as the function, the text to find and what to put there. */
 export const SABOTAGE = {
   /** One task in sixteen never gets its job. */
-  outbox: [['schedule_jobs', 'IF job.due_at IS NULL', "IF job.due_at IS NULL OR job.subject_id LIKE 'task\\_%0'"]],
+  outbox: [
+    [
+      'schedule_jobs',
+      'WHERE job.due_at IS NOT NULL',
+      "WHERE job.due_at IS NOT NULL AND job.subject_id NOT LIKE 'task\\_%0'",
+    ],
+  ],
   /** A stale change is written. Its events' numbers would clash and stop it, so that check goes too. */
   'version-guard': [
-    ['commit_change', ' AND version = task.version - 1', ''],
+    ['write_tasks', ' AND tasks.version = task.version - 1', ''],
     ['log_events', '(NULL::events, logged)', '(NULL::events, logged) ON CONFLICT DO NOTHING'],
   ],
 } satisfies Record<string, [string, string, string][]>;

@@ -3,7 +3,9 @@ import type { TestAgent } from './agents.ts';
 import { bodyOf, type clientsOf, type TestResponse } from './hub.ts';
 import { listAt } from './money.ts';
 
-type Clients = ReturnType<typeof clientsOf> & { url: string };
+export const SMALL_HEAP = '--max-old-space-size=512';
+
+export type Clients = ReturnType<typeof clientsOf> & { url: string };
 
 /** What is past a limit, what the refusal must hold, and how to get a call ready so that only the call is timed. */
 export type PastLimit = [name: string, refusal: RegExp, prepare: () => Call | Promise<Call>];

@@ -7,8 +7,7 @@ import { newSigner } from '../mandates.ts';
 
 type Instance = Pick<TestHub, 'hub' | 'url' | 'operator' | 'newTenant'>;
 
-export const TASK_STAGES = ['working', 'input_required', 'completed', 'disputed'] as const;
-export type TaskStage = (typeof TASK_STAGES)[number];
+export type TaskStage = 'working' | 'input_required' | 'completed' | 'disputed';
 
 /** The script of the agent behind a tenant's holdings: a task stops at the stage that its input names. */
 export const stagedWork: Script = ({ params: { input } }) => {
@@ -43,7 +42,10 @@ export async function tenantWithHoldings(instance: Instance, agent: TestAgent) {
     return task;
   }
 
+  let taskStage: TaskStage = 'working';
+
   async function replaceTask(stage: TaskStage) {
+    taskStage = stage;
     const { task_id, context_id, settlement } = await newTask(stage);
     Object.assign(ids, { task_id, context_id, settlement_id: settlement.settlement_id });
     return task_id as string;
@@ -86,7 +88,7 @@ export async function tenantWithHoldings(instance: Instance, agent: TestAgent) {
       const deliveries = async () => bodyOf(await tenant.get(`/deliveries?subject_id=${task_id}`)).items;
       return eventually(async () => (await deliveries())[0]?.delivery_id ?? null);
     },
-    task_id: () => replaceTask('working'),
+    task_id: () => replaceTask(taskStage),
   };
 
   /** Puts a fresh thing in the place of one that a call has changed. */
@@ -95,21 +97,37 @@ export async function tenantWithHoldings(instance: Instance, agent: TestAgent) {
   }
 
   for (const name of Object.keys(makers)) await renew(name);
-  return { tenant, secretWord, ids, renew, replaceTask };
+  const bringTaskTo = async (stage: TaskStage) => void (stage === taskStage || (await replaceTask(stage)));
+  async function addPushConfig() {
+    const path = `${instance.url}/a2a/rest/tasks/${ids.task_id}/pushNotificationConfigs`;
+    bodyOf(await tenant.post(path, { id: 'push', url: `${agent.url}/${secretWord}` }, { 'a2a-version': '1.0' }));
+  }
+  return { tenant, secretWord, ids, renew, bringTaskTo, addPushConfig };
 }
 export type Holdings = Awaited<ReturnType<typeof tenantWithHoldings>>;
 
 /** Counting requests, keeping a search's order for its next page, and the queue's own tables are no effect of a call. */
 const BOOKKEEPING = ['rate_windows', 'search_results'];
 
+async function tablesOf(pool: TestHub['hub']['pool']): Promise<string[]> {
+  const { rows } = await pool.query(`SELECT tablename FROM pg_tables WHERE schemaname = 'public'`);
+  return rows.map(({ tablename }) => tablename).filter((table) => !BOOKKEEPING.includes(table));
+}
+
 /** A digest of each table, to show that calls changed nothing. */
 export async function databaseState({ hub: { pool } }: Pick<TestHub, 'hub'>): Promise<Record<string, string>> {
-  const { rows } = await pool.query(`SELECT tablename FROM pg_tables WHERE schemaname = 'public'`);
-  const digests = rows
-    .filter(({ tablename }) => !BOOKKEEPING.includes(tablename))
-    .map(
-      ({ tablename }) =>
-        `(SELECT md5(string_agg(t::text, '' ORDER BY t::text)) FROM "${tablename}" t) AS "${tablename}"`,
-    );
+  const digests = (await tablesOf(pool)).map(
+    (table) => `(SELECT md5(string_agg(t::text, '' ORDER BY t::text)) FROM "${table}" t) AS "${table}"`,
+  );
   return (await pool.query(`SELECT ${digests.join(', ')}`)).rows[0];
+}
+
+/** Every stored row that names one of these ids, as text. */
+export async function rowsNaming({ hub: { pool } }: Pick<TestHub, 'hub'>, ids: string[]): Promise<string[]> {
+  const selects = (await tablesOf(pool)).map((table) => `SELECT '${table} ' || t::text FROM "${table}" t`);
+  const { rows } = await pool.query(
+    `SELECT line FROM (${selects.join(' UNION ALL ')}) AS stored (line) WHERE line ~ $1`,
+    [ids.join('|')],
+  );
+  return rows.map(({ line }) => line);
 }

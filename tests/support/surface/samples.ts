@@ -13,11 +13,11 @@ export function sampleValues(ids: Record<string, string>, agent: TestAgent): Fie
   const money = { amount: '1', currency: 'USD' };
   const later = new Date(Date.now() + 3_600_000).toISOString();
   return {
-    ...agent.card({ skills: ['sample'], visibility: 'private', endpoint: url }),
+    ...agent.card({ skills: ['sample'], description: 'A sample.', visibility: 'private', endpoint: url }),
     ...ids,
     ...money,
     ...{ requester_id: tenant_id, reviewer_id: tenant_id, shared_with: [tenant_id], allowed_agents: [agent_id] },
-    ...{ parent_task_id: task_id, subject_id: task_id },
+    ...{ parent_task_id: task_id, subject_id: task_id, test_id: task_id, action: 'complete' },
     ...{ url, callback_url: url, return_url: url, token_url: url },
     ...{ card: undefined, card_url: undefined, confirm_endpoint: undefined, mandate: undefined, cursor: undefined },
     ...{ budget: money, default_budget: money, executor_share: '0.5', typical_tokens: 10, rating: 4 },
@@ -58,7 +58,7 @@ function valueOf(schema: Fields, models: Fields, values: Fields, extras: Extras)
   if (choice) return valueOf(choice, models, values, extras);
   if (schema.enum || 'const' in schema) return schema.const ?? schema.enum[0];
   if (schema.type === 'array') return [inner(schema.items ?? {})];
-  if (schema.type === 'boolean') return schema.default ?? false;
+  if ([schema.type].flat().includes('boolean')) return schema.default ?? false;
   if (schema.type === 'integer' || schema.type === 'number') return schema.default ?? Math.max(schema.minimum ?? 1, 1);
   if (schema.type !== 'object') return schema.default ?? '100';
   const wanted = Object.entries<Fields>(schema.properties ?? {}).filter(

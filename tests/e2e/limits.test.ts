@@ -1,0 +1,46 @@
+/** How fast each refusal comes is the benchmark's to measure: `npm run bench -- limits`. */
+import { LIMITS } from '@a2a-hub/contracts/limits';
+import pg from 'pg';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { startAgent, type TestAgent, working } from '../support/agents.ts';
+import { testEnvironment } from '../support/core.ts';
+import { createTestDatabase } from '../support/database.ts';
+import { clientsOf } from '../support/hub.ts';
+import { pastLimits, SMALL_HEAP, summaryOf } from '../support/past-limits.ts';
+import { type HubProcess, startHubProcess } from '../support/processes.ts';
+
+let database: Awaited<ReturnType<typeof createTestDatabase>>;
+let agent: TestAgent;
+let server: HubProcess;
+
+beforeAll(async () => {
+  [database, agent] = await Promise.all([createTestDatabase(), startAgent(working)]);
+  server = await startHubProcess({ env: testEnvironment(database.url), nodeArgs: [SMALL_HEAP] });
+});
+afterAll(async () => {
+  await server.kill();
+  await Promise.all([database.drop(), agent.close()]);
+});
+
+test('a hub with a 512 MB heap refuses input past each limit, and names the limit', { timeout: 180_000 }, async () => {
+  const sql = new pg.Client(database.url);
+  await sql.connect();
+  const hub = { ...clientsOf(server.url), url: server.url };
+  try {
+    for (const [name, refusal, prepare] of await pastLimits(hub, agent, (text) => sql.query(text), 500_000)) {
+      const call = await prepare();
+      expect.soft(summaryOf(await call()).slice(0, 2000), name).toMatch(refusal);
+    }
+  } finally {
+    await sql.end();
+  }
+});
+
+test('it sheds a flood with 503 and Retry-After, and then serves again', async () => {
+  const tenant = await clientsOf(server.url).newTenant();
+  const body = Buffer.from(JSON.stringify({ agent_id: 'agt_none', input: 'a'.repeat(LIMITS.bodyBytes - 1000) }));
+  const answers = await Promise.all(Array.from({ length: 24 }, () => tenant.post('/tasks/send', body)));
+  const kinds = answers.map(({ status, body, headers }) => `${status} ${body.code} ${headers.get('retry-after')}`);
+  expect(new Set(kinds)).toEqual(new Set(['404 not_found null', '503 overloaded 1']));
+  expect((await tenant.post('/tasks/send', body)).status).toBe(404);
+});
