@@ -1,5 +1,6 @@
 import { availableParallelism, cpus } from 'node:os';
 import { Argument, program } from 'commander';
+import { benchDiscovery } from './discovery.ts';
 import type { Finding } from './findings.ts';
 import { benchHistory } from './history.ts';
 import { benchSoak, benchStreams } from './memory.ts';
@@ -9,6 +10,7 @@ const PARTS: Record<string, () => AsyncIterable<Finding>> = {
   speed: () => benchSpeed(options.seconds),
   streams: benchStreams,
   history: () => benchHistory(options.seconds, options.tasks),
+  discovery: () => benchDiscovery(options.agents),
   soak: () => benchSoak(options.minutes),
 };
 
@@ -18,9 +20,10 @@ program
   .addArgument(new Argument('[parts...]', 'the parts to run, or else all').choices(Object.keys(PARTS)))
   .option('--seconds <n>', 'the length of one round', Number, 5)
   .option('--tasks <n>', 'the stored tasks of the large history', Number, 1_000_000)
+  .option('--agents <n>', 'the listed agents of the large catalogue', Number, 100_000)
   .option('--minutes <n>', 'the length of the soak', Number, 10)
   .parse();
-const options = program.opts<{ seconds: number; tasks: number; minutes: number }>();
+const options = program.opts<{ seconds: number; tasks: number; agents: number; minutes: number }>();
 
 console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, Node.js ${process.versions.node}\n`);
 console.log('| Measure | Figures | Result | Target |\n|---|---|---|---|');

@@ -72,7 +72,7 @@ async function refusal(operation: string, params: any, options: Options = {}) {
 
   const { reason } = overRpc.body.error.data[0];
   const { error } = overHttp.body;
-  expect(error).toMatchObject({ code: overHttp.status, status: status[overGrpc.code], message: overGrpc.details });
+  expect(error).toMatchObject({ code: overHttp.status, status: status[overGrpc.code] });
   expect([error.details[0].reason, reasonIn(overGrpc.metadata.get('grpc-status-details-bin')[0])]).toEqual([
     reason,
     reason,
@@ -81,7 +81,7 @@ async function refusal(operation: string, params: any, options: Options = {}) {
     codes: `${reason} ${overRpc.status}/${overRpc.body.error.code} ${overHttp.status} ${error.status}`,
     message: error.message as string,
     details: error.details,
-    rpcError: overRpc.body.error,
+    otherMessages: [overRpc.body.error.message, overGrpc.details],
   };
 }
 

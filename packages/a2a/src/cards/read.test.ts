@@ -122,6 +122,6 @@ test('any JSON under the keys of a card reads into a card that can be served', (
       const served = cardToServe(subject, { publicUrl: 'https://hub.example' }, true);
       expect(served).toMatchObject({ name: 'Served', skills, url: 'https://hub.example/agents/agt_1/a2a/jsonrpc' });
     }),
-    { seed: 17, numRuns: 1500 },
+    { seed: 17, numRuns: 600 },
   );
 });

@@ -27,9 +27,9 @@ function normal(random: Random, mean: number, deviation: number) {
   return mean + deviation * Math.sqrt(-2 * Math.log(random())) * Math.cos(2 * Math.PI * random());
 }
 
-function newAgent() {
-  let totals = NO_TOTALS;
+function newAgent(totals = NO_TOTALS) {
   return {
+    totals: () => totals,
     reputation: () => scoreOf(totals).reputation,
     /** A new tenant, which has paid these fees, has a task done for each rating and reviews it. */
     hiredBy(fees: number, ratings: number[], at = NOW) {
@@ -50,7 +50,7 @@ function newAgent() {
 type SimulatedAgent = ReturnType<typeof newAgent>;
 
 /** 20 to 40 tenants over 90 days, each with one to three reviews, and with fees spread around one full vote. */
-function honestAgent(random: Random, stars: number) {
+function honestRecord(random: Random, stars: number) {
   const agent = newAgent();
   for (let tenants = 20 + Math.floor(random() * 21); tenants > 0; tenants--) {
     const ratings = Array.from({ length: 1 + Math.floor(random() * 3) }, () =>
@@ -58,8 +58,14 @@ function honestAgent(random: Random, stars: number) {
     );
     agent.hiredBy(Math.exp(normal(random, 0, 1.2)), ratings, later(NOW, -random() * 90 * DAY_MS));
   }
-  return agent;
+  return agent.totals();
 }
+
+const random = seeded(20_300_101);
+const RIVALS = Array.from({ length: TRIALS }, () => ({
+  better: honestRecord(random, 4.4),
+  worse: honestRecord(random, 3.4),
+}));
 
 function crowd(agent: SimulatedAgent, tenants: number, fees: number, rating: number) {
   for (let tenant = 0; tenant < tenants; tenant++) agent.hiredBy(fees, [rating]);
@@ -71,13 +77,11 @@ type Attack = (better: SimulatedAgent, worse: SimulatedAgent) => SimulatedAgent;
 
 /** How often, in percent, an agent worth 3.4 stars or with no record scores above one worth 4.4. */
 function successOf(attack: Attack) {
-  const random = seeded(20_300_101);
-  let wins = 0;
-  for (let trial = 0; trial < TRIALS; trial++) {
-    const better = honestAgent(random, 4.4);
-    if (attack(better, honestAgent(random, 3.4)).reputation() > better.reputation()) wins++;
-  }
-  return Math.round((100 * wins) / TRIALS);
+  const wins = RIVALS.filter((records) => {
+    const better = newAgent(records.better);
+    return attack(better, newAgent(records.worse)).reputation() > better.reputation();
+  });
+  return Math.round((100 * wins.length) / TRIALS);
 }
 
 /** The fee on one task of 0.40. */

@@ -76,7 +76,7 @@ export function backingOf(feesMicros: bigint, fullVoteMicros: bigint): number {
 export function withSeen(vote: Vote | undefined, seen: Tally, at: Date, backing: number): Vote {
   const castAt = vote && vote.cast_at > at ? vote.cast_at : at;
   const before = vote ? plus(NOTHING, vote, fading(vote.cast_at, castAt)) : NOTHING;
-  return { ...plus(before, seen, fading(at, castAt)), backing, cast_at: castAt };
+  return { backing, cast_at: castAt, ...plus(before, seen, fading(at, castAt)) };
 }
 
 export function faded(totals: Totals, from: Date, to: Date): Totals {
