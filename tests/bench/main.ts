@@ -3,12 +3,14 @@ import { Argument, program } from 'commander';
 import { benchDiscovery } from './discovery.ts';
 import type { Finding } from './findings.ts';
 import { benchHistory } from './history.ts';
+import { benchLimits } from './limits.ts';
 import { benchSoak, benchStreams } from './memory.ts';
 import { benchSpeed } from './speed.ts';
 
 const PARTS: Record<string, () => AsyncIterable<Finding>> = {
   speed: () => benchSpeed(options.seconds),
   streams: benchStreams,
+  limits: benchLimits,
   history: () => benchHistory(options.seconds, options.tasks),
   discovery: () => benchDiscovery(options.agents),
   soak: () => benchSoak(options.minutes),

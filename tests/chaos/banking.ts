@@ -37,14 +37,14 @@ export async function bank(market: Market, urls: string[], done: () => boolean) 
   while (!done()) {
     const [buyer, seller] = [random.pick(market.buyers), random.pick(market.sellers)];
     const [paidIn, paidOut] = [BigInt(random.between(100, 900)) * 10_000n, BigInt(random.between(1, 20)) * 10_000n];
-    client.spawn(() => subscribe(market, buyer));
-    client.spawn(async () => {
+    const subscribing = client.attempt(() => subscribe(market, buyer));
+    const payingIn = client.attempt(async () => {
       stripe.pay(
         (await client.ok(buyer.apiKey, '/top-ups', { amount: toAmount(paidIn), currency: 'USD' })).checkout_url,
       );
       records.topUps.push({ party: buyer, micros: paidIn });
     });
-    client.spawn(async () => {
+    const payingOut = client.attempt(async () => {
       const { status, body } = await client.call(seller.apiKey, '/payouts', {
         amount: toAmount(paidOut),
         currency: 'USD',
@@ -52,6 +52,6 @@ export async function bank(market: Market, urls: string[], done: () => boolean) 
       if (status < 300) records.payouts.push({ party: seller, id: body.payout_id, micros: paidOut });
       else if (status !== 402) throw new Error(`a payout answered ${status}: ${body.detail}`);
     });
-    await Promise.all([forwardStripeEvents(stripe, urls), sleep(1000)]);
+    await Promise.all([subscribing, payingIn, payingOut, forwardStripeEvents(stripe, urls), sleep(1000)]);
   }
 }

@@ -83,10 +83,10 @@ export async function seeThrough({ client, seed }: Market, order: Order): Promis
 
 /** Sends orders until told to stop: at most `rate` a second, and fewer while the hub is behind. */
 export async function trade(market: Market, options: { rate: number; short: boolean; done(paid: number): boolean }) {
-  const MOST_OPEN = 400;
+  const mostOpen = 4 * options.rate;
   let paid = 0;
   for (let number = 1, dueMs = 0; !options.done(paid);) {
-    if (market.client.busy() >= MOST_OPEN || performance.now() < dueMs) {
+    if (market.client.busy() >= mostOpen || performance.now() < dueMs) {
       await sleep(5);
       continue;
     }

@@ -13,8 +13,6 @@ import {
   toMicros,
 } from './records.ts';
 
-const RESUME_TARGET_SECONDS = 15;
-
 /** The agent that is to do the work: the matched one always fails, and the task moves on. */
 const executorOf = (order: Order) => (order.agent === 'flaky' ? 'standby' : order.agent);
 
@@ -102,9 +100,9 @@ function interruption(_order: Order, { attempts }: any): string | undefined {
   return attempts.find(({ error }: any) => error?.code === 'interrupted')?.error.message;
 }
 
-function slowResumptions({ records }: Market): string[] {
+function slowResumptions({ records }: Market, limitSeconds: number): string[] {
   return records.resumptions
-    .filter(({ seconds }) => seconds > RESUME_TARGET_SECONDS)
+    .filter(({ seconds }) => seconds > limitSeconds)
     .map(({ seconds, slowest }) => `${slowest.taskId} (${slowest.agent}, ${slowest.act}) took ${seconds.toFixed(1)} s`);
 }
 
@@ -124,7 +122,7 @@ export async function readTasks({ client, records }: Market): Promise<Map<Order,
 }
 
 /** What is wrong, under the promise that it breaks. */
-export async function check(market: Market, tasks: Map<Order, any>) {
+export async function check(market: Market, tasks: Map<Order, any>, resumeSeconds: number) {
   const { records, client } = market;
   const each = (problemOf: (order: Order, task: any) => string | undefined, ended = true) =>
     [...tasks].flatMap(([order, task]) => {
@@ -143,6 +141,6 @@ export async function check(market: Market, tasks: Map<Order, any>) {
     'No client gets a 500 or a wrong refusal': records.surprises,
     ...(market.rolling
       ? { 'No restart interrupts a call to an agent': each(interruption) }
-      : { [`Work resumes within ${RESUME_TARGET_SECONDS} s of a restart`]: slowResumptions(market) }),
+      : { [`Work resumes within ${resumeSeconds} s of a restart`]: slowResumptions(market, resumeSeconds) }),
   } as Record<string, string[]>;
 }

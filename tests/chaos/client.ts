@@ -35,6 +35,10 @@ export function patientClient(urls: string[], records: Records) {
     throw new GaveUp(`${path} got no answer in time`);
   }
 
+  /** What goes wrong in `work` goes on record, and does not end the run. */
+  const attempt = (work: () => Promise<unknown>) =>
+    work().catch((error: Error) => error instanceof GaveUp || records.surprises.push(error.message));
+
   const client = {
     giveUpAt: Infinity,
     call,
@@ -44,11 +48,10 @@ export function patientClient(urls: string[], records: Records) {
       if (answer.status >= 300) throw new Error(`${path} answered ${answer.status}: ${answer.body.detail}`);
       return answer.body;
     },
+    attempt,
     /** Runs something that a client or an agent does on its own time. */
     spawn(work: () => Promise<unknown>) {
-      const activity = work()
-        .catch((error: Error) => error instanceof GaveUp || records.surprises.push(error.message))
-        .finally(() => activities.delete(activity));
+      const activity = attempt(work).finally(() => activities.delete(activity));
       activities.add(activity);
     },
     busy: () => activities.size,

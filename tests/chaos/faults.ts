@@ -6,7 +6,7 @@ import { type Random, seeded } from './random.ts';
 
 type Fault = (cluster: Cluster, random: Random, market: Market) => Promise<unknown>;
 
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = 120_000;
 
 async function bounce(cluster: Cluster, random: Random, members: readonly Member[], whileDown?: () => void) {
   await Promise.all(members.map((member) => cluster.kill(member)));

@@ -46,6 +46,8 @@ export async function startListener(
       })
       .catch((error: Error) => response.destroy(error));
   });
+  // A busy test process would close an idle connection late, just as the hub sends on it.
+  server.keepAliveTimeout = 0;
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
