@@ -169,7 +169,7 @@ describe('an A2A push config', () => {
     const taskId = await hire();
     await buyer.get(`/tasks/${taskId}?wait=30`);
     const authentication = { scheme: 'Bearer', credentials: 'secret-1' };
-    const config = { taskId, id: 'mine', url: receiver.url, token: 'token-1', authentication };
+    const config = { taskId, id: 'mine', url: `${receiver.url}/`, token: 'token-1', authentication };
     expect(await rpc(buyer, 'CreateTaskPushNotificationConfig', config)).toEqual(config);
     const last = await receiver.received((request) => gist(request) === 'COMPLETED');
     expect(receiver.requests.map(gist).join()).toMatch(/^SUBMITTED,(WORKING,)?hello,COMPLETED$/);

@@ -106,12 +106,12 @@ export async function tenantWithHoldings(instance: Instance, agent: TestAgent) {
 }
 export type Holdings = Awaited<ReturnType<typeof tenantWithHoldings>>;
 
-/** Counting requests, keeping a search's order for its next page, and the queue's own tables are no effect of a call. */
-const BOOKKEEPING = ['rate_windows', 'search_results'];
+/** Counting requests, bringing the search index up to date, and making a signing key on first use are no effect of a call. */
+const BOOKKEEPING = /^(rate_windows|search_\w+|signing_keys)$/;
 
 async function tablesOf(pool: TestHub['hub']['pool']): Promise<string[]> {
   const { rows } = await pool.query(`SELECT tablename FROM pg_tables WHERE schemaname = 'public'`);
-  return rows.map(({ tablename }) => tablename).filter((table) => !BOOKKEEPING.includes(table));
+  return rows.map(({ tablename }) => tablename).filter((table) => !BOOKKEEPING.test(table));
 }
 
 /** A digest of each table, to show that calls changed nothing. */
