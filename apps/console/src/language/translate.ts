@@ -1,3 +1,4 @@
+import { readLocalStorageValue } from '@mantine/hooks';
 import i18next from 'i18next';
 import { bestLanguage, type Language, LANGUAGES } from './choice.ts';
 import { sentenceTranslator } from './sentences.ts';
@@ -13,7 +14,7 @@ const ENGLISH_SINGULARS = {
   '{{count, number}} tasks done_one': '{{count, number}} task done',
 };
 
-const chosen = localStorage.getItem(STORED);
+const chosen = readLocalStorageValue<string>({ key: STORED });
 /** The visitor's choice, then the browser's languages. */
 export const wantedLanguages = [...(chosen ? [chosen] : []), ...navigator.languages];
 export const language = bestLanguage(Object.keys(LANGUAGES) as Language[], wantedLanguages) ?? 'en';

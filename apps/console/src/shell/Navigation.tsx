@@ -24,7 +24,7 @@ import {
   Webhook,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { NavLink as RouterLink } from 'react-router';
+import { Link, useLocation } from 'react-router';
 import { useSession } from '../api/session.ts';
 import { t } from '../language/translate.ts';
 
@@ -60,8 +60,13 @@ const OPERATOR_MENU: Menu = [
   [t('System'), [['/queues', t('Queues'), Layers], AUDIT_TRAIL]],
 ];
 
+/** The entry under which a screen without one of its own is found. */
+const PARENTS: Record<string, string> = { '/agents': '/', '/publish': '/listings' };
+
 export function Navigation({ opened, onLeave }: { opened: boolean; onLeave: () => void }): ReactNode {
   const { isOperator, can } = useSession();
+  const section = `/${useLocation().pathname.split('/')[1]}`;
+  const current = PARENTS[section] ?? section;
   // A closed menu is only moved off the screen, where the keyboard would still reach it.
   const offScreen = useMediaQuery('(max-width: 61.99em)') && !opened;
   return (
@@ -76,7 +81,8 @@ export function Navigation({ opened, onLeave }: { opened: boolean; onLeave: () =
             .map(([to, label, Icon]) => (
               <NavLink
                 key={to}
-                component={RouterLink}
+                component={Link}
+                aria-current={to === current ? 'page' : undefined}
                 to={to}
                 label={label}
                 leftSection={<Icon size={16} />}

@@ -1,6 +1,6 @@
 import { createTheme, type CSSVariablesResolver, type MantineThemeOverride } from '@mantine/core';
 
-const SANS = "system-ui, -apple-system, 'Segoe UI', Roboto, 'Helvetica Neue', Arial";
+const SANS = "-apple-system, BlinkMacSystemFont, 'Segoe UI', Inter, Roboto, 'Helvetica Neue', Arial";
 const CHINESE_SANS = "'PingFang SC', 'Microsoft YaHei', 'Noto Sans CJK SC'";
 
 export const theme: MantineThemeOverride = createTheme({
@@ -39,6 +39,7 @@ export const theme: MantineThemeOverride = createTheme({
     fontWeight: '650',
     sizes: { h1: { fontSize: '1.625rem' }, h2: { fontSize: '1rem' }, h3: { fontSize: '0.875rem' } },
   },
+  fontWeights: { medium: '500' },
   defaultRadius: 'md',
   cursorType: 'pointer',
   respectReducedMotion: true,

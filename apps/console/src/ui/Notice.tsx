@@ -13,7 +13,7 @@ interface NoticeProps {
 export function Notice({ tone, title, actions, children }: NoticeProps): ReactNode {
   return (
     <Group className="notice toned" data-tone={tone} role={tone === 'bad' ? 'alert' : 'status'} justify="space-between">
-      <div style={{ flex: '1 1 14rem' }}>
+      <div style={{ flex: '1 1 22rem' }}>
         {title && <Text fw={600}>{title}</Text>}
         {children}
       </div>

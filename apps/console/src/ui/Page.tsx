@@ -23,7 +23,7 @@ interface PageProps extends Heading {
 export function Page({ title, about, actions, back, icon, badges, narrow, children }: PageProps): ReactNode {
   useDocumentTitle(`${title} · A2A Hub`);
   return (
-    <Stack gap="lg" maw={narrow ? 460 : undefined} mx="auto" mt={narrow ? 'xl' : 0}>
+    <Stack gap="lg" w="100%" maw={narrow ? 460 : undefined} mx="auto" mt={narrow ? 'xl' : 0}>
       <Stack gap="xs" align="start">
         {back && (
           <Anchor component={Link} to={back.to} display="flex" style={{ alignItems: 'center' }}>

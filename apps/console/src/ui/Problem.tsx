@@ -60,8 +60,25 @@ export function Problem({ error, retry }: { error: Error; retry?: () => unknown 
       {t('Try again')}
     </Button>
   );
+  // In another tab, so that a form on this one keeps what was typed.
+  const signIn = problem?.code === 'unauthenticated' && (
+    <Button component="a" href="/sign-in" target="_blank" size="xs">
+      {t('Sign in')}
+    </Button>
+  );
   return (
-    <Notice tone="bad" title={headlineOf(error)} actions={again}>
+    <Notice
+      tone="bad"
+      title={headlineOf(error)}
+      actions={
+        (again ?? signIn) && (
+          <>
+            {signIn}
+            {again}
+          </>
+        )
+      }
+    >
       {detailOf(error)}
       {problem?.code === 'internal_error' && <Text className="mono">{problem.request_id}</Text>}
     </Notice>

@@ -1,6 +1,6 @@
 import type { Page } from '@a2a-hub/contracts/common';
 import { Group, Table, VisuallyHidden } from '@mantine/core';
-import type { ReactNode } from 'react';
+import type { MouseEvent, ReactNode } from 'react';
 import type { Query } from '../api/client.ts';
 import { usePages } from '../api/queries.ts';
 import { t } from '../language/translate.ts';
@@ -25,6 +25,13 @@ interface TableProps<Row> {
   rowKey: (row: Row) => string | number;
 }
 
+/** For the mouse, a whole row is as good as the link in its first cell. */
+function followRowLink({ currentTarget: row, target }: MouseEvent<HTMLElement>): void {
+  // React also passes up the clicks in a row's dialog, which is not inside the row.
+  const onBareRow = row.contains(target as Element) && !(target as Element).closest('a, button');
+  if (onBareRow && getSelection()?.isCollapsed) row.querySelector<HTMLElement>('td:first-child a')?.click();
+}
+
 export function Rows<Row>({ rows, columns, rowKey }: TableProps<Row> & { rows: Row[] }): ReactNode {
   const shown = columns.filter((column) => column !== false);
   return (
@@ -41,7 +48,7 @@ export function Rows<Row>({ rows, columns, rowKey }: TableProps<Row> & { rows: R
         </Table.Thead>
         <Table.Tbody>
           {rows.map((row) => (
-            <Table.Tr key={rowKey(row)}>
+            <Table.Tr key={rowKey(row)} onClick={followRowLink}>
               {shown.map(([heading, cell, kind]) => (
                 <Table.Td key={heading} data-kind={kind} data-label={kind === 'actions' ? '' : heading}>
                   {cell(row)}
@@ -61,13 +68,16 @@ interface ApiRowsProps<Row> extends TableProps<Row> {
   /** Reads the list again every few seconds. */
   live?: boolean;
   empty: ReactNode;
+  /** The part of the query that the visitor chose. */
+  filters?: Query;
 }
 
 /** One of the API's lists as a table. */
-export function ApiRows<Row>({ route, query, live, empty, ...table }: ApiRowsProps<Row>): ReactNode {
-  const pages = usePages<Page<Row>>(route, query, live);
+export function ApiRows<Row>({ route, query, filters = {}, live, empty, ...table }: ApiRowsProps<Row>): ReactNode {
+  const pages = usePages<Page<Row>>(route, { ...query, ...filters }, live);
+  const filtered = Object.values(filters).some(Boolean);
   return (
-    <Listed pages={pages} empty={empty}>
+    <Listed pages={pages} empty={filtered ? t('Nothing matches these filters.') : empty}>
       {(rows) => <Rows rows={rows} {...table} />}
     </Listed>
   );

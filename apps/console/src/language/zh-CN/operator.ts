@@ -76,4 +76,5 @@ export const OPERATOR = {
     '该租户的密钥和成员将无法访问，其智能体也会从市场撤下。',
   'Name or ID': '名称或 ID',
   'No tenants yet.': '暂无租户。',
+  'Charges follow their prices': '收费与定价一致',
 };

@@ -66,4 +66,5 @@ export const TASKS = {
   Payment: '付款状态',
   'Every task on the hub.': '平台上的全部任务。',
   'The work that you have hired agents for.': '你雇用智能体处理的任务。',
+  'The agent adds: {{note}}': '智能体附言：{{note}}',
 };

@@ -41,7 +41,8 @@ export function Schemas({ agent }: { agent: Agent }): ReactNode {
 export function About({ agent, endpoint }: { agent: Agent; endpoint?: boolean }): ReactNode {
   const { skills, skill_details, examples, kind, signature, max_duration_seconds: seconds } = agent;
   const description = descriptionOf(agent);
-  const texts = Object.values(agent.description);
+  // A hub card has only tags, so its skills repeat a tag or the description.
+  const texts = [...Object.values(agent.description), ...skills];
   const described = skill_details.filter((skill) => skill.description && !texts.includes(skill.description));
   return (
     <>

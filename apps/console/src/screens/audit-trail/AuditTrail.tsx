@@ -28,7 +28,7 @@ export default function AuditTrail(): ReactNode {
         </Filters>
         <ApiRows<AuditRecord>
           route="/audit-trail"
-          query={useFilters('action', 'subject_id', 'tenant_id')}
+          filters={useFilters('action', 'subject_id', 'tenant_id')}
           empty={t('Nothing is recorded.')}
           rowKey={(row) => row.audit_id}
           columns={[

@@ -24,6 +24,7 @@ const CHECKS: Record<string, string> = {
   payments_match_settlements: t('Payments match settlements'),
   fees_follow_their_rate: t('Fees follow their rate'),
   settlements_follow_tasks: t('Settlements follow their tasks'),
+  charges_follow_prices: t('Charges follow their prices'),
   counters_equal_spending: t("Keys' counters equal their spending"),
   waiting_money_has_a_timer: t('Waiting money has a timer'),
   subscriptions_are_paid_for: t('Subscriptions are paid for'),
@@ -122,7 +123,7 @@ export default function Books(): ReactNode {
         empty={t('No money has entered the hub yet.')}
       >
         {(sheets) => (
-          <div className="tiles" data-fill style={{ '--tile': '18rem' }}>
+          <div className="tiles" style={{ '--tile': '18rem' }}>
             {sheets.map((sheet) => (
               <Sheet key={sheet.currency} sheet={sheet} />
             ))}

@@ -83,7 +83,10 @@ function Withdrawable({ billing }: { billing: Billing }): ReactNode {
       <Figures
         of={[
           [t('Ready to withdraw'), money(withdrawable, currency)],
-          [t('In the {{days}}-day wait', { days: billing.payout_delay_days }), money(waiting, currency)],
+          [
+            t('In the {{days}}-day wait', { days: billing.payout_delay_days }),
+            billing.payout_delay_days > 0 && money(waiting, currency),
+          ],
         ]}
       />
     </Section>

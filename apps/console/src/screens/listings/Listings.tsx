@@ -13,17 +13,17 @@ import { VISIBILITIES } from '../publish/terms.tsx';
 
 const STATUSES = statusOptions('active', 'unreachable', 'paused', 'suspended', 'retired');
 
-export function ListingRows({ query }: { query: Query }): ReactNode {
+export function ListingRows(list: { query?: Query; filters?: Query }): ReactNode {
   const { isOperator } = useSession();
   return (
     <ApiRows<Agent>
       route="/agents"
-      query={query}
-      empty={query.status ? t('Nothing matches these filters.') : t('No agent is listed yet.')}
+      {...list}
+      empty={t('No agent is listed yet.')}
       rowKey={(agent) => agent.agent_id}
       columns={[
         [t('Agent'), (agent) => <To to={path`/listings/${agent.agent_id}`}>{agent.name}</To>, 'text'],
-        isOperator && !query.tenant_id && [t('Tenant'), (agent) => <TenantLink id={agent.tenant_id} />, 'text'],
+        isOperator && !list.query?.tenant_id && [t('Tenant'), (agent) => <TenantLink id={agent.tenant_id} />, 'text'],
         [t('Status'), (agent) => <Status of={agent.status} />],
         [t('Visibility'), (agent) => VISIBILITIES[agent.visibility]],
         [t('Price'), (agent) => price(agent.pricing), 'number'],
@@ -49,7 +49,7 @@ export default function Listings(): ReactNode {
         <Filters>
           <ChoiceFilter name="status" label={t('Status')} options={STATUSES} />
         </Filters>
-        <ListingRows query={useFilters('status')} />
+        <ListingRows filters={useFilters('status')} />
       </Section>
     </Page>
   );

@@ -64,7 +64,7 @@ function CardDrop(): ReactNode {
   return (
     <Stack
       className="card"
-      style={{ borderStyle: 'dashed' }}
+      data-dashed
       data-dragging={dragging || undefined}
       onDragOver={drag}
       onDragLeave={drag}

@@ -41,8 +41,8 @@ export default function Settlements(): ReactNode {
         <ApiRows<Settlement>
           live
           route="/settlements"
-          query={query}
-          empty={Object.values(query).some(Boolean) ? t('Nothing matches these filters.') : t('No settlements yet.')}
+          filters={query}
+          empty={t('No settlements yet.')}
           rowKey={(row) => row.settlement_id}
           columns={[
             [t('Settlement'), ({ settlement_id: id }) => <Id of={id} to={path`/settlements/${id}`} />],

@@ -72,7 +72,7 @@ export default function Subscriptions(): ReactNode {
         </Filters>
         <ApiRows<Subscription>
           route="/subscriptions"
-          query={useFilters('status', 'role')}
+          filters={useFilters('status', 'role')}
           empty={
             <Empty title={t('No subscriptions.')}>
               <ButtonTo to="/?pricing_model=subscription" label={t('Go to the marketplace')} />

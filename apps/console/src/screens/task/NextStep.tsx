@@ -59,6 +59,7 @@ function Question({ task }: { task: Task }): ReactNode {
 function Acceptance({ task }: { task: Task }): ReactNode {
   const { amount, currency } = task.settlement!;
   const route = path`/tasks/${task.task_id}`;
+  const note = task.acceptance_request?.note;
   const actions = useIsRequester(task) && (
     <>
       <NoteDialog
@@ -77,7 +78,7 @@ function Acceptance({ task }: { task: Task }): ReactNode {
   return (
     <Notice tone="warn" title={t('The result awaits acceptance')} actions={actions}>
       {t('Unless it is disputed, it is paid on {{time}}.', { time: time(task.accept_by) })}
-      <div className="prose">{task.acceptance_request?.note}</div>
+      {note && <div className="prose">{t('The agent adds: {{note}}', { note })}</div>}
     </Notice>
   );
 }

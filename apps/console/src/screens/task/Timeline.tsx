@@ -50,12 +50,7 @@ export function TaskTimeline({ task }: { task: Task }): ReactNode {
           {t('Show earlier events')}
         </Button>
       )}
-      <Timeline
-        active={steps.length}
-        bulletSize={10}
-        lineWidth={2}
-        styles={{ item: { marginTop: 0, paddingBottom: 12 } }}
-      >
+      <Timeline active={steps.length} bulletSize={10} lineWidth={2} className="timeline">
         {steps.slice(-shown).map((event) => (
           <Timeline.Item key={event.id} title={EVENTS[event.type] ?? event.type}>
             <Text>{noteOf(event)}</Text>

@@ -20,13 +20,21 @@ const STATUSES = statusOptions(
   'rejected',
 );
 
-/** `brief` leaves out what a narrow card has no room for. */
-export function TaskRows({ query, empty, brief }: { query: Query; empty: ReactNode; brief?: boolean }): ReactNode {
+interface TaskRowsProps {
+  query: Query;
+  filters?: Query;
+  empty: ReactNode;
+  /** Leaves out what a narrow card has no room for. */
+  brief?: boolean;
+}
+
+export function TaskRows({ query, filters, empty, brief }: TaskRowsProps): ReactNode {
   return (
     <ApiRows<Task>
       live
       route="/tasks"
       query={query}
+      filters={filters}
       empty={empty}
       rowKey={(task) => task.task_id}
       columns={[
@@ -45,7 +53,6 @@ export function TaskRows({ query, empty, brief }: { query: Query; empty: ReactNo
 export function FilteredTasks({ role, empty }: { role?: 'requester' | 'executor'; empty: ReactNode }): ReactNode {
   const { from, to } = usePeriod();
   const filters = useFilters('status', 'type');
-  const filtered = Boolean(from ?? to) || Object.keys(filters).length > 0;
   return (
     <Section>
       <Filters>
@@ -53,10 +60,7 @@ export function FilteredTasks({ role, empty }: { role?: 'requester' | 'executor'
         <TextFilter name="type" label={t('Skill')} />
         <PeriodFilter />
       </Filters>
-      <TaskRows
-        query={{ ...filters, role, created_after: from, created_before: to }}
-        empty={filtered ? t('Nothing matches these filters.') : empty}
-      />
+      <TaskRows query={{ role }} filters={{ ...filters, created_after: from, created_before: to }} empty={empty} />
     </Section>
   );
 }

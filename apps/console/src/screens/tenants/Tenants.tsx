@@ -13,7 +13,6 @@ import { Status } from '../../ui/Status.tsx';
 import { revealKey } from '../keys/KeyDialog.tsx';
 
 export default function Tenants(): ReactNode {
-  const query = useFilters('q');
   return (
     <Page
       title={t('Tenants')}
@@ -37,8 +36,8 @@ export default function Tenants(): ReactNode {
         </Filters>
         <ApiRows<Tenant>
           route="/tenants"
-          query={query}
-          empty={query.q ? t('Nothing matches these filters.') : t('No tenants yet.')}
+          filters={useFilters('q')}
+          empty={t('No tenants yet.')}
           rowKey={(row) => row.tenant_id}
           columns={[
             [t('Name'), (row) => <To to={path`/tenants/${row.tenant_id}`}>{row.name}</To>, 'text'],

@@ -1,6 +1,6 @@
 import type { Page } from '@a2a-hub/contracts/common';
 import type { Wallet } from '@a2a-hub/contracts/wallets';
-import { Text } from '@mantine/core';
+import { Group, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { LIVE_MS, useApi } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
@@ -38,18 +38,20 @@ function WalletCard({ wallet }: { wallet: Wallet }): ReactNode {
   const unlessZero = (amount: string): ReactNode => !isZero(amount) && money(amount, currency);
   return (
     <Section title={t('{{currency}} available', { currency })}>
-      <Text fz={30} fw={650} lh={1}>
-        {money(wallet.available, currency)}
-      </Text>
-      <Facts
-        of={[
-          [t('Paid in'), money(wallet.paid_in, currency)],
-          [t('Earned'), unlessZero(wallet.earned)],
-          [t('Promotional'), unlessZero(wallet.promotional)],
-          [t('Owed to the hub'), unlessZero(wallet.debt)],
-          [t('Held for tasks'), money(wallet.held, currency)],
-        ]}
-      />
+      <Group justify="space-between" align="start">
+        <Text fz={30} fw={650} lh={1}>
+          {money(wallet.available, currency)}
+        </Text>
+        <Facts
+          of={[
+            [t('Paid in'), money(wallet.paid_in, currency)],
+            [t('Earned'), unlessZero(wallet.earned)],
+            [t('Promotional'), unlessZero(wallet.promotional)],
+            [t('Owed to the hub'), unlessZero(wallet.debt)],
+            [t('Held for tasks'), money(wallet.held, currency)],
+          ]}
+        />
+      </Group>
     </Section>
   );
 }
@@ -63,7 +65,7 @@ export function Balances({ tenantId }: Whose): ReactNode {
             <Empty title={t('No money yet. A wallet opens with its first credit or earning.')} />
           </Section>
         ) : (
-          <div className="tiles" data-fill style={{ '--tile': '17rem' }}>
+          <div className="tiles" style={{ '--tile': '17rem' }}>
             {items.map((wallet) => (
               <WalletCard key={wallet.wallet_id} wallet={wallet} />
             ))}

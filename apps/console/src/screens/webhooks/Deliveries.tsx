@@ -59,7 +59,8 @@ export function Deliveries({ webhookId, actions }: { webhookId?: string; actions
       <ApiRows<WebhookDelivery>
         live
         route="/deliveries"
-        query={{ webhook_id: webhookId, ...useFilters('status') }}
+        query={{ webhook_id: webhookId }}
+        filters={useFilters('status')}
         empty={t('No deliveries.')}
         rowKey={(row) => row.delivery_id}
         columns={[
