@@ -52,6 +52,19 @@ describe('searching by text', () => {
     expect((await namesFound(anonymous, { q }))[0]).toBe(name);
   });
 
+  test.each([
+    ['C++', ['Checks C++17 for leaks.', 'Checks C# projects.', 'Checks C.']],
+    ['c#开发', ['Checks C# projects.', 'Checks C++17 for leaks.']],
+    ['台风预报', ['提供颱風預報。', '提供股票行情。']],
+    ['郵件回覆', ['撰写邮件回复。', '撰写新闻。']],
+  ])('"%s" finds the first of %j, and no other', async (q, descriptions) => {
+    const tenant = await market.newTenant();
+    for (const [index, text] of descriptions.entries()) {
+      await listAgent(tenant, `Rival ${index}`, text, { visibility: 'private' });
+    }
+    expect(await namesFound(tenant, { q })).toEqual(['Rival 0']);
+  });
+
   test('says which words matched, how and where', async () => {
     const { items } = await discover(anonymous, { q: 'forceast umbrellas in Oslo', skills: 'forecast' });
     expect(items[0].match).toMatchObject({ fit: 1, skills: ['forecast'], similarity: null });

@@ -1,10 +1,11 @@
+import { Converter } from 'opencc-js/t2cn';
 import { stem } from 'porter2';
 import { eng, zho } from 'stopword';
 
 export interface Word {
   /** As it was written, in lower case and without accents. */
   text: string;
-  /** What the index keeps: a stem, or one or two characters of a script that has no spaces. */
+  /** What the index keeps: a stem, or one or two characters of a script that has no spaces, simplified. */
   term: string;
   kind: 'word' | 'pair' | 'character';
   /** Says nothing about a job, like "the" or "的". */
@@ -12,7 +13,9 @@ export interface Word {
 }
 
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}ー`;
-const RUNS = new RegExp(String.raw`([${UNSPACED}]+)|(?:(?![${UNSPACED}])[\p{L}\p{M}])+|\p{N}+`, 'gu');
+/** C++ and C# are words of their own, and not the letter C. */
+const SIGNED_LETTER = String.raw`[A-Za-z](?:\+\+|#)(?![A-Za-z])`;
+const RUNS = new RegExp(String.raw`([${UNSPACED}]+)|${SIGNED_LETTER}|(?:(?![${UNSPACED}])[\p{L}\p{M}])+|\p{N}+`, 'gu');
 const CASE_CHANGE = /(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
 const MAX_WORD_CHARACTERS = 40;
 const FILLERS = new Set([...eng, ...zho]);
@@ -41,18 +44,24 @@ function spacedWords(run: string): Word[] {
     });
 }
 
+const toSimplified = Converter({ from: 't', to: 'cn' });
+
 /** Every character and every pair of neighbours, which needs no dictionary to know where words end. */
 function unspacedWords(run: string): Word[] {
-  const characters = Array.from(run);
-  return characters.flatMap((text, index): Word[] => {
-    const single: Word = { text, term: text, kind: 'character', filler: FILLERS.has(text) };
-    const next = characters[index + 1];
-    if (next === undefined) return [single];
-    return [{ text: text + next, term: text + next, kind: 'pair', filler: single.filler && FILLERS.has(next) }, single];
+  // One by one, so that a character gives the same term whatever stands beside it.
+  const singles = Array.from(run, (text): Word => {
+    const term = toSimplified(text);
+    return { text, term, kind: 'character', filler: FILLERS.has(term) };
+  });
+  return singles.flatMap((single, index): Word[] => {
+    const next = singles[index + 1];
+    if (!next) return [single];
+    const filler = single.filler && next.filler;
+    return [{ text: single.text + next.text, term: single.term + next.term, kind: 'pair', filler }, single];
   });
 }
 
-/** The words of a listing or a query, in order. Anything that is no letter or digit only separates them. */
+/** The words of a listing or a query, in order. Other signs than letters and digits only separate them. */
 export function wordsOf(text: string): Word[] {
   return [...plainText(text).matchAll(RUNS)].flatMap(([run, unspaced]) =>
     unspaced ? unspacedWords(run) : spacedWords(run),
