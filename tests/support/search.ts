@@ -34,10 +34,14 @@ export async function namesFound(client: ApiClient, query: Query): Promise<strin
 /** nDCG@5 for requests that each have one right agent. */
 export async function searchQuality(client: ApiClient, requests: { query: string; agentId: string }[]) {
   let gain = 0;
-  for (const { query, agentId } of requests) {
-    const { items } = await discover(client, { q: query, limit: 5 });
-    const place = items.findIndex((agent: { agent_id: string }) => agent.agent_id === agentId);
-    if (place >= 0) gain += 1 / Math.log2(place + 2);
+  const waiting = requests.values();
+  async function searcher() {
+    for (const { query, agentId } of waiting) {
+      const { items } = await discover(client, { q: query, limit: 5 });
+      const place = items.findIndex((agent: { agent_id: string }) => agent.agent_id === agentId);
+      if (place >= 0) gain += 1 / Math.log2(place + 2);
+    }
   }
+  await Promise.all(Array.from({ length: 4 }, searcher));
   return gain / requests.length;
 }
