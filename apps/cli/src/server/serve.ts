@@ -1,5 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { startApi } from '@a2a-hub/api/server';
+import type { Clock } from '@a2a-hub/core/platform/clock';
 import { type Hub, openHub } from '@a2a-hub/core/platform/hub';
 import { readSettings, SetupError } from '@a2a-hub/core/platform/settings';
 import { startProbe } from '@a2a-hub/worker/probe';
@@ -11,6 +12,12 @@ import { checkSettings, migrateDatabase } from './installation.ts';
 import { startPrivatePostgres } from './postgres/cluster.ts';
 
 export type Role = 'all' | 'api' | 'worker';
+
+export interface HubOptions {
+  role?: Role;
+  env: Variables;
+  clock?: Clock;
+}
 
 export interface RunningHub {
   hub: Hub;
@@ -42,7 +49,7 @@ function explained(error: unknown): unknown {
 }
 
 /** Starts a whole hub from `env` alone, making up for a missing database or secret in `HUB_DATA_DIR`. */
-export async function startHub({ role = 'all', env }: { role?: Role; env: Variables }): Promise<RunningHub> {
+export async function startHub({ role = 'all', env, clock }: HubOptions): Promise<RunningHub> {
   const { given, dataDir, unknown } = checkSettings(env);
   if (role !== 'all' && !given['DATABASE_URL']) {
     throw new SetupError(`A process that runs only the ${role} shares its database with others. Set DATABASE_URL.`);
@@ -75,7 +82,7 @@ export async function startHub({ role = 'all', env }: { role?: Role; env: Variab
       ...given,
     });
     await migrateDatabase(settings.DATABASE_URL);
-    const hub = started(await openHub(settings));
+    const hub = started(await openHub(settings, { clock }));
     // The API starts first, since callbacks need its real port. It also stops first: a waiting request needs the worker.
     const api = role === 'worker' ? undefined : started(await startApi(hub));
     const background = role === 'api' ? await startProducer(hub) : await startWorker(hub);
