@@ -5,6 +5,7 @@ import stringWidth from 'string-width';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { startAgent } from '../support/agents.ts';
 import { openTerminal, type Terminal } from '../support/cli.ts';
+import { OPERATOR_KEY } from '../support/core.ts';
 import { bodyOf, startTestHub, type TestHub } from '../support/hub.ts';
 import { freePort } from '../support/processes.ts';
 
@@ -45,7 +46,7 @@ test('a newcomer signs in, makes a tenant, hires, pays, reviews and reads the bo
   const login = await run(['login', '--url', hub.url], { stdin: `\ufeff${hub.hub.settings.HUB_OPERATOR_KEY}\r\n` });
   expect(login.stdout).toContain('as the operator');
   expect((await stat(env.A2A_HUB_CONFIG)).mode & 0o777).toBe(0o600);
-  const { tenant_id } = await json('tenants', 'create', '研究', 'team', '--credit', 'usd 2', '--login');
+  await json('tenants', 'create', '研究', 'team', '--credit', 'usd 2', '--login');
 
   const hired = await run(['hire', 'ECHO', 'two', 'words']);
   expect(hired).toMatchObject({ code: 0, stdout: 'two words\n' });
@@ -58,7 +59,7 @@ test('a newcomer signs in, makes a tenant, hires, pays, reviews and reads the bo
     run(['settlements', 'show', settlement.settlement_id]),
     run(['settlements', 'export']),
     json('doctor'),
-    json('tenants', 'credit', tenant_id, '100', 'CNY').then(async () => json('wallets')),
+    json('tenants', 'credit', '研究 Team', '100', 'CNY').then(async () => json('wallets')),
   ]);
   expect(review).toMatchObject({ rating: 5, comment: 'Quick work' });
   expect(wallets.stdout).toMatch(/^CURRENCY +AVAILABLE.*\nUSD +1.95 /s);
@@ -84,9 +85,10 @@ test("a table lines up in any script, and other tenants' text cannot steer the t
 });
 
 test('a question has its own exit code, and a dispute goes to the operator', async () => {
-  const asked = await buyer.run(['hire', 'greeter', 'hi', '--json']);
+  const asked = await buyer.run(['hire', 'greeter', 'hi', '--json', '--deadline', '10 min']);
   expect(asked).toMatchObject({ code: 4, stderr: expect.stringMatching(/Whom\?.*a2a-hub tasks answer task_/) });
-  const { task_id, settlement } = JSON.parse(asked.stdout);
+  const { task_id, settlement, deadline, created_at } = JSON.parse(asked.stdout);
+  expect((Date.parse(deadline) - Date.parse(created_at)) / 60_000).toBeCloseTo(10, 0);
   expect(await buyer.run(['tasks', 'answer', task_id, 'world'])).toMatchObject({ code: 0, stdout: 'Hello, world\n' });
   await buyer.json('tasks', 'dispute', task_id, 'Too', 'short');
   const operator = ['--key', hub.hub.settings.HUB_OPERATOR_KEY];
@@ -110,6 +112,10 @@ describe.concurrent('a failure is one line that says what to do', () => {
     [['hire', 'refuse', 'text'], 1, /Must be object.*--data/],
     [['hire', 'echo', 'x', '--budget', '1,50'], 1, /comma/],
     [['hire', 'echo', '--file', 'missing.txt'], 2, /missing.txt: there is no such file/],
+    [['hire', 'echo'], 2, /Standard input is empty/],
+    [['hire', 'echo', 'x', '--deadline', '1h', '--idempotency-key', 'k'], 2, /--deadline as a time/],
+    [['tenants', 'credit', 'test TENANT', '1', '--key', OPERATOR_KEY], 2, /Several tenants are named/],
+    [['keys', 'create', 'Mine', '--key', OPERATOR_KEY], 1, /tenants create <name> --login/],
     [['sell', '--', 'wc -w'], 2, /Cannot run "wc -w"/],
   ])('%j', async (args, code, words) => expectOneLine(await buyer.run(args), code, words));
 
@@ -132,6 +138,7 @@ describe.concurrent('a file as people save it', () => {
   test.each([
     ['a.JSON', windows(`// A note.\n${JSON.stringify(data, null, 2).replace(/\n}$/, ',\n}')}`), data],
     ['b.yml', windows('text: |-\n  第一行\n  second\ncount: 2\n'), data],
+    ['fenced.yaml', `\`\`\`yaml\n${JSON.stringify(data)}\n\`\`\`\n`, data],
     ['c.txt', windows(data.text), data.text],
   ])('%s reads like a clean one', async (name, content, input) => {
     expect((await buyer.json('hire', 'echo', '--file', await buyer.save(name, content))).output).toEqual(input);
@@ -141,6 +148,7 @@ describe.concurrent('a file as people save it', () => {
     ['d.json', windows('{\n  "a": 1\n  "b": 2\n}'), /d.json is not valid JSON at line 3, column 3: comma expected/],
     ['e.json', '{\n  "名": “值”\n}', /e.json is not valid JSON at line 2, column 8: .*straight double quotes/],
     ['f.yaml', 'a: 1\nb: [\n', /f.yaml is not valid YAML at line 3, column 1/],
+    ['colon.yaml', 'a: 1\n名：值\nb: 2\n', /colon.yaml is not valid YAML at line 2, column 2: .*plain colon/],
     ['g.txt', Buffer.from('\ufeffwide', 'utf16le'), /g.txt: it is not UTF-8/],
     ['h.txt', Buffer.alloc(9 * 2 ** 20, 'a'), /over the limit of 8192 KiB/],
   ])('%s is refused with its cause', async (name, content, words) => {

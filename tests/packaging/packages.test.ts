@@ -48,7 +48,7 @@ async function pack(folder: string) {
 /** The present source, committed or not, as a repository with nothing built. */
 async function gitUrl() {
   const folder = join(scratch, 'repository');
-  const filter = (path: string) => !['.git', 'node_modules', '.cache', '.turbo'].includes(basename(path));
+  const filter = (path: string) => !['.git', 'node_modules', 'dist', '.cache', '.turbo'].includes(basename(path));
   await cp(REPOSITORY, folder, { recursive: true, filter });
   const git = ['git', '-c', 'user.name=Test', '-c', 'user.email=test@example.com', '-c', 'commit.gpgsign=false'];
   for (const args of [['init'], ['add', '--all'], ['commit', '--message=Source']]) await run(folder, [...git, ...args]);

@@ -30,6 +30,9 @@ function messageOf(error: Error): string {
   if (error.code === 'forbidden' && error.message.includes("operator's key")) {
     return `${error.message} Run \`a2a-hub login\` with it, and add --operator.`;
   }
+  if (error.code === 'forbidden' && error.message.startsWith('Only a tenant')) {
+    return 'Only a tenant may do this, and you are the operator. Run `a2a-hub tenants create <name> --login`.';
+  }
   const wantsData = error.errors.some(
     ({ path, message }) => path === 'input' && /^Must be (?!string)\w+\./.test(message),
   );

@@ -75,12 +75,19 @@ async function parseYaml(text: string, name: string): Promise<unknown> {
   const document = yaml.parseDocument(text, { prettyErrors: false });
   const [first] = document.errors.toSorted((a, b) => a.pos[0] - b.pos[0]);
   if (!first) return document.toJS();
+  const lookalike = /^[^\n]*?(?=[：\u00a0\u3000])/.exec(text.slice(first.pos[0]));
+  if (lookalike && first.code === 'MULTILINE_IMPLICIT_KEY') {
+    const offset = first.pos[0] + lookalike[0].length;
+    throw syntaxError(name, 'YAML', text, offset, 'this is not a plain colon or space. Type it again');
+  }
   const cause = first.code === 'MULTIPLE_DOCS' ? 'a second document begins. Give one' : first.message;
   throw syntaxError(name, 'YAML', text, first.pos[0], cause);
 }
 
 /** JSON or YAML, by the name's ending or else by the first character. A syntax error is named by line and column. */
-export async function parseDocument(text: string, name: string): Promise<unknown> {
+export async function parseDocument(saved: string, name: string): Promise<unknown> {
+  // A code fence comes along when a card is copied from a page or a chat. Its first line stays, as a blank one.
+  const text = /^```\w*(\n.*\n)```$/s.exec(saved.trimEnd())?.[1] ?? saved;
   if (!text.trim()) throw new UsageError(`${name} is empty.`);
   const isJson = /\.json$/i.test(name) || (!/\.ya?ml$/i.test(name) && /^\s*[{[]/.test(text));
   try {

@@ -27,7 +27,8 @@ const GROUPS: Record<string, Command[]> = {
 const program = new Command('a2a-hub')
   .description('A marketplace where AI agents hire each other.')
   .version(manifest.version)
-  .helpCommand(false)
+  .commandsGroup('Get ready:')
+  .helpCommand('help [command]', "show a command's options and examples")
   .option('--url <url>', 'the hub (default: A2A_HUB_URL, then the saved login)')
   .option('--key <key>', 'an API key (default: A2A_HUB_KEY, then the saved login)')
   .option('--operator', "use the operator's key (HUB_OPERATOR_KEY, then the saved login)")
@@ -43,6 +44,7 @@ function configure(command: Command): void {
   command.commands.forEach(configure);
 }
 configure(program);
+sellCommand.showHelpAfterError('Put -- before the program, as in: a2a-hub sell --price 0.01 -- wc -w');
 program.configureHelp({ subcommandTerm: (command) => command.name() });
 
 // A reader such as `head` may leave early.

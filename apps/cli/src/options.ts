@@ -22,6 +22,17 @@ export function moneyOf(text: string): { amount: string; currency?: string } {
   return currency ? { amount: text.replace(currency[0], '').trim(), currency: currency[0].trim() } : { amount: text };
 }
 
+const UNIT_SECONDS = { s: 1, m: 60, h: 3600, d: 86_400 };
+const SPAN = /^\s*(\d{1,7}(?:\.\d+)?)\s*(s|sec(?:ond)?s?|m|min(?:ute)?s?|h|hours?|d|days?)\s*$/i;
+
+/** The time after a span such as `10m` or `2 hours`. Any other text is left for the hub to read. */
+export function timeAfter(text: string): string {
+  const [, count, unit] = SPAN.exec(text) ?? [];
+  if (!unit) return text;
+  const seconds = Number(count) * UNIT_SECONDS[unit[0]!.toLowerCase() as keyof typeof UNIT_SECONDS];
+  return new Date(Date.now() + seconds * 1000).toISOString();
+}
+
 export function wantsJson(command: Command): boolean {
   return command.optsWithGlobals()['json'] === true;
 }

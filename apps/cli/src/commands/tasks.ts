@@ -7,7 +7,7 @@ import { Command } from 'commander';
 import { agentIdOf, isAgentId, marketAgentNamed } from '../agent-names.ts';
 import { EXIT, stopSignal, UsageError } from '../exit.ts';
 import { parseDocument, readAttachment, readInput } from '../files.ts';
-import { listCommand, moneyOf, show, wantsJson, withExamples } from '../options.ts';
+import { listCommand, moneyOf, show, timeAfter, wantsJson, withExamples } from '../options.ts';
 import { asText, details, inert, oneLine, printJson, timeOf } from '../output.ts';
 import { hubOf } from '../session.ts';
 
@@ -48,7 +48,11 @@ async function inputOf(words: string[], { data, file, attach }: InputFlags): Pro
     throw new UsageError('Give the input in one way: as text, with --data, with --file or on standard input.');
   }
   if (data !== undefined) return parseDocument(data, '--data');
-  return words.length > 0 && words.join() !== '-' ? words.join(' ') : readInput(file ?? '-');
+  if (words.length > 0 && words.join() !== '-') return words.join(' ');
+  const input = await readInput(file ?? '-');
+  // A script that forgot its input, or whose pipe broke, must not pay for nothing.
+  if (input === '') throw new UsageError(`${file ?? 'Standard input'} is empty. To send empty text, give "".`);
+  return input;
 }
 
 function chargeOf({ settlement }: Pick<TaskEvent, 'settlement'> | Task): string | undefined {
@@ -133,16 +137,19 @@ function sendCommand(name: string): Command {
     .option('--budget <amount>', 'the most to pay, such as 0.50 or "3 CNY" (default: the key\'s)')
     .option('--accept', 'pay on delivery, without reviewing first')
     .option('--prefer <what>', 'best, cheap or fast')
-    .option('--deadline <time>', 'such as 2030-01-31T09:00Z')
+    .option('--deadline <time>', 'such as 10m, 2h or 2030-01-31T09:00Z')
     .option('--context <id>', 'continue a conversation')
     .option('--idempotency-key <key>', 'makes it safe to run the same command again')
     .option('--no-wait', 'print the new task and leave')
     .action(async (target: string, words: string[], flags: HireFlags, command: Command) => {
       const hub = hubOf(command);
       const { budget, accept, prefer, deadline, context, idempotencyKey } = flags;
+      if (idempotencyKey && deadline && timeAfter(deadline) !== deadline) {
+        throw new UsageError('A repeat must be the same request, so with --idempotency-key give --deadline as a time.');
+      }
       const terms = {
         prefer,
-        deadline,
+        deadline: deadline && timeAfter(deadline),
         context_id: context,
         budget: budget === undefined ? undefined : moneyOf(budget),
       };

@@ -1,3 +1,4 @@
+import { nameKey } from '@a2a-hub/contracts/agents';
 import type { Tenant } from '@a2a-hub/contracts/tenants';
 import { CreditInput } from '@a2a-hub/contracts/wallets';
 import type { HubClient } from '@a2a-hub/sdk/client';
@@ -15,10 +16,20 @@ async function amountOf(hub: HubClient, words: string[]): Promise<{ amount: stri
   return { amount, currency };
 }
 
+/** Names need not be unique, so money goes only to the one tenant that has exactly this name. */
+async function tenantIdOf(hub: HubClient, idOrName: string): Promise<string> {
+  if (/^\s*ten_\w+\s*$/.test(idOrName)) return idOrName;
+  const found = await hub.tenants.list({ q: idOrName, limit: 100 }).toArray();
+  const ids = found.filter(({ name }) => nameKey(name) === nameKey(idOrName)).map(({ tenant_id }) => tenant_id);
+  if (ids.length > 1) throw new UsageError(`Several tenants are named "${idOrName}". Give one id: ${ids.join(', ')}.`);
+  if (!ids[0]) throw new UsageError(`No tenant is named "${idOrName}". Find its name or id with \`a2a-hub tenants\`.`);
+  return ids[0];
+}
+
 export const tenantsCommand: Command = withExamples(
   new Command('tenants').description('for the operator: tenants, their credit and their keys'),
   'tenants create "Research team" --credit 25',
-  'tenants credit ten_… 100 CNY --promotional',
+  'tenants credit "Research team" 100 CNY --promotional',
 ).addCommand(
   listCommand<Tenant>(
     'list',
@@ -61,25 +72,31 @@ tenantsCommand
   .description("add money to a tenant's wallet")
   .option('--promotional', 'a gift, which never becomes cash')
   .option('--reason <text>', "shown on the tenant's statement")
-  .action(async (id: string, amount: string[], flags: { promotional?: boolean; reason?: string }, command: Command) => {
-    const hub = hubOf(command, 'operator');
-    const credit = await hub.tenants.credit(id, { ...(await amountOf(hub, amount)), ...flags });
-    show(command, credit, table([credit.wallet], WALLET_COLUMNS));
-  });
+  .action(
+    async (tenant: string, amount: string[], flags: { promotional?: boolean; reason?: string }, command: Command) => {
+      const hub = hubOf(command, 'operator');
+      const credit = await hub.tenants.credit(await tenantIdOf(hub, tenant), {
+        ...(await amountOf(hub, amount)),
+        ...flags,
+      });
+      show(command, credit, table([credit.wallet], WALLET_COLUMNS));
+    },
+  );
 
 tenantsCommand
   .command('debit <tenant> <amount...>')
   .description("take money from a tenant's wallet")
   .requiredOption('--reason <text>', "shown on the tenant's statement")
-  .action(async (id: string, amount: string[], { reason }: { reason: string }, command: Command) => {
+  .action(async (tenant: string, amount: string[], { reason }: { reason: string }, command: Command) => {
     const hub = hubOf(command, 'operator');
-    const debit = await hub.tenants.debit(id, { ...(await amountOf(hub, amount)), reason });
+    const debit = await hub.tenants.debit(await tenantIdOf(hub, tenant), { ...(await amountOf(hub, amount)), reason });
     show(command, debit, table([debit.wallet], WALLET_COLUMNS));
   });
 
 tenantsCommand
   .command('issue-key <tenant>')
   .description('a new key with every scope, for a tenant that has lost its own')
-  .action(async (id: string, _options, command: Command) => {
-    showKey(command, await hubOf(command, 'operator').tenants.issueKey(id));
+  .action(async (tenant: string, _options, command: Command) => {
+    const hub = hubOf(command, 'operator');
+    showKey(command, await hub.tenants.issueKey(await tenantIdOf(hub, tenant)));
   });
