@@ -103,13 +103,13 @@ export async function moveTo(page: Page, address: string) {
 
 export async function seriousViolations(page: Page) {
   if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(axe.source);
-  const rules = axe.getRules(['wcag2a', 'wcag2aa', 'wcag21a', 'wcag21aa', 'wcag22aa']).map(({ ruleId }) => ruleId);
+  const standards = ['wcag2a', 'wcag2aa', 'wcag21a', 'wcag21aa', 'wcag22aa'];
   return page.evaluate(async (runOnly) => {
     const { violations } = await (window as any).axe.run({ runOnly, resultTypes: ['violations'], preload: false });
     return (violations as axe.Result[])
       .filter(({ impact }) => impact === 'serious' || impact === 'critical')
       .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`));
-  }, rules);
+  }, standards);
 }
 
 type Within = Page | Locator;

@@ -68,7 +68,7 @@ function wordsFromApi(page: Page) {
 function textOn(page: Page) {
   return page.evaluate(() => {
     const copy = document.getElementById('console')!.cloneNode(true) as HTMLElement;
-    for (const code of copy.querySelectorAll('.mono, style')) code.remove();
+    for (const code of copy.querySelectorAll('.mono, .monogram, style')) code.remove();
     const texts = [document.title];
     for (const element of copy.querySelectorAll('*')) {
       texts.push(element.ariaLabel ?? '');
@@ -137,7 +137,7 @@ test('the first page loads at most 250 KB of compressed script, even with the Ch
   const bytes = sizes.reduce((sum, size) => sum + size, 0);
   expect(bytes).toBeGreaterThan(50_000);
   expect(bytes).toBeLessThanOrEqual(250_000);
-  const script = await page.request.get((await page.locator('script').getAttribute('src'))!);
+  const script = await page.request.get((await page.locator('script').last().getAttribute('src'))!);
   expect(script.headers()['cache-control']).toContain('immutable');
 });
 

@@ -31,6 +31,9 @@ test('the demo hires four kinds of agent, stays open on a full market, and leave
   const resting = TASK_STATUSES.filter((status) => !passing.includes(status));
   expect([...(await statuses('tasks'))]).toEqual(expect.arrayContaining(resting));
   expect((await statuses('settlements')).size).toBe(5);
+  const days = bodyOf(await operator.get('/admin/volume')).items;
+  // Should midnight pass during the run, one day may stay empty.
+  expect(days.filter(({ volume }) => Number(volume) > 0).length).toBeGreaterThanOrEqual(29);
   await expectSoundBooks({ operator });
 
   expect(await endProcess(child, 'SIGINT')).toBe(0);

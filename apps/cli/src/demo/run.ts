@@ -3,11 +3,14 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { SetupError } from '@a2a-hub/core/platform/settings';
 import { operatorSignInLink } from '@a2a-hub/core/tenants/sign-in-link';
+import { HubClient } from '@a2a-hub/sdk/client';
+import type { Seller } from '@a2a-hub/sdk/selling/sell';
 import { EXIT, stopSignal, untilAborted, UsageError } from '../exit.ts';
 import { details } from '../output.ts';
 import { type RunningHub, startHub } from '../server/serve.ts';
 import { fillMarket, keepTrading } from './lively-market.ts';
 import { type Market, openMarket } from './market.ts';
+import { rewoundClock, tradeThroughPastMonth } from './past-month.ts';
 import { giveTour } from './tour.ts';
 
 async function stayOpen(running: RunningHub, market: Market, stop: AbortSignal): Promise<void> {
@@ -31,11 +34,20 @@ export async function runDemo({ open, port = '0' }: { open?: boolean; port?: str
   const stop = stopSignal();
   const folder = await mkdtemp(join(tmpdir(), 'a2a-hub-demo-'));
   let running: RunningHub | undefined;
+  let oldestSeller: Seller | undefined;
   let market: Market | undefined;
   try {
     console.log('Starting a throwaway hub with its own Postgres.');
     const env = { HUB_DATA_DIR: folder, PORT: port, HUB_LOG_LEVEL: 'error', HUB_PAYOUT_DELAY_DAYS: '0' };
-    running = await startHub({ env });
+    const clock = open ? rewoundClock() : undefined;
+    running = await startHub({ env, clock });
+    if (clock) {
+      console.log("Trading through the past month, for the operator's charts.");
+      oldestSeller = await tradeThroughPastMonth(
+        new HubClient({ url: running.url, apiKey: running.operatorKey }),
+        clock,
+      );
+    }
     market = await openMarket(running.url, running.operatorKey);
     await Promise.race([giveTour(market, console.log), untilAborted(stop)]);
     if (stop.aborted) process.exitCode = EXIT.interrupted;
@@ -45,6 +57,7 @@ export async function runDemo({ open, port = '0' }: { open?: boolean; port?: str
     throw error instanceof SetupError ? new UsageError(error.message) : error;
   } finally {
     await market?.close();
+    await oldestSeller?.close(0);
     await running?.close();
     await rm(folder, { recursive: true, force: true });
   }

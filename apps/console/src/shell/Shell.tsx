@@ -41,10 +41,22 @@ function Frame(): ReactNode {
               onClick={() => setMenuOpened(!menuOpened)}
             />
           )}
-          <Anchor component={Link} to="/" c="inherit" fw={700} fz="md" underline="never" mr="auto" flex="none">
+          <Anchor
+            component={Link}
+            to="/"
+            c="inherit"
+            fw={700}
+            fz="md"
+            underline="never"
+            mr="auto"
+            flex="none"
+            aria-label="A2A Hub"
+          >
             <Group gap="xs" component="span">
               <img src={logo} alt="" width={26} height={26} />
-              A2A Hub
+              <Box component="span" visibleFrom={hasMenu ? 'xs' : undefined}>
+                A2A Hub
+              </Box>
             </Group>
           </Anchor>
           <Anchor href="/docs" c="dimmed" visibleFrom="xs" mr="xs">

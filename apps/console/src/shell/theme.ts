@@ -46,6 +46,7 @@ export const theme: MantineThemeOverride = createTheme({
   components: {
     Text: { defaultProps: { size: 'sm' } },
     Anchor: { defaultProps: { inherit: true } },
+    InputLabel: { defaultProps: { mb: 3 } },
     InputWrapper: { defaultProps: { inputWrapperOrder: ['label', 'input', 'error', 'description'] } },
   },
 });

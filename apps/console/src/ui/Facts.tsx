@@ -3,18 +3,20 @@ import { Fragment, type ReactNode } from 'react';
 
 type Fact = [label: string, value: ReactNode];
 
+function isKnown([, value]: Fact): boolean {
+  return value != null && value !== false;
+}
+
 /** Labelled values. One that is null, undefined or false is left out. */
 export function Facts({ of }: { of: Fact[] }): ReactNode {
   return (
     <dl className="facts">
-      {of
-        .filter(([, value]) => value != null && value !== false)
-        .map(([label, value]) => (
-          <Fragment key={label}>
-            <dt>{label}</dt>
-            <dd>{value}</dd>
-          </Fragment>
-        ))}
+      {of.filter(isKnown).map(([label, value]) => (
+        <Fragment key={label}>
+          <dt>{label}</dt>
+          <dd>{value}</dd>
+        </Fragment>
+      ))}
     </dl>
   );
 }
@@ -23,7 +25,7 @@ export function Facts({ of }: { of: Fact[] }): ReactNode {
 export function Figures({ of }: { of: Fact[] }): ReactNode {
   return (
     <dl className="tiles" style={{ margin: 0, '--tile': '8rem' }}>
-      {of.map(([label, value]) => (
+      {of.filter(isKnown).map(([label, value]) => (
         <div key={label}>
           <Text component="dt" c="dimmed">
             {label}

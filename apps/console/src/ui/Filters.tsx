@@ -27,7 +27,7 @@ export function useFilters<Name extends string>(...names: Name[]): Partial<Recor
 
 export function Filters({ children }: { children: ReactNode }): ReactNode {
   return (
-    <Group gap="sm" align="end">
+    <Group gap="sm" align="end" className="filters">
       {children}
     </Group>
   );

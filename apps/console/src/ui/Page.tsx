@@ -75,7 +75,7 @@ export function Section({ title, about, actions, children }: Partial<Heading>): 
   return (
     <Stack component="section" className="card" aria-labelledby={title && id}>
       {title && (
-        <Group justify="space-between" align="start">
+        <Group justify="space-between" align={about ? 'start' : 'center'}>
           <div style={{ flex: '1 1 10rem' }}>
             <Title order={2} id={id}>
               {title}

@@ -100,4 +100,5 @@ export const SETTINGS = {
   'The hub posts signed events to your server, and tries again when it fails.':
     '平台会向你的服务器推送带签名的事件，失败时自动重试。',
   'No webhooks yet.': '暂无 Webhook。',
+  Tries: '尝试次数',
 };

@@ -3,7 +3,7 @@ import type { Page } from '@a2a-hub/contracts/common';
 import type { Subscription } from '@a2a-hub/contracts/subscriptions';
 import type { Task } from '@a2a-hub/contracts/tasks';
 import type { Wallet } from '@a2a-hub/contracts/wallets';
-import { Divider, Text } from '@mantine/core';
+import { Divider, Group, Text } from '@mantine/core';
 import { type ReactNode, useMemo } from 'react';
 import { useNavigate } from 'react-router';
 import { path, post } from '../../api/client.ts';
@@ -34,10 +34,12 @@ function Balance({ currency }: { currency: string }): ReactNode {
   const wallets = useApi<Page<Wallet>>('/wallets', { currency }).data;
   if (!wallets) return null;
   return (
-    <Text size="xs" c="dimmed">
-      {t('Available: {{amount}}', { amount: money(wallets.items[0]?.available ?? '0', currency) })} ·{' '}
+    <Group justify="space-between" fz="xs">
+      <Text size="xs" c="dimmed">
+        {t('Available: {{amount}}', { amount: money(wallets.items[0]?.available ?? '0', currency) })}
+      </Text>
       <To to="/wallet">{t('Wallet')}</To>
-    </Text>
+    </Group>
   );
 }
 

@@ -23,7 +23,7 @@ export function Monogram({ name, size }: { name: string; size?: number }): React
   const letters = Array.from(name);
   const hue = letters.reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)!) % 360, 0);
   return (
-    <span className="monogram toned" style={{ '--hue': hue, '--saturation': '60%', fontSize: size ?? 16 }} aria-hidden>
+    <span className="monogram toned" style={{ '--hue': hue, fontSize: size ?? 16 }} aria-hidden>
       {letters[0]?.toUpperCase()}
     </span>
   );

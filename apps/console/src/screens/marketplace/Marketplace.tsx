@@ -21,7 +21,7 @@ function SkillChips({ offered }: { offered: string[] }): ReactNode {
   const toggle = (skill: string): void =>
     setList((chosen.includes(skill) ? chosen.filter((other) => other !== skill) : [...chosen, skill]).join(','));
   return (
-    <Group gap={6} role="group" aria-label={t('Skills')} mih={26}>
+    <Group gap={6} className="chips" role="group" aria-label={t('Skills')} mih={26}>
       {[...new Set([...chosen, ...offered.slice(0, SKILLS_OFFERED)])].map((skill) => (
         <Button
           key={skill}
@@ -90,7 +90,7 @@ export default function Marketplace(): ReactNode {
             options={Object.fromEntries(currencies.map((code) => [code, code]))}
           />
           <ChoiceFilter name="sort" label={t('Sort by')} options={SORTS} preset="relevance" />
-          <Text c="dimmed" ml="auto" role="status">
+          <Text c="dimmed" ml="auto" ta="right" role="status">
             {first && t('{{count, number}} agents', { count: first.total }) + (first.exhaustive ? '' : '+')}
           </Text>
         </Filters>

@@ -67,7 +67,7 @@ export function Deliveries({ webhookId, actions }: { webhookId?: string; actions
           [t('Event'), (row) => <span className="mono">{row.type}</span>],
           [t('Status'), (row) => <Status of={row.status} />],
           [t('Response'), (row) => answerTo(row.attempts.at(-1)), 'text'],
-          [t('Attempts'), (row) => row.attempts.length, 'number'],
+          [t('Tries'), (row) => row.attempts.length, 'number'],
           [t('Time'), (row) => time(row.created_at), 'number'],
           actionsColumn(({ delivery_id: id, type }) => (
             <>
