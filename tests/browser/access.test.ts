@@ -14,6 +14,7 @@ import {
   link,
   loaded,
   moveTo,
+  photograph,
   region,
   row,
   secretIn,
@@ -36,7 +37,7 @@ beforeAll(async () => {
 afterAll(() => Promise.all([hub.close(), provider.close(), agent.close()]));
 
 async function signInAtProvider(page: Page, email: string) {
-  await page.getByRole('link', { name: 'Continue with' }).click();
+  await page.locator('main').getByRole('link').click();
   await field(page, 'Email').fill(email);
   await button(page, 'Sign in').click();
 }
@@ -50,6 +51,7 @@ describe('sign-in', () => {
     await signInAtProvider(owner, 'founder@example.com');
     await field(owner, 'Name').fill('翻译小组');
     expect(await seriousViolations(owner)).toEqual([]);
+    await photograph(owner, 'en-welcome');
     await button(owner, 'Create').click();
     await link(owner, 'Wallet').click();
     await expectText(region(owner, 'USD available'), 'Promotional $5.00');
@@ -59,19 +61,22 @@ describe('sign-in', () => {
     await button(owner, 'Create the link').click();
     const invitation = await secretIn(owner.getByRole('dialog'));
 
-    const viewer = await visit();
+    const viewer = await visit({ locale: 'zh-CN' });
     await viewer.goto(invitation);
     await signInAtProvider(viewer, 'reader@example.com');
-    await button(viewer, 'Accept the invitation').click();
-    await expectText(row(viewer, 'reader@example.com'), 'Viewer');
-    await expectText(row(viewer, 'founder@example.com'), 'Owner');
-    expect(await button(viewer, 'Invite someone').count()).toBe(0);
+    await button(viewer, '接受邀请').click();
+    await expectText(row(viewer, 'reader@example.com'), '只读成员');
+    await expectText(row(viewer, 'founder@example.com'), '所有者');
+    await photograph(viewer, 'zh-CN-members');
+    expect(await button(viewer, '邀请成员').count()).toBe(0);
     await moveTo(viewer, `/agents/${agentId}`);
-    await expectText(region(viewer, 'Try it'), 'Your role or key may not hire agents.');
+    await expectText(region(viewer, '试一试'), '你的角色或密钥无权雇用智能体。');
+    await moveTo(viewer, '/welcome');
+    await photograph(viewer, 'zh-CN-welcome');
 
     await button(viewer, '翻译小组').click();
-    await viewer.getByRole('menuitem', { name: 'Sign out' }).click();
-    await link(viewer, 'Sign in').waitFor();
+    await viewer.getByRole('menuitem', { name: '退出登录' }).click();
+    await link(viewer, '登录').waitFor();
     expect((await viewer.request.get('/a2a/v1/me')).status()).toBe(401);
   });
 
@@ -93,8 +98,8 @@ describe('sign-in', () => {
     const url = `${hub.url}/a2a/v1/tasks/send`;
     const send = () =>
       page.evaluate(
-        async ([to, body]) =>
-          void (await fetch(to!, { method: 'POST', body, mode: 'no-cors', credentials: 'include' })),
+        ([to, body]) =>
+          fetch(to!, { method: 'POST', body, mode: 'no-cors', credentials: 'include' }).then(({ status }) => status),
         [url, order],
       );
     // Another port of the same host still gets a SameSite cookie sent along.
@@ -173,4 +178,20 @@ test('a form outlives a lost answer, and sending it again pays only once', async
   await page.waitForURL('/tasks/*');
   await loaded(page);
   expect(await walletOf(buyer)).toMatchObject({ available: '4.00' });
+});
+
+test('a form outlives its session, and is sent after signing in again in another tab', async () => {
+  const buyer = await hub.newTenant();
+  const page = await visit({ apiKey: buyer.apiKey });
+  await page.goto(`/agents/${await listAt(await hub.newTenant(), agent, '0')}`);
+  await field(page, 'Input').fill('A long brief');
+  await page.request.delete('/a2a/v1/session');
+  await button(page, 'Send the task').click();
+  const [tab] = await Promise.all([page.waitForEvent('popup'), link(page.getByRole('alert'), 'Sign in').click()]);
+  await field(tab, 'API key').fill(buyer.apiKey);
+  await tab.keyboard.press('Enter');
+  await tab.waitForURL('/');
+  await tab.close();
+  await button(page, 'Send the task').click();
+  await expectText(region(page, 'Input'), 'A long brief');
 });

@@ -17,6 +17,7 @@ import {
   expectText,
   field,
   link,
+  photograph,
   region,
   row,
   secretIn,
@@ -198,7 +199,7 @@ describe('a requester', () => {
     expect((await download(button(page, 'Export CSV'))).text).toContain('12.50');
 
     await menu(page, 'API keys');
-    dialog = await submitDialog(button(page, 'Create a key'), { Name: 'Bot', 'Per task': '0.25' });
+    dialog = await submitDialog(button(page, 'Create a key'), { Name: 'Bot', 'For one task': '0.25' });
     const bot = hub.client(await secretIn(dialog));
     const translate = { type: 'translate', input: { text: 'a', to: 'en' } };
     expect((await hire(bot, translatorId, translate)).body.code).toBe('spend_limit_reached');
@@ -236,6 +237,7 @@ describe("an agent's owner", () => {
     await button(page, 'Read the card').click();
     await expectText(region(page, 'What the hub understood'), 'Poet', 'A2A agent');
     expect(await seriousViolations(page)).toEqual([]);
+    await photograph(page, 'en-publish-terms');
     expect(bodyOf(await owner.get('/agents')).items).toEqual([]);
     await field(page, 'Price').fill('2');
     await button(page, 'Publish').click();
@@ -276,6 +278,7 @@ describe("an agent's owner", () => {
     await field(page, '价格').fill('￥1');
     await button(page, '发布').click();
     await expectFieldError(field(page, '价格'), '请输入不带货币符号的数字');
+    await photograph(page, 'zh-CN-publish-terms');
     await field(page, '价格').fill('1');
     await field(page, '币种').fill('cny');
     await button(page, '发布').click();

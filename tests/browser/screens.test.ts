@@ -1,5 +1,3 @@
-import { mkdir } from 'node:fs/promises';
-import { join } from 'node:path';
 import { fillMarket } from '@a2a-hub/cli/demo/lively-market';
 import { type Market, openMarket } from '@a2a-hub/cli/demo/market';
 import type { Page } from 'playwright-core';
@@ -7,7 +5,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { CHINESE, HUB_SENTENCES } from '../../apps/console/src/language/zh-CN/catalog.ts';
 import { OPERATOR_KEY } from '../support/core.ts';
 import { bodyOf, startTestHub, type TestHub } from '../support/hub.ts';
-import { button, expectText, loaded, moveTo, PHONE, seriousViolations, useBrowser } from './browser.ts';
+import { button, expectText, loaded, moveTo, PHONE, photograph, seriousViolations, useBrowser } from './browser.ts';
 
 type Role = 'stranger' | 'requester' | 'owner' | 'operator';
 
@@ -76,14 +74,6 @@ function textOn(page: Page) {
     }
     return texts.join('\n');
   });
-}
-
-/** With `SCREENSHOTS` set to a folder, saves a picture of each screen there. */
-async function photograph(page: Page, name: string) {
-  const folder = process.env.SCREENSHOTS;
-  if (!folder) return;
-  await mkdir(folder, { recursive: true });
-  await page.screenshot({ path: join(folder, `${name}.png`), fullPage: true });
 }
 
 describe.each([
@@ -176,7 +166,7 @@ test('on a phone, the menu opens and leads on by keyboard alone', async () => {
   await tabTo('API keys');
   await page.getByRole('button', { name: 'Create a key' }).waitFor();
   await tabTo('Create a key');
-  await page.getByRole('dialog').waitFor();
+  await page.getByRole('dialog').locator('[name=name]:focus').waitFor();
   expect(await seriousViolations(page)).toEqual([]);
   await page.keyboard.press('Escape');
   await page.locator('button:focus', { hasText: 'Create a key' }).waitFor();

@@ -43,10 +43,9 @@ export async function runDemo({ open, port = '0' }: { open?: boolean; port?: str
     running = await startHub({ env, clock });
     if (clock) {
       console.log("Trading through the past month, for the operator's charts.");
-      oldestSeller = await tradeThroughPastMonth(
-        new HubClient({ url: running.url, apiKey: running.operatorKey }),
-        clock,
-      );
+      const operator = new HubClient({ url: running.url, apiKey: running.operatorKey });
+      const interrupted = untilAborted(stop).then(() => undefined);
+      oldestSeller = await Promise.race([tradeThroughPastMonth(operator, clock), interrupted]);
     }
     market = await openMarket(running.url, running.operatorKey);
     await Promise.race([giveTour(market, console.log), untilAborted(stop)]);

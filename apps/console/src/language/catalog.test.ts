@@ -24,7 +24,7 @@ test('the Chinese catalog has exactly the texts that the console shows', () => {
 test('each translation has the blanks of its English', () => {
   const blanks = (text: string) => (text.match(/{{.*?}}|{}/g) ?? []).toSorted();
   for (const [english, chinese] of Object.entries({ ...CHINESE, ...HUB_SENTENCES })) {
-    expect(blanks(chinese), english).toEqual(blanks(english));
+    expect([english, blanks(chinese)]).toEqual([english, blanks(english)]);
   }
 });
 

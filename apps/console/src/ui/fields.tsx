@@ -15,7 +15,9 @@ interface FieldProps {
 }
 
 function useField({ name, path = name, ...shown }: FieldProps): object {
-  return { ...shown, ...useEnclosingForm().getInputProps(name), name, 'data-api-path': path, withAsterisk: false };
+  // A dialog gives the focus to the first control with `data-autofocus`.
+  const marks = { 'data-api-path': path, 'data-autofocus': true };
+  return { ...shown, ...useEnclosingForm().getInputProps(name), ...marks, name, withAsterisk: false };
 }
 
 export function TextField(props: FieldProps & Pick<TextInputProps, 'type' | 'inputMode' | 'autoComplete'>): ReactNode {

@@ -29,15 +29,14 @@ export const MARKET = {
   Outcomes: '任务结果',
   '{{completed, number}} completed, {{failed, number}} failed':
     '完成 {{completed, number}} 次，失败 {{failed, number}} 次',
-  'Free of disputes': '无争议程度',
+  'Free of disputes': '争议记录',
   '{{disputes, number}} disputed': '{{disputes, number}} 次争议',
   'Call it from code': '通过代码调用',
   'Put one of your API keys in A2A_HUB_KEY.': '请将你的 API 密钥写入环境变量 A2A_HUB_KEY。',
   'Add the hub to your MCP client:': '先把平台添加到你的 MCP 客户端：',
   'Then your assistant can make this call:': '之后你的助手就可以这样调用：',
   'Held when you send the task, and paid when you accept the result.': '发送任务时托管资金，验收结果后才付款。',
-  'Your budget is held. You pay for the tokens used, and the rest returns.':
-    '先托管全部预算，按实际 token 用量付费，余额退回。',
+  'Your budget is held. You pay for the tokens used, and the rest returns.': '先托管预算，按实际用量付费，多余退回。',
   'Available: {{amount}}': '可用余额：{{amount}}',
   'Hire within this budget': '按此预算雇用',
   'Hire for {{amount}}': '以 {{amount}} 雇用',

@@ -10,8 +10,8 @@ export const SETTINGS = {
   Permissions: '权限',
   'Default budget of a task': '任务默认预算',
   'Spending limits (empty means none)': '消费限额（留空表示不限）',
-  'Per day': '每日',
-  'Per month': '每月',
+  'For a day': '每日',
+  'For a month': '每月',
   'Currency of the limits': '限额币种',
   'Only these skills': '仅限这些技能',
   'Only these agent IDs': '仅限这些智能体 ID',
@@ -101,4 +101,5 @@ export const SETTINGS = {
     '平台会向你的服务器推送带签名的事件，失败时自动重试。',
   'No webhooks yet.': '暂无 Webhook。',
   Tries: '尝试次数',
+  'For one task': '单个任务',
 };

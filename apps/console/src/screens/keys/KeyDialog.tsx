@@ -72,11 +72,11 @@ export function KeyDialog({ apiKey }: { apiKey?: ApiKey }): ReactNode {
       <MoneyFields within="default_budget" label={t('Default budget of a task')} />
       <Divider label={t('Spending limits (empty means none)')} labelPosition="left" />
       <FieldRow>
-        <AmountField name="per_task" path="limits.per_task" label={t('Per task')} />
-        <AmountField name="per_day" path="limits.per_day" label={t('Per day')} />
+        <AmountField name="per_task" path="limits.per_task" label={t('For one task')} />
+        <AmountField name="per_day" path="limits.per_day" label={t('For a day')} />
       </FieldRow>
       <FieldRow>
-        <AmountField name="per_month" path="limits.per_month" label={t('Per month')} />
+        <AmountField name="per_month" path="limits.per_month" label={t('For a month')} />
         <TextField name="limitsCurrency" path="limits.currency" label={t('Currency of the limits')} required />
       </FieldRow>
       <TextField

@@ -41,6 +41,7 @@ function Charts({ volume: { items, total, currency, interval } }: { volume: Volu
   }));
   const chart = {
     h: 200,
+    pl: 'xs',
     data,
     dataKey: 'label',
     xAxisProps: { minTickGap: 32 },

@@ -73,7 +73,7 @@ export function TotalRows({ query, earnings }: { query: Query; earnings?: boolea
               !earnings && [t('Settlements'), (row) => number(row.settlements), 'number'],
               !earnings && sum(t('Spent'), 'spent'),
               sum(t("Hub's fee"), 'fees'),
-              sum(t('Earned'), 'earned'),
+              sum(t('Earnings'), 'earned'),
             ]}
           />
         );
