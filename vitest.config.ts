@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { configDefaults, defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
 
@@ -9,24 +10,30 @@ const SEPARATE_SUITES = {
   reference: 'tests/reference/**/*.test.ts',
 };
 
+/** These replace a module or a global. Other files share their worker's modules, which spares loading the hub for each. */
+const ISOLATED = 'tests/e2e/{https,outbound,user-urls}.test.ts';
+
 /** The examples import the SDK as its users do, by a name that otherwise means its built package. */
 const alias = [
   { find: /^@a2a-hub\/sdk$/, replacement: fileURLToPath(new URL('packages/sdk/src/index.ts', import.meta.url)) },
 ];
 
 function suite(name: string, include: string, exclude: string[] = []): TestProjectInlineConfiguration {
-  const timeouts = { testTimeout: 60_000, hookTimeout: 60_000 };
+  const options = { testTimeout: 60_000, hookTimeout: 60_000, isolate: include === ISOLATED };
   return {
     resolve: { alias },
-    test: { name, include: [include], exclude: [...configDefaults.exclude, ...exclude], ...timeouts },
+    test: { name, include: [include], exclude: [...configDefaults.exclude, ...exclude], ...options },
   };
 }
 
 export default defineConfig({
   test: {
     globalSetup: 'tests/support/global-setup.ts',
+    // A test spends much of its time waiting for timers and for Postgres.
+    maxWorkers: Math.min(availableParallelism() + 1, 8),
     projects: [
-      suite('hub', '{apps,packages,examples,scripts,tests}/**/*.test.ts', Object.values(SEPARATE_SUITES)),
+      suite('hub', '{apps,packages,examples,scripts,tests}/**/*.test.ts', [ISOLATED, ...Object.values(SEPARATE_SUITES)]),
+      suite('hub-isolated', ISOLATED),
       ...Object.entries(SEPARATE_SUITES).map(([name, include]) => suite(name, include)),
     ],
   },
