@@ -32,7 +32,10 @@ export default defineConfig({
     // A test spends much of its time waiting for timers and for Postgres.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
     projects: [
-      suite('hub', '{apps,packages,examples,scripts,tests}/**/*.test.ts', [ISOLATED, ...Object.values(SEPARATE_SUITES)]),
+      suite('hub', '{apps,packages,examples,scripts,tests}/**/*.test.ts', [
+        ISOLATED,
+        ...Object.values(SEPARATE_SUITES),
+      ]),
       suite('hub-isolated', ISOLATED),
       ...Object.entries(SEPARATE_SUITES).map(([name, include]) => suite(name, include)),
     ],

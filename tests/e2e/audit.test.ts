@@ -65,7 +65,10 @@ const DAMAGE: [check: string, statement: string][] = [
   ['settlements_follow_tasks', 'UPDATE tasks SET executor_tenant_id = requester_id'],
   ['charges_follow_prices', "UPDATE attempts SET rate = 0.999999 WHERE price_model = 'per_task'"],
   ['charges_follow_prices', `UPDATE settlements SET usage = usage || '{"tokens": 2}'`],
-  ['charges_follow_prices', `UPDATE settlements SET dispute = jsonb_set(dispute, '{resolution,executor_share}', '"0.4"')`],
+  [
+    'charges_follow_prices',
+    `UPDATE settlements SET dispute = jsonb_set(dispute, '{resolution,executor_share}', '"0.4"')`,
+  ],
   ['counters_equal_spending', "UPDATE counters SET value = value - 1 WHERE key LIKE 'spend:%'"],
   ['waiting_money_has_a_timer', "DELETE FROM outbox WHERE kind = 'task.tend'"],
   ['waiting_money_has_a_timer', "DELETE FROM outbox WHERE kind = 'subscription.period_end'"],

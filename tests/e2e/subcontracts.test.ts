@@ -26,7 +26,8 @@ const pathOf = (task: any) => `/tasks/${task.task_id}`;
 async function contract(rate = '4.00', card = {}) {
   const contractor = await hub.newTenant({ credit: 100 });
   const parent = bodyOf(await send(buyer, { agent_id: await listAt(contractor, agent, rate, 'per_task', card) }));
-  const hire = (terms: object = { agent_id: helperId }) => send(contractor, { parent_task_id: parent.task_id, ...terms });
+  const hire = (terms: object = { agent_id: helperId }) =>
+    send(contractor, { parent_task_id: parent.task_id, ...terms });
   return { contractor, parent, path: pathOf(parent), hire };
 }
 
@@ -39,7 +40,14 @@ test('the executor pays its children from its own wallet, and alone sees what th
   bodyOf(await helper.post(`${pathOf(failed)}/fail`, { message: 'No.' }));
 
   const { subcontracts } = bodyOf(await contractor.post(`${path}/complete`, { output: 1 }));
-  expect(subcontracts).toEqual({ count: 2, currency: 'USD', max_payout: '3.90', earned: '3.90', cost: '1.00', margin: '2.90' });
+  expect(subcontracts).toEqual({
+    count: 2,
+    currency: 'USD',
+    max_payout: '3.90',
+    earned: '3.90',
+    cost: '1.00',
+    margin: '2.90',
+  });
   expect(await walletOf(contractor)).toMatchObject({ paid_in: '99.00', earned: '3.90', held: '0.00' });
   expect(bodyOf(await buyer.get(path))).toMatchObject({ subcontracts: null, settlement: { amount: '4.00' } });
   const childrenFor = async (client: TestHub['operator']) =>
@@ -50,7 +58,10 @@ test('the executor pays its children from its own wallet, and alone sees what th
 test('ten children at once stay within max_payout, and a refund makes room again', async () => {
   const { contractor, hire } = await contract();
   const answers = await Promise.all(Array.from({ length: 10 }, () => hire()));
-  const [hired, refused] = [answers.filter(({ status }) => status === 201), answers.filter(({ status }) => status !== 201)];
+  const [hired, refused] = [
+    answers.filter(({ status }) => status === 201),
+    answers.filter(({ status }) => status !== 201),
+  ];
   expect(hired).toHaveLength(3);
   for (const answer of refused) expectRefusal(answer, 402, 'spend_limit_reached', { limit: 'max_payout' });
 
@@ -86,7 +97,10 @@ test.each([
   const grandchild = bodyOf(await send(helper, { agent_id: cheap, parent_task_id: child.task_id }));
   await agent.callFor(grandchild.task_id);
 
-  const [racing] = await Promise.all([hire(), (action === 'cancel' ? buyer : contractor).post(`${path}/${action}`, body)]);
+  const [racing] = await Promise.all([
+    hire(),
+    (action === 'cancel' ? buyer : contractor).post(`${path}/${action}`, body),
+  ]);
   expect([201, 409]).toContain(racing.status);
   const canceled = { status: 'canceled', error: { code: 'parent_ended' } };
   for (const task of [child, grandchild, ...(racing.status === 201 ? [racing.body] : [])]) {

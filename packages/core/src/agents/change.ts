@@ -20,20 +20,26 @@ const LISTING_FIELDS = new Set(['status', 'visibility', 'shared_with', 'auth']);
 function acceptsPending({ current, pending }: StoredTerms, body: AgentChange): boolean {
   const address = pending && newAddress(current.connection as Connection, pending.connection as Connection);
   if (body.confirm_endpoint !== undefined && body.confirm_endpoint !== address) {
-    const message = address ? `The card now names ${address}. Confirm that.` : 'No new address is waiting. Leave this out.';
+    const message = address
+      ? `The card now names ${address}. Confirm that.`
+      : 'No new address is waiting. Leave this out.';
     throw invalidField('confirm_endpoint', message, 'conflict');
   }
   if (!pending) return false;
   const accepts = body.confirm_endpoint !== undefined || body.endpoint !== undefined;
   if (!accepts && body.status === 'active') {
-    throw new HubError('invalid_state', `Its card now names ${address}. Send that as \`confirm_endpoint\`, or set \`endpoint\`.`);
+    throw new HubError(
+      'invalid_state',
+      `Its card now names ${address}. Send that as \`confirm_endpoint\`, or set \`endpoint\`.`,
+    );
   }
   return accepts;
 }
 
 function replacedCard({ agent }: StoredTerms, body: AgentChange): CardSource | null {
   if (!body.card) return null;
-  if (agent.card_url) throw invalidField('card', "This agent's card comes from its `card_url`. Change it there, and ask for a refresh.");
+  if (agent.card_url)
+    throw invalidField('card', "This agent's card comes from its `card_url`. Change it there, and ask for a refresh.");
   return pastedSource(body.card);
 }
 
@@ -70,10 +76,22 @@ export async function changeAgent(hub: Hub, actor: Actor, agentId: string, body:
         revision: locked.revision + 1,
       });
       if (!saved.reachable || body.test_task) {
-        await tx.agentHealth.updateMany({ where: { agent_id: agentId }, data: { check_due_at: hub.clock.now(), tested_at: null } });
+        await tx.agentHealth.updateMany({
+          where: { agent_id: agentId },
+          data: { check_due_at: hub.clock.now(), tested_at: null },
+        });
       }
-      await recordAudit(hub, tx, actor, { action: 'agent.changed', subject_id: agentId, tenant_id: agent.tenant_id, details: { fields, version: version.number } });
-      const warnings = [...(draft?.warnings ?? []), ...sharingWarnings(saved), ...unknownFields(body, AgentChange.shape)];
+      await recordAudit(hub, tx, actor, {
+        action: 'agent.changed',
+        subject_id: agentId,
+        tenant_id: agent.tenant_id,
+        details: { fields, version: version.number },
+      });
+      const warnings = [
+        ...(draft?.warnings ?? []),
+        ...sharingWarnings(saved),
+        ...unknownFields(body, AgentChange.shape),
+      ];
       return { ...(await oneAgentView(hub, actor, agentId, tx)), warnings };
     };
   });

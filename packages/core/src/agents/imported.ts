@@ -1,6 +1,18 @@
-import { type AgentInterface, type CardProfile, isObject, type JsonObject, PLAIN_PROFILE } from '@a2a-hub/a2a/cards/model';
+import {
+  type AgentInterface,
+  type CardProfile,
+  isObject,
+  type JsonObject,
+  PLAIN_PROFILE,
+} from '@a2a-hub/a2a/cards/model';
 import { readA2aCard, skillTagsOf } from '@a2a-hub/a2a/cards/read';
-import { AgentAuth, type AgentSkill, AgentTerms, type CardSignature, type CardWarning } from '@a2a-hub/contracts/agents';
+import {
+  AgentAuth,
+  type AgentSkill,
+  AgentTerms,
+  type CardSignature,
+  type CardWarning,
+} from '@a2a-hub/contracts/agents';
 import { LIMITS } from '@a2a-hub/contracts/limits';
 import { z } from 'zod';
 import { HubError, invalidField, parseOrRefuse } from '../platform/errors.ts';
@@ -53,7 +65,8 @@ const HubCardTerms = z.object({ card: AgentTerms.omit({ auth: true, test_task: t
 function readHubCard(card: JsonObject, overrides: AgentTerms): ImportedCard {
   const used = Object.fromEntries(Object.entries(card).filter(([field]) => !Object.hasOwn(overrides, field)));
   const terms = parseOrRefuse(HubCardTerms, { card: used }).card;
-  const declaresSecurity = isObject(card.auth) && !/^\s*none\s*$/i.test(JSON.stringify(card.auth.type ?? '').slice(1, -1));
+  const declaresSecurity =
+    isObject(card.auth) && !/^\s*none\s*$/i.test(JSON.stringify(card.auth.type ?? '').slice(1, -1));
   return { terms, a2a: null, profile: PLAIN_PROFILE, declaresSecurity, warnings: [] };
 }
 
@@ -61,7 +74,11 @@ function readHubCard(card: JsonObject, overrides: AgentTerms): ImportedCard {
 export function readCard({ card, url }: CardSource, overrides: AgentTerms): ImportedCard {
   if (isHubCard(card)) return readHubCard(card, overrides);
   if (Array.isArray(card.skills) && card.skills.length > LIMITS.skillsPerCard) {
-    throw invalidField('card.skills', `A card may have ${LIMITS.skillsPerCard} skills. Merge or remove some.`, 'card_invalid');
+    throw invalidField(
+      'card.skills',
+      `A card may have ${LIMITS.skillsPerCard} skills. Merge or remove some.`,
+      'card_invalid',
+    );
   }
   const { name, description, skills, interfaces, streaming, ...rest } = readA2aCard(card, url ?? undefined);
   return {

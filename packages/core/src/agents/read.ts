@@ -1,4 +1,11 @@
-import type { Agent, AgentListQuery, AgentStatus, AgentVersionRecord, CardWarning, StatusChange } from '@a2a-hub/contracts/agents';
+import type {
+  Agent,
+  AgentListQuery,
+  AgentStatus,
+  AgentVersionRecord,
+  CardWarning,
+  StatusChange,
+} from '@a2a-hub/contracts/agents';
 import type { Page, PageQuery } from '@a2a-hub/contracts/common';
 import { type Actor, readableTenant } from '../platform/actor.ts';
 import type { Hub } from '../platform/hub.ts';
@@ -15,7 +22,10 @@ export async function getAgent(hub: Hub, viewer: Actor | null, agentId: string):
 
 /** A tenant's own agents in every status; for the operator, everyone's. */
 export async function listAgents(hub: Hub, actor: Actor, query: AgentListQuery): Promise<Page<Agent>> {
-  const AND = [{ tenant_id: readableTenant(actor, 'read', 'agents:write') }, { tenant_id: query.tenant_id, status: query.status }];
+  const AND = [
+    { tenant_id: readableTenant(actor, 'read', 'agents:write') },
+    { tenant_id: query.tenant_id, status: query.status },
+  ];
   const page = await newestFirst(
     query,
     (window) => hub.db.agent.findMany({ ...window, where: { ...window.where, AND }, select: { id: true } }),
@@ -24,7 +34,12 @@ export async function listAgents(hub: Hub, actor: Actor, query: AgentListQuery):
   return { ...page, items: await agentViews(hub, actor, page.items) };
 }
 
-export async function listVersions(hub: Hub, actor: Actor, agentId: string, query: PageQuery): Promise<Page<AgentVersionRecord>> {
+export async function listVersions(
+  hub: Hub,
+  actor: Actor,
+  agentId: string,
+  query: PageQuery,
+): Promise<Page<AgentVersionRecord>> {
   const agent = await managedAgent(hub, actor, agentId);
   return newestFirst(
     query,
@@ -51,11 +66,20 @@ export async function listVersions(hub: Hub, actor: Actor, agentId: string, quer
   );
 }
 
-export async function listStatusChanges(hub: Hub, actor: Actor, agentId: string, query: PageQuery): Promise<Page<StatusChange>> {
+export async function listStatusChanges(
+  hub: Hub,
+  actor: Actor,
+  agentId: string,
+  query: PageQuery,
+): Promise<Page<StatusChange>> {
   await managedAgent(hub, actor, agentId);
   return newestFirst(
     query,
     (window) => hub.db.agentStatusChange.findMany({ ...window, where: { ...window.where, agent_id: agentId } }),
-    ({ status, reason, changed_at }) => ({ status: status as AgentStatus, reason, changed_at: changed_at.toISOString() }),
+    ({ status, reason, changed_at }) => ({
+      status: status as AgentStatus,
+      reason,
+      changed_at: changed_at.toISOString(),
+    }),
   );
 }

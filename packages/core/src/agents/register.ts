@@ -23,11 +23,15 @@ export interface RegistrationOptions {
 
 export function sharingWarnings({ visibility, shared_with }: AgentRow): CardWarning[] {
   if (visibility === 'private' || shared_with.length === 0) return [];
-  const message = 'The agent is public, so every tenant sees it. Set `visibility` to "private" to share it with these only.';
+  const message =
+    'The agent is public, so every tenant sees it. Set `visibility` to "private" to share it with these only.';
   return [{ code: 'shared_but_public', path: 'shared_with', message }];
 }
 
-async function requireFreeName(hub: Hub, { tenant_id, name, tenant_name_key, public_name_key }: AgentRow): Promise<void> {
+async function requireFreeName(
+  hub: Hub,
+  { tenant_id, name, tenant_name_key, public_name_key }: AgentRow,
+): Promise<void> {
   const OR = [{ tenant_id, tenant_name_key }, ...(public_name_key ? [{ public_name_key }] : [])];
   if (await hub.db.agent.findFirst({ where: { OR }, select: { id: true } })) throw nameTaken(name);
 }
@@ -49,7 +53,13 @@ export async function registerAgent(
   const id = newId('agt');
   const now = hub.clock.now();
   const signing = issueSigningSecret(hub, id);
-  const version = versionRow(draft, { id: newId('ver'), agent_id: id, number: 1, cause: 'registration', created_at: now });
+  const version = versionRow(draft, {
+    id: newId('ver'),
+    agent_id: id,
+    number: 1,
+    cause: 'registration',
+    created_at: now,
+  });
   // A free agent with credentials would lend its owner's account to everyone.
   const lendsCredentials = !draft.terms.pricing && auth.type !== 'none';
   const naming = {
@@ -93,13 +103,20 @@ export async function registerAgent(
 
   return transact(hub, actor, async (tx) => {
     // The lock makes a suspension of the tenant wait for this listing, or this listing for the suspension.
-    const open = await tx.$queryRaw<unknown[]>`SELECT id FROM tenants WHERE id = ${tenantId} AND suspended_at IS NULL FOR SHARE`;
+    const open = await tx.$queryRaw<
+      unknown[]
+    >`SELECT id FROM tenants WHERE id = ${tenantId} AND suspended_at IS NULL FOR SHARE`;
     if (open.length === 0) throw new HubError('tenant_suspended', "This tenant is suspended. Ask the hub's operator.");
     await tx.agentVersion.createMany({ data: version });
     await tx.agent.createMany({ data: agent }).catch((error: unknown) => refuseTakenName(error, agent.name));
     const health = await tx.agentHealth.create({ data: firstHealth(hub, id, fetched) });
     await recordStatus(hub, tx, actor, agent, null);
-    await recordAudit(hub, tx, actor, { action: 'agent.registered', subject_id: id, tenant_id: tenantId, details: { name: agent.name } });
+    await recordAudit(hub, tx, actor, {
+      action: 'agent.registered',
+      subject_id: id,
+      tenant_id: tenantId,
+      details: { name: agent.name },
+    });
     afterCommit(tx, () => forgetListing(hub, id));
     return { ...agentView(hub, actor, { ...agent, version, health }), warnings, signing_secret: signing.secret };
   });

@@ -50,7 +50,10 @@ export async function reviseTerms<Result>(
   prepare: (stored: StoredTerms) => Promise<(tx: Transaction, locked: AgentRow) => Promise<Result>>,
 ): Promise<Result> {
   for (;;) {
-    const { version: current, ...agent } = await hub.db.agent.findUniqueOrThrow({ where: { id: agentId }, include: { version: true } });
+    const { version: current, ...agent } = await hub.db.agent.findUniqueOrThrow({
+      where: { id: agentId },
+      include: { version: true },
+    });
     const id = agent.pending_version_id;
     const pending = id ? await hub.db.agentVersion.findUnique({ where: { id } }) : null;
     const commit = await prepare({ agent, overrides: JSON.parse(agent.overrides) as Overrides, current, pending });

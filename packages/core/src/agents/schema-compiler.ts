@@ -53,7 +53,14 @@ export function draftOf(schema: JsonSchema): Draft {
 }
 
 const DATA_KEYWORDS = new Set(['const', 'enum', 'default', 'examples']);
-const MAP_KEYWORDS = new Set(['properties', 'patternProperties', '$defs', 'definitions', 'dependentSchemas', 'dependencies']);
+const MAP_KEYWORDS = new Set([
+  'properties',
+  'patternProperties',
+  '$defs',
+  'definitions',
+  'dependentSchemas',
+  'dependencies',
+]);
 
 /**
  * Takes the patterns that cannot be run out of a schema, in such a way that it refuses nothing which it took before.
@@ -90,7 +97,9 @@ function linearPattern(pattern: string): RE2JS | null {
 
 function explain(error: unknown): SchemaError {
   if (error instanceof MissingRefError) {
-    return new SchemaError(`The $ref "${error.missingRef.slice(0, 200)}" is not in this schema. The hub fetches no schemas: put it under $defs.`);
+    return new SchemaError(
+      `The $ref "${error.missingRef.slice(0, 200)}" is not in this schema. The hub fetches no schemas: put it under $defs.`,
+    );
   }
   if (error instanceof RangeError) return new SchemaError('The schema is too deep, or refers to itself without end.');
   return new SchemaError(`The schema cannot be used: ${(error as Error).message.slice(0, 200)}.`);
@@ -117,7 +126,14 @@ export function compileSchema(source: JsonSchema, { Compiler }: Draft, allErrors
     for (const pattern of skippedPatterns) RegExp(pattern);
 
     const code = { optimize: false, regExp: Object.assign(regExp, { code: 're2js' }) };
-    const compiler = new Compiler({ ...OPTIONS, allErrors, meta: false, validateSchema: false, inlineRefs: false, code });
+    const compiler = new Compiler({
+      ...OPTIONS,
+      allErrors,
+      meta: false,
+      validateSchema: false,
+      inlineRefs: false,
+      code,
+    });
     formats.default(compiler, { keywords: false });
     const validate = compiler.removeKeyword('id').compile(schema);
     for (const probe of [null, '', {}, []]) validate(probe);

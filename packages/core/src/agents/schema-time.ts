@@ -19,7 +19,9 @@ async function awaitTurn(): Promise<void> {
   const giveUpAt = performance.now() + MAX_WAIT_MS;
   while (performance.now() < restUntil) {
     if (restUntil > giveUpAt) {
-      throw new HubError('overloaded', 'The hub is busy checking schemas. Try again shortly.', { retry_after_seconds: 2 });
+      throw new HubError('overloaded', 'The hub is busy checking schemas. Try again shortly.', {
+        retry_after_seconds: 2,
+      });
     }
     await sleep(restUntil - performance.now());
   }

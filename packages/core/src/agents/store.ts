@@ -37,7 +37,8 @@ export async function lockAgent(tx: Transaction, agentId: string): Promise<Agent
 }
 
 export function refuseRetired(agent: AgentRow): void {
-  if (agent.status === 'retired') throw new HubError('invalid_state', 'This agent is retired for good. Register it anew.');
+  if (agent.status === 'retired')
+    throw new HubError('invalid_state', 'This agent is retired for good. Register it anew.');
 }
 
 export function nameTaken(name: string): HubError {
@@ -50,7 +51,9 @@ export function refuseTakenName(error: unknown, name: string): never {
 }
 
 /** The keys under which a listing holds its name. */
-export function nameKeys(agent: Pick<AgentRow, 'name' | 'visibility' | 'owner_state'>): Pick<AgentRow, 'tenant_name_key' | 'public_name_key'> {
+export function nameKeys(
+  agent: Pick<AgentRow, 'name' | 'visibility' | 'owner_state'>,
+): Pick<AgentRow, 'tenant_name_key' | 'public_name_key'> {
   const key = agent.owner_state === 'retired' ? null : nameKey(agent.name);
   return { tenant_name_key: key, public_name_key: agent.visibility === 'public' ? key : null };
 }
@@ -85,7 +88,13 @@ export async function saveAgent(
 }
 
 /** Stores the next version of a locked listing, without making it current. */
-export async function addVersion(hub: Hub, tx: Transaction, agentId: string, draft: VersionDraft, cause: VersionCause): Promise<VersionRow> {
+export async function addVersion(
+  hub: Hub,
+  tx: Transaction,
+  agentId: string,
+  draft: VersionDraft,
+  cause: VersionCause,
+): Promise<VersionRow> {
   const { _max: last } = await tx.agentVersion.aggregate({ where: { agent_id: agentId }, _max: { number: true } });
   const identity = { id: newId('ver'), agent_id: agentId, number: (last.number ?? 0) + 1, created_at: hub.clock.now() };
   const row = versionRow(draft, { ...identity, cause });

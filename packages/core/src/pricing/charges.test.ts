@@ -27,19 +27,25 @@ test('a fee is the most that does not pass its exact share', () => {
 });
 
 test('a metered charge is its cost up to the hold, and says when the hold was reached', () => {
-  const holds = fc.property(picos, micros, count, fc.option(count, { nil: undefined }), (price, budget, bytes, tokens) => {
-    const rate = rateOf(price);
-    const hold = holdFor({ model: 'per_token', rate, currency: 'USD' }, budget);
-    const { chargeMicros, usage } = meter(rate, hold, bytes, tokens);
-    const cost = costOf(rate, usage.tokens);
-    expect(chargeMicros).toBe(cost < budget ? cost : budget);
-    expect(usage).toMatchObject({
-      tokens: tokens ?? Number((BigInt(bytes) + 3n) / 4n),
-      estimated: tokens === undefined,
-      capped: chargeMicros === budget,
-      implausible: (tokens ?? 0) > bytes,
-    });
-  });
+  const holds = fc.property(
+    picos,
+    micros,
+    count,
+    fc.option(count, { nil: undefined }),
+    (price, budget, bytes, tokens) => {
+      const rate = rateOf(price);
+      const hold = holdFor({ model: 'per_token', rate, currency: 'USD' }, budget);
+      const { chargeMicros, usage } = meter(rate, hold, bytes, tokens);
+      const cost = costOf(rate, usage.tokens);
+      expect(chargeMicros).toBe(cost < budget ? cost : budget);
+      expect(usage).toMatchObject({
+        tokens: tokens ?? Number((BigInt(bytes) + 3n) / 4n),
+        estimated: tokens === undefined,
+        capped: chargeMicros === budget,
+        implausible: (tokens ?? 0) > bytes,
+      });
+    },
+  );
   fc.assert(holds, RUNS);
 });
 

@@ -41,7 +41,8 @@ export function openDispute(draft: Draft, reason: string): void {
 export function addStatement(draft: Draft, party: DisputeStatement['party'], message: string): void {
   const dispute = runningDispute(draft);
   // An answer decides who gets a lapsed dispute, so it must not count just because the timer is late.
-  if (new Date(dispute.ends_at) <= draft.now) throw invalidState('The time for statements has passed. The dispute is about to end.');
+  if (new Date(dispute.ends_at) <= draft.now)
+    throw invalidState('The time for statements has passed. The dispute is about to end.');
   if (dispute.statements.filter((statement) => statement.party === party).length >= STATEMENTS_PER_PARTY) {
     throw invalidState(`Each side has at most ${STATEMENTS_PER_PARTY} statements. Wait for the ruling.`);
   }

@@ -29,7 +29,8 @@ async function runVisit(hub: Hub, agentId: string, visit: Visit): Promise<void> 
     await visit(hub, agentId, stopping);
   } catch (error) {
     // A refusal is the agent's own trouble, which its owner can read on the listing.
-    if (!(error instanceof HubError || stopping.aborted)) hub.log.error({ err: error, agentId }, 'the upkeep of an agent failed');
+    if (!(error instanceof HubError || stopping.aborted))
+      hub.log.error({ err: error, agentId }, 'the upkeep of an agent failed');
   } finally {
     visits.open--;
   }
@@ -56,7 +57,9 @@ function rounds(
     if (checkIntervalMs(hub) === 0) return later(now, HOUR_MS);
     if (visitsOf(hub).open >= MAX_OPEN_VISITS) return later(now, ROUND_MS);
     const due = await takeDue(hub, now, later(now, intervalMs(hub)), AGENTS_PER_ROUND);
-    const visits = due.filter(({ status }) => status !== 'suspended').map(({ agent_id }) => runVisit(hub, agent_id, visit));
+    const visits = due
+      .filter(({ status }) => status !== 'suspended')
+      .map(({ agent_id }) => runVisit(hub, agent_id, visit));
     await Promise.race([Promise.all(visits), sleep(ROUND_MS, null, { ref: false })]);
     return due.length === AGENTS_PER_ROUND ? hub.clock.now() : later(now, Math.min(PAUSE_MS, checkIntervalMs(hub) / 5));
   };
@@ -64,8 +67,14 @@ function rounds(
 
 export const background: Background = {
   recurring: {
-    'agents.check': rounds('check_due_at', checkIntervalMs, (hub, agentId, stopping) => checkAgent(hub, SYSTEM, agentId, { stopping })),
-    'agents.refresh': rounds('refresh_due_at', () => REFRESH_INTERVAL_MS, (hub, agentId) => refreshCard(hub, SYSTEM, agentId)),
+    'agents.check': rounds('check_due_at', checkIntervalMs, (hub, agentId, stopping) =>
+      checkAgent(hub, SYSTEM, agentId, { stopping }),
+    ),
+    'agents.refresh': rounds(
+      'refresh_due_at',
+      () => REFRESH_INTERVAL_MS,
+      (hub, agentId) => refreshCard(hub, SYSTEM, agentId),
+    ),
     'agents.recheck_ownership': rounds('proof_due_at', () => PROOF_INTERVAL_MS, recheckOwnership),
   },
   consumers: [noteTraffic],

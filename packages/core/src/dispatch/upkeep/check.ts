@@ -40,7 +40,12 @@ async function examine(hub: Hub, agentId: string, alwaysTest: boolean): Promise<
   return tested.ok || found.ok ? { step: 'test_task', ...tested } : { step: 'endpoint', ...found };
 }
 
-export async function checkAgent(hub: Hub, actor: Actor, agentId: string, { alwaysTest = false, stopping }: { alwaysTest?: boolean; stopping?: AbortSignal }): Promise<CheckResult> {
+export async function checkAgent(
+  hub: Hub,
+  actor: Actor,
+  agentId: string,
+  { alwaysTest = false, stopping }: { alwaysTest?: boolean; stopping?: AbortSignal },
+): Promise<CheckResult> {
   const startedMs = performance.now();
   const { ok, step, detail } = await examine(hub, agentId, alwaysTest);
   // A call that the hub's own shutdown cut says nothing of the agent.

@@ -46,7 +46,8 @@ async function request(hub: Hub, url: string, auth: AgentAuth, etag: string | nu
 }
 
 function cardIn(reply: Reply, url: string): FetchedCard {
-  if (reply.status !== 200) throw invalidField('card_url', `${url} answered with HTTP ${reply.status}.`, 'card_unreachable');
+  if (reply.status !== 200)
+    throw invalidField('card_url', `${url} answered with HTTP ${reply.status}.`, 'card_unreachable');
   let card: unknown;
   try {
     card = parseJson(reply.body);
@@ -73,11 +74,23 @@ export async function findCard(hub: Hub, given: string, auth: AgentAuth): Promis
       if (reply.status !== 404) telling ??= error;
     }
   }
-  throw telling ?? invalidField('card_url', `No card was found at ${places.join(' or ')}. Give the card's own URL.`, 'card_unreachable');
+  throw (
+    telling ??
+    invalidField(
+      'card_url',
+      `No card was found at ${places.join(' or ')}. Give the card's own URL.`,
+      'card_unreachable',
+    )
+  );
 }
 
 /** Reads a card again from where it was found. Null when it has not changed. */
-export async function refetchCard(hub: Hub, url: string, auth: AgentAuth, etag: string | null): Promise<FetchedCard | null> {
+export async function refetchCard(
+  hub: Hub,
+  url: string,
+  auth: AgentAuth,
+  etag: string | null,
+): Promise<FetchedCard | null> {
   const reply = await request(hub, url, auth, etag);
   if (reply.status === 304 && etag) return null;
   // An agent that upgrades its SDK moves its card to the other well-known name.

@@ -8,7 +8,12 @@ import { findCard } from './fetch-card.ts';
 import { verifyCard } from './verify-card.ts';
 
 /** Registers an agent in any of the three ways. Only `card_url` contacts anyone. */
-export async function importAgent(hub: Hub, actor: Actor, body: AgentRegistration, dryRun = false): Promise<RegisteredAgent> {
+export async function importAgent(
+  hub: Hub,
+  actor: Actor,
+  body: AgentRegistration,
+  dryRun = false,
+): Promise<RegisteredAgent> {
   if (!body.card_url) return registerAgent(hub, actor, body, { dryRun });
   requireTenant(actor, 'agents:write');
   vetAuth(hub, body.auth);

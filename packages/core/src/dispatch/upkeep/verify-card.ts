@@ -21,12 +21,14 @@ async function verifyOne(hub: Hub, card: JsonObject, jws: CardJws | null, home: 
   const result = (status: CardSignature['status'], detail: string): CardSignature => ({ status, key_id, detail });
   if (!jws) return result('invalid', 'The signature is not a well-formed JWS.');
   const url = URL.parse(jws.jku ?? '/.well-known/jwks.json', home.href);
-  if (!url || !speaksFor(url, home)) return result('unverified', "The signature's key is not on the agent's own domain.");
+  if (!url || !speaksFor(url, home))
+    return result('unverified', "The signature's key is not on the agent's own domain.");
 
   let keySet: unknown;
   try {
     const reply = await call(hub, url, { timeoutMs: FETCH_TIMEOUT_MS, maxBytes: KEY_SET_BYTES });
-    if (reply.status !== 200) return result('unverified', `The signature's key set answered with HTTP ${reply.status}.`);
+    if (reply.status !== 200)
+      return result('unverified', `The signature's key set answered with HTTP ${reply.status}.`);
     keySet = parseJson(reply.body);
   } catch (error) {
     if (!(error instanceof CallFailure || error instanceof HubError)) throw error;

@@ -73,7 +73,12 @@ function requireAsQuoted(stated: StatedTerms, { cart }: SignedQuote): void {
   }
 }
 
-async function verify(hub: Hub, tenantId: string, mandate: MandateInput, stated: StatedTerms): Promise<AcceptedMandate> {
+async function verify(
+  hub: Hub,
+  tenantId: string,
+  mandate: MandateInput,
+  stated: StatedTerms,
+): Promise<AcceptedMandate> {
   const checkoutJwt = mandate.checkout_jwt ?? disclosedCheckoutJwt(mandate.checkout);
   if (!checkoutJwt)
     throw unverified('checkout_jwt', 'Disclose checkout_jwt in the checkout mandate, or send it beside.');
@@ -132,7 +137,12 @@ async function verify(hub: Hub, tenantId: string, mandate: MandateInput, stated:
 }
 
 /** Verifies a task's mandates against its quote and the tenant's keys. It writes nothing. */
-export async function acceptMandate(hub: Hub, actor: Actor, mandate: MandateInput, stated: StatedTerms): Promise<AcceptedMandate> {
+export async function acceptMandate(
+  hub: Hub,
+  actor: Actor,
+  mandate: MandateInput,
+  stated: StatedTerms,
+): Promise<AcceptedMandate> {
   const tenantId = requireTenant(actor, 'tasks:send');
   try {
     return await verify(hub, tenantId, mandate, stated);
