@@ -138,27 +138,44 @@ describe.each([
 });
 
 describe('an endpoint', () => {
+  const forward = (port: number, body: string, headers) =>
+    fetch(`http://127.0.0.1:${port}`, {
+      method: 'POST',
+      body,
+      headers: Object.entries<string>(headers).filter(([name]) => name.startsWith('webhook-')),
+    });
+
   test('runs a repeated delivery once, and refuses one that the hub did not sign', async () => {
     let runs = 0;
     const port = await freePort();
-    const forward = (body: string, headers) =>
-      fetch(`http://127.0.0.1:${port}`, {
-        method: 'POST',
-        body,
-        headers: Object.entries<string>(headers).filter(([name]) => name.startsWith('webhook-')),
-      });
     const proxy = await startListener(async ({ text, headers }, response) => {
-      const [, again] = await Promise.all([forward(text, headers), forward(text, headers)]);
+      const [, again] = await Promise.all([forward(port, text, headers), forward(port, text, headers)]);
       response.setHeader('content-type', 'application/json').end(await again.text());
     });
     const { to } = await selling(() => ++runs, { endpoint: proxy.url }, { listen: { port } });
     expect((await (await newClient()).hire({ ...to, input: 'cheap' })).output).toBe(1);
     const { text, headers } = await proxy.received(({ body }) => body.method === 'tasks/send');
-    expect(await (await forward(text, headers)).json()).toMatchObject({ result: { output: 1 } });
-    expect((await forward(text.replace('cheap', 'other'), headers)).status).toBe(401);
-    expect((await forward(text, {})).status).toBe(401);
+    expect(await (await forward(port, text, headers)).json()).toMatchObject({ result: { output: 1 } });
+    expect((await forward(port, text.replace('cheap', 'other'), headers)).status).toBe(401);
+    expect((await forward(port, text, {})).status).toBe(401);
     expect(runs).toBe(1);
     await proxy.close();
+  });
+
+  test('runs as two copies, whichever of them hears each answer', async () => {
+    const ports = [await freePort(), await freePort()];
+    let calls = 0;
+    const balancer = await startListener(async ({ text, headers }, response) => {
+      const answer = await forward(ports[calls++ % 2]!, text, headers);
+      response.setHeader('content-type', 'application/json').end(await answer.text());
+    });
+    const handler: Handler = async ({ ask }) => `${await ask('First?')} ${await ask('Second?')}`;
+    const card = { agent_name: `Pair ${randomUUID()}`, endpoint: balancer.url };
+    const { to } = await selling(handler, card, { listen: { port: ports[0]! } });
+    await selling(handler, card, { listen: { port: ports[1]! } });
+    const task = await (await newClient()).hire({ ...to, input: 1 }, { onQuestion: (text) => text.toUpperCase() });
+    expect(task.output).toBe('FIRST? SECOND?');
+    await balancer.close();
   });
 
   test('passes the health check', async () => {
@@ -196,10 +213,19 @@ describe('hiring', () => {
     await expect(buyer.hire({ search: 'zzzqqq', input: 'x' })).rejects.toThrow('No agent matches');
   });
 
+  test('under one idempotency key is one task, in any script, and a search cannot have one', async () => {
+    const [{ to }, buyer] = await Promise.all([selling(() => 'done'), newClient()]);
+    const options = { idempotencyKey: '订单 7' };
+    const first = await buyer.hire({ ...to, input: 1 }, options);
+    expect((await buyer.hire({ ...to, input: 1 }, options)).task_id).toBe(first.task_id);
+    await expect(buyer.hire({ search: 'works', input: 1 }, options)).rejects.toThrow('chooseAgent');
+    expect(await available(buyer)).toBe('9.00');
+  });
+
   test('is paid once when answers are lost and the hub sheds load', async () => {
     let sends = 0;
     const flaky: typeof fetch = async (url, init) => {
-      const turn = String(url).includes('/tasks/send') ? ++sends : 0;
+      const turn = (url as string).includes('/tasks/send') ? ++sends : 0;
       if (turn === 2) return new Response('Busy', { status: 503, headers: { 'retry-after': '0' } });
       const response = await fetch(url, init);
       if (turn === 1) throw new TypeError('fetch failed');
@@ -214,7 +240,7 @@ describe('hiring', () => {
     let cuts = 0;
     const cutting: typeof fetch = async (url, init) => {
       const response = await fetch(url, init);
-      if (!String(url).endsWith('/events') || cuts++ >= 2) return response;
+      if (!(url as string).endsWith('/events') || cuts++ >= 2) return response;
       const text = await response.text();
       return new Response(text.slice(0, text.indexOf('\n\n', text.indexOf('data:')) + 20));
     };

@@ -56,6 +56,10 @@ export class HubClient {
   /** Finds an agent, sends the task and waits for its output. A task that ends otherwise throws a `TaskError`. */
   async hire<Output = unknown>(request: HireRequest, options: HireOptions = {}): Promise<CompletedTask<Output>> {
     const { signal, idempotencyKey, maxRetries, onEvent, onText } = options;
+    if (idempotencyKey && request.search !== undefined && !request.agent_id) {
+      const advice = 'Call chooseAgent once, keep its result, and hire with that.';
+      throw new HubError(`A repeated search can find another agent, so it cannot take an idempotencyKey. ${advice}`);
+    }
     const streaming = Boolean(onEvent ?? onText);
     const terms = await this.chooseAgent(request, { signal });
     signal?.throwIfAborted();

@@ -116,7 +116,7 @@ export class Connection {
     const body = options.body === undefined ? undefined : JSON.stringify(options.body);
     const headers = new Headers(options.headers);
     if (this.#apiKey) headers.set('authorization', `Bearer ${this.#apiKey}`);
-    if (idempotencyKey) headers.set('idempotency-key', idempotencyKey);
+    if (idempotencyKey) headers.set('idempotency-key', idempotencyKey.replace(/[^ -~]+/g, encodeURIComponent));
     if (body !== undefined) headers.set('content-type', 'application/json');
     const waitMs = Number((query as { wait?: number } | undefined)?.wait ?? 0) * 1000;
     const { timeoutMs = 60_000, fetch: send = fetch } = this.#options;

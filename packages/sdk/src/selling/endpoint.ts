@@ -30,7 +30,6 @@ interface Taken {
   run: Run;
   result: Promise<Outcome | typeof WORKING>;
   finished: Promise<void>;
-  answerIds: Set<string>;
 }
 
 const WORKING = { status: 'working' } as const;
@@ -88,31 +87,28 @@ export function createEndpoint<Input = unknown>(handler: Handler<Input>, options
       running.delete(assignment.task_id);
       remember(assignment.task_id, outcome ?? WORKING);
     })();
-    const taken = { run, result, finished, answerIds: new Set<string>() };
+    const taken = { run, result, finished };
     running.set(assignment.task_id, taken);
     return taken;
   }
 
-  /** The run that asked is gone, or is on another machine. A new one takes its answers from the conversation. */
-  async function resume({ id, params }: HubCall): Promise<object> {
+  /** Any copy may have asked the question, so answers are taken from the conversation, by a new run if need be. */
+  async function takeAnswer(params: Assignment): Promise<object> {
     const { input, messages } = await callerOf(params).request<Task>('GET', path`/tasks/${params.task_id}`);
-    const taken = running.get(params.task_id) ?? start({ ...params, input }, messages);
-    taken.answerIds.add(id);
-    return taken.result;
+    const taken = running.get(params.task_id);
+    if (!taken) return remembered.get(params.task_id)?.result ?? start({ ...params, input }, messages).result;
+    taken.run.catchUp(messages);
+    return WORKING;
   }
 
-  async function resultOf(call: HubCall): Promise<object | undefined> {
-    const { id, method, params } = call;
+  async function resultOf({ method, params }: HubCall): Promise<object | undefined> {
     if (method === 'agent/ping') return {};
     const taken = running.get(params?.task_id);
     switch (method) {
       case 'tasks/send':
         return taken?.result ?? remembered.get(params.task_id)?.result ?? start(params).result;
       case 'tasks/input':
-        if (!taken) return remembered.get(params.task_id)?.result ?? resume(call);
-        if (!taken.answerIds.has(id)) taken.run.receiveAnswer(params.input);
-        taken.answerIds.add(id);
-        return WORKING;
+        return remembered.get(params.task_id)?.result ?? takeAnswer(params);
       case 'tasks/cancel':
         taken?.run.stop('The task was canceled.');
         return {};

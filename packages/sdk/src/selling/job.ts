@@ -69,7 +69,8 @@ export class Run {
   readonly #stop = new AbortController();
   readonly signal: AbortSignal = this.#stop.signal;
   readonly #onError: (error: unknown) => void;
-  readonly #earlierAnswers: { question: string; answer: unknown }[];
+  readonly #earlierAnswers: { question: string; answer: unknown }[] = [];
+  #answersHeard = 0;
   #markSpoken!: () => void;
   #reports: Promise<unknown> = Promise.resolve();
   #questions: Promise<unknown> = Promise.resolve();
@@ -80,11 +81,20 @@ export class Run {
     this.connection = hub.withKey(assignment.callback.token);
     this.spoke = new Promise((resolve) => (this.#markSpoken = resolve));
     this.#onError = onError ?? console.error;
-    this.#earlierAnswers = conversation.flatMap(({ role, parts }, index) => {
+    this.catchUp(conversation);
+  }
+
+  /** Takes the answers that it has not heard yet. There are several when other copies had the task meanwhile. */
+  catchUp(conversation: Message[]): void {
+    const answers = conversation.flatMap(({ role, parts }, index) => {
       const before = conversation[index - 1];
       if (role !== 'user' || before?.role !== 'agent') return [];
       return { question: textOf(before.parts), answer: fromParts(parts) };
     });
+    const news = answers.slice(this.#answersHeard);
+    this.#answersHeard += news.length;
+    if (this.isAsking && news.length > 0) this.receiveAnswer(news.shift()?.answer);
+    this.#earlierAnswers.push(...news);
   }
 
   stop(reason: string): void {

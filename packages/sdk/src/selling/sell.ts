@@ -40,7 +40,7 @@ export interface Seller {
 
 const GRACE_MS = 10_000;
 
-async function ownListing(hub: HubClient, name: string): Promise<Agent | undefined> {
+export async function ownListing(hub: HubClient, name: string): Promise<Agent | undefined> {
   for await (const agent of hub.agents.list({ limit: 100 })) {
     if (agent.status !== 'retired' && nameKey(agent.name) === nameKey(name)) return agent;
   }
