@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { officialClient } from '../support/a2a-clients.ts';
+import { startAgent } from '../support/agents.ts';
 import { openTerminal, type Terminal } from '../support/cli.ts';
 import { bodyOf, eventually, startTestHub, type TestHub, type TestTenant } from '../support/hub.ts';
 import { becomes, expectSoundBooks, walletOf } from '../support/money.ts';
@@ -55,6 +56,21 @@ test('killing the seller in the middle of a task loses nothing', async () => {
   await becomes(buyer, `/tasks/${task.taskId}`, { attempts: [{ status: 'failed' }, { status: 'completed' }] });
   expect(await walletOf(buyer)).toMatchObject({ available: '0.60', held: '0.00' });
   await endProcess(second.child, 'SIGTERM');
+});
+
+test('a restart keeps what the owner has changed since, and takes over no listing with an endpoint', async () => {
+  const first = await sell('--', 'cat');
+  const pricing = { model: 'per_task', rate: '2.00', currency: 'USD' };
+  bodyOf(await owner.patch(`/agents/${first.agentId}`, { pricing, skills: ['copy'] }));
+  await endProcess(first.child, 'SIGTERM');
+  await endProcess((await sell('--', 'cat')).child, 'SIGTERM');
+  expect(bodyOf(await owner.get(`/agents/${first.agentId}`))).toMatchObject({ pricing, skills: ['copy'] });
+
+  const agent = await startAgent();
+  onTestFinished(() => agent.close());
+  bodyOf(await owner.post('/agents', agent.card({ agent_name: 'Hosted' })));
+  const refused = await terminal.run(['sell', '--name', 'hosted', '--', 'cat']);
+  expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining('listed with an endpoint') });
 });
 
 test('a program is ended on cancellation, fails by its exit status, and never sees the key', async () => {

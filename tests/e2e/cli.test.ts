@@ -168,12 +168,14 @@ test('check names what is wrong with a card and its agent, and lists nothing', a
   const name = `Checked ${randomUUID()}`;
   const save = (file: string, card = {}) => owner.save(file, JSON.stringify(agent.card({ agent_name: name, ...card })));
   const faults = { skills: [], pricing: { model: 'per_task', rate: '$1', currency: 'USD' } };
+  const deadUrl = `http://127.0.0.1:${await freePort()}`;
+  await Promise.all([save('good.json'), save('bad.json', faults), save('silent.json', { endpoint: `${deadUrl}/` })]);
   const [good, bad, offline, silent, byUrl] = await Promise.all([
-    owner.run(['check', await save('good.json')]),
-    owner.run(['check', await save('bad.json', faults)]),
+    owner.run(['check', 'good.json']),
+    owner.run(['check', 'bad.json']),
     owner.run(['check', 'bad.json'], { env: { A2A_HUB_KEY: '' } }),
-    owner.run(['check', await save('silent.json', { endpoint: `http://127.0.0.1:${await freePort()}/` })]),
-    owner.run(['check', `http://127.0.0.1:${await freePort()}`]),
+    owner.run(['check', 'silent.json']),
+    owner.run(['check', deadUrl]),
   ]);
   expect(good).toMatchObject({ code: 0, stdout: expect.stringContaining('No errors') });
   for (const result of [bad, offline]) {

@@ -49,7 +49,11 @@ function showSettlement(command: Command, settlement: Settlement, receipt?: stri
   const { settlement_id, task_id, status, amount, fee, currency, dispute, settled_at } = settlement;
   const money = { Amount: `${amount} ${currency}`, Fee: `${fee} ${currency}`, Settled: timeOf(settled_at) };
   const fields = { Settlement: settlement_id, Task: task_id, Status: status, ...money, Dispute: dispute?.reason };
-  show(command, settlement, details({ ...fields, Receipt: receipt }));
+  const statements = (dispute?.statements ?? []).map(({ party, message }, index) => [
+    `${index + 1}. ${party}`,
+    message,
+  ]);
+  show(command, settlement, details({ ...fields, ...Object.fromEntries(statements), Receipt: receipt }));
 }
 
 export const settlementsCommand: Command = withExamples(

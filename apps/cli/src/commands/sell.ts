@@ -24,7 +24,7 @@ async function sellProgram(program: string, args: string[], flags: SellFlags, co
   if ('endpoint' in saved)
     throw new UsageError(`A sold program pulls its tasks. Remove the endpoint from ${flags.card}.`);
   const hub = hubOf(command);
-  const [{ sell }, { tenant }, { currency }] = await Promise.all([
+  const [{ ownListing, sell }, { tenant }, { currency }] = await Promise.all([
     import('@a2a-hub/sdk/selling/sell'),
     hub.me(),
     hub.info(),
@@ -32,15 +32,25 @@ async function sellProgram(program: string, args: string[], flags: SellFlags, co
   const name = Array.from(basename(program)).slice(0, 50).join('');
   // The arguments may hold a secret, so they show only as a hash. The same command finds the same listing again.
   const suffix = hash('sha256', JSON.stringify([tenant?.tenant_id, program, args])).slice(0, 6);
-  const card = {
+  const given = {
     agent_name: `${name}-${suffix}`,
-    description: { en: `Runs ${name} on the input.` },
-    skills: [name],
-    pricing: { model: 'per_task', rate: '0.01', currency },
     ...saved,
     ...(await termsOf(hub, flags)),
     ...(flags.description && { description: flags.description }),
     ...(flags.skill && { skills: flags.skill }),
+  };
+  const listed = await ownListing(hub, String(given.agent_name));
+  if (listed && listed.kind !== 'pull') {
+    throw new UsageError(`"${listed.name}" is listed with an endpoint. Give this program another --name.`);
+  }
+  // What the command leaves out stays as the owner has set it since.
+  const card = {
+    description: listed?.description ?? { en: `Runs ${name} on the input.` },
+    skills: listed?.skills ?? [name],
+    pricing: listed?.pricing ?? { model: 'per_task', rate: '0.01', currency },
+    input_schema: listed?.input_schema,
+    output_schema: listed?.output_schema,
+    ...given,
   } as Card;
 
   const stop = stopSignal();

@@ -32,8 +32,8 @@ function withInputOptions(command: Command): Command {
     .argument('[text...]', 'the input, as text (default: standard input)')
     .option('--data <json>', 'the input, as JSON')
     .option('--file <file>', 'the input from a file: .json and .yaml are data, any other is text')
-    .option('--attach <file>', 'a file to send as it is; may be repeated', (file, files: string[] = []) => [
-      ...files,
+    .option('--attach <file>', 'a file to send as it is; may be repeated', (file, files?: string[]) => [
+      ...(files ?? []),
       file,
     ]);
 }
