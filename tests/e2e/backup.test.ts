@@ -82,6 +82,7 @@ test('a stopped hub is backed up, and restored into a new folder with a copy of 
   expect(await restore({ HUB_DATA_DIR: folder }, later)).toContain('The books balance.');
   const site = await start({ HUB_DATA_DIR: folder });
   expect(bodyOf(await site.client(market.keys.buyer).get('/tasks')).items).toHaveLength(8);
+  expect(await payoutsPaused(running!.hub.db)).toBe(true);
 });
 
 test('a restore reports books that do not balance', async () => {

@@ -205,6 +205,15 @@ describe('teams', () => {
     expect(answers.map(({ status }) => status).sort((a, b) => a - b)).toEqual([200, 409]);
   });
 
+  test('a key can remove the last member, who cannot leave alone', async () => {
+    const owner = await found('last@example.com');
+    const path = `/members/${(await owner.me()).id}`;
+    expect((await owner.send('DELETE', path)).status).toBe(409);
+    const key = open.client(bodyOf(await owner.send('POST', '/keys', { name: 'Heir' })).api_key);
+    bodyOf(await key.delete(path));
+    expect(bodyOf(await key.get('/members')).items).toEqual([]);
+  });
+
   test('a withdrawn or week-old invitation is refused', async () => {
     const owner = await found('i@example.com');
     const person = await signIn(open, 'j@example.com');
@@ -252,6 +261,12 @@ describe('sessions', () => {
     expect((await copy.get('/me')).status).toBe(200);
     expect((await browser.send('DELETE', '/session')).status).toBe(204);
     await eventually(async () => (await copy.get('/me')).status === 401);
+  });
+
+  test("the operator's link ends with the operator's key", async () => {
+    const changed = await closed.startAnother({ HUB_OPERATOR_KEY: `new-${OPERATOR_KEY}` });
+    const link = operatorSignInLink(closed.hub).replace(closed.url, changed.url);
+    expect(await newBrowser(changed.url).visit(link)).toMatch(/link_expired/);
   });
 
   test("the operator's link works once within an hour, and its session for twelve", async () => {

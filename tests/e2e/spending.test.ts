@@ -59,6 +59,15 @@ describe("a key's limits", () => {
     expect((await hire(key, agentId)).status).toBe(201);
   });
 
+  test('a key with limits cannot take earnings out', async () => {
+    const { key } = await keyWith({ per_day: 7 });
+    for (const [path, body] of [
+      ['/payout-account', {}],
+      ['/payouts', { currency: 'USD' }],
+    ] as const)
+      expectRefusal(await key.post(path, body), 403, 'forbidden', { detail: expect.stringContaining('limits') });
+  });
+
   test('what is not charged is given back to the limit', async () => {
     const { key } = await keyWith({ per_day: 1.1 });
     const metered = await listAt(seller, agent, '0.001', 'per_token');

@@ -8,6 +8,7 @@ import {
   SessionChange,
   type SignInError,
 } from '@a2a-hub/contracts/identity';
+import { ownPath } from '@a2a-hub/contracts/own-path';
 import { HubError } from '@a2a-hub/core/platform/errors';
 import type { Hub } from '@a2a-hub/core/platform/hub';
 import { invalidCredential } from '@a2a-hub/core/tenants/authenticate';
@@ -59,11 +60,6 @@ async function replaceSession({ hub, request, reply }: Call, session: OpenedSess
   const earlier = sessionToken(hub, request);
   if (earlier) await endSession(hub, earlier);
   setSessionCookie(hub, reply, session);
-}
-
-/** A path on the hub itself, so that a link cannot use sign-in to send people elsewhere. */
-function ownPath(next: string | undefined): string {
-  return next && /^\/(?![/\\])[!-~]*$/.test(next) ? next : '/';
 }
 
 function signInFailed(error: SignInError): RawAnswer {

@@ -5,6 +5,7 @@ import { type FileHandle, open, rename, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { auditBooks } from '@a2a-hub/core/operations/books';
+import { pausePayouts } from '@a2a-hub/core/payments/payout-permit';
 import { SYSTEM } from '@a2a-hub/core/platform/actor';
 import { openHub } from '@a2a-hub/core/platform/hub';
 import { readSettings, SetupError } from '@a2a-hub/core/platform/settings';
@@ -15,8 +16,13 @@ import { checkSettings, type Installation, migrateDatabase, NOT_YET_KNOWN, refus
 import { hasCluster, runningUrl, startPrivatePostgres } from './postgres/cluster.ts';
 import { clientProgram } from './postgres/programs.ts';
 
-/** The queue refills itself from the outbox. */
-const DUMP = ['--format=custom', '--exclude-schema=bullmq', '--no-unlogged-table-data'];
+/** The queue refills itself from the outbox, and a restored hub has to earn its permit for payouts anew. */
+const DUMP = [
+  '--format=custom',
+  '--exclude-schema=bullmq',
+  '--exclude-table-data=payout_permits',
+  '--no-unlogged-table-data',
+];
 const RESTORE = ['--single-transaction', '--no-owner', '--no-privileges', '--no-comments'];
 
 async function queryOne<Row extends object>(url: string, sql: string): Promise<Row> {
@@ -104,6 +110,7 @@ async function auditRestored(variables: Variables): Promise<string> {
   await migrateDatabase(settings.DATABASE_URL);
   const hub = await openHub(settings);
   try {
+    await pausePayouts(hub.db);
     await hub.pool.query('ANALYZE');
     const { problems } = await auditBooks(hub, SYSTEM);
     const found = problems.map(({ check, subject_id, detail }) => `\n  ${check}, ${subject_id}: ${detail}`);

@@ -1,4 +1,5 @@
 import type { HubInfo, Me } from '@a2a-hub/contracts/identity';
+import { ownPath } from '@a2a-hub/contracts/own-path';
 import type { Scope } from '@a2a-hub/contracts/scopes';
 import { createContext, use } from 'react';
 import { get } from './client.ts';
@@ -36,11 +37,6 @@ export const SessionContext = createContext<Session | null>(null);
 
 export function useSession(): Session {
   return use(SessionContext)!;
-}
-
-/** A path of the console, so that a link cannot use sign-in to send people elsewhere. */
-export function ownPath(next: string | null | undefined, fallback = '/'): string {
-  return next && /^\/(?![/\\])[!-~]*$/.test(next) ? next : fallback;
 }
 
 /** Loads the console afresh after the caller has changed, so that nothing of the last caller stays in memory. */

@@ -1,5 +1,6 @@
 // A database that was restored has forgotten payouts and chargebacks, so it must not pay out until it has caught up
-// with Stripe. The permit names the `payouts` table by its oid, which restoring a dump changes.
+// with Stripe. The permit names the `payouts` table by its oid, which a restore usually changes.
+// The hub's own backups leave it out as well.
 import type { Transaction } from '../platform/database.ts';
 
 export async function payoutsPaused(db: Transaction): Promise<boolean> {

@@ -13,7 +13,7 @@ import { scheduleJobs } from '../events/outbox.ts';
 import { inSnapshot, PAYER_LINES } from '../ledger/snapshot.ts';
 import { postTransfer, smaller } from '../ledger/transfers.ts';
 import { billedTenant, lockWallet, tooLittle, type WalletRow } from '../ledger/wallets.ts';
-import { type Actor, requireOperator, requireTenant } from '../platform/actor.ts';
+import { type Actor, requireOperator } from '../platform/actor.ts';
 import { DAY_MS, later } from '../platform/clock.ts';
 import type { Transaction } from '../platform/database.ts';
 import { HubError, notFound } from '../platform/errors.ts';
@@ -21,6 +21,7 @@ import type { Hub } from '../platform/hub.ts';
 import { newId } from '../platform/ids.ts';
 import { newestFirst } from '../platform/pages.ts';
 import { transact } from '../platform/transaction.ts';
+import { requireWithdrawer } from '../tenants/key-terms.ts';
 import { payoutsPaused } from './payout-permit.ts';
 import { announcePayout, type PayoutRow, payoutView, SEND_PAYOUT_JOB } from './payout-records.ts';
 import { requireWholeSteps, stepMicros } from './stripe/amounts.ts';
@@ -93,7 +94,7 @@ async function withdraw(
 
 /** Sets earnings aside, for a job to send through Stripe. What is below Stripe's smallest step stays in the wallet. */
 export async function requestPayout(hub: Hub, actor: Actor, { amount, currency }: PayoutInput): Promise<Payout> {
-  const tenantId = requireTenant(actor, 'billing');
+  const tenantId = await requireWithdrawer(hub, actor);
   requireStripe(hub);
   if (amount !== undefined) requireWholeSteps(amount, currency, 'out');
   const account = await payoutAccountOf(hub, tenantId);

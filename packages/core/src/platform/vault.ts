@@ -1,4 +1,12 @@
-import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } from 'node:crypto';
+import {
+  createCipheriv,
+  createDecipheriv,
+  createHmac,
+  hash,
+  hkdfSync,
+  randomBytes,
+  timingSafeEqual,
+} from 'node:crypto';
 import type { Database } from './database.ts';
 import { type Settings, SetupError } from './settings.ts';
 
@@ -77,4 +85,9 @@ export async function openVault(db: Database, settings: Settings): Promise<Vault
     },
     mac: (purpose, data) => createHmac('sha256', macKey).update(`${purpose}\n${data}`).digest('base64url'),
   };
+}
+
+/** The time that it takes tells nothing of either text. */
+export function isSameSecret(given: string, known: string): boolean {
+  return timingSafeEqual(hash('sha256', given, 'buffer'), hash('sha256', known, 'buffer'));
 }

@@ -1,5 +1,6 @@
+import { type Actor, requireTenant } from '../platform/actor.ts';
 import { sharedCache } from '../platform/cache.ts';
-import { notFound } from '../platform/errors.ts';
+import { HubError, notFound } from '../platform/errors.ts';
 import type { ApiKey as KeyRow } from '../platform/generated/client.ts';
 import type { Hub } from '../platform/hub.ts';
 
@@ -56,4 +57,12 @@ export async function keyTerms(hub: Hub, keyId: string | null): Promise<KeyTerms
   const key = await keyRows.get(hub, keyId);
   if (!key) throw notFound('key');
   return termsOf(key);
+}
+
+/** The tenant whose earnings the actor may take out of the hub. A key with limits may not: a payout would pass them all. */
+export async function requireWithdrawer(hub: Hub, actor: Actor): Promise<string> {
+  const tenantId = requireTenant(actor, 'billing');
+  const { currency: _currency, ...limits } = (await keyTerms(hub, actor.kind === 'key' ? actor.id : null)).limits;
+  if (Object.values(limits).every((limit) => limit === null)) return tenantId;
+  throw new HubError('forbidden', 'A key with spending limits cannot set up or take payouts. Use a key without them.');
 }

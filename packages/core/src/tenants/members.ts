@@ -73,6 +73,7 @@ export async function listMembers(hub: Hub, actor: Actor, query: PageQuery): Pro
 /** The member, once it is sure that the tenant keeps an owner when they have `nextRole`. */
 async function lockMember(
   tx: Transaction,
+  actor: Actor,
   tenantId: string,
   userId: string,
   nextRole: Role | null,
@@ -83,8 +84,11 @@ async function lockMember(
     include: { user: true },
   });
   if (!member) throw notFound('member');
+  const others = { tenant_id: tenantId, id: { not: member.id } };
+  // A key can run a tenant that has no members.
+  if (actor.kind === 'key' && nextRole === null && (await tx.membership.count({ where: others })) === 0) return member;
   const stepsDown = member.role === 'owner' && nextRole !== 'owner';
-  if (stepsDown && (await tx.membership.count({ where: { tenant_id: tenantId, role: 'owner' } })) === 1) {
+  if (stepsDown && (await tx.membership.count({ where: { ...others, role: 'owner' } })) === 0) {
     throw new HubError('conflict', 'This is the only owner. Make another member an owner first.');
   }
   return member;
@@ -93,7 +97,7 @@ async function lockMember(
 export async function changeRole(hub: Hub, actor: Actor, userId: string, role: Role): Promise<Member> {
   const tenantId = requireTenant(actor, 'admin');
   return transact(hub, actor, async (tx) => {
-    const member = { ...(await lockMember(tx, tenantId, userId, role)), role };
+    const member = { ...(await lockMember(tx, actor, tenantId, userId, role)), role };
     await tx.membership.update({ where: { id: member.id }, data: { role } });
     await announce(hub, tx, actor, 'member.changed', member);
     return memberView(member);
@@ -104,7 +108,7 @@ export async function changeRole(hub: Hub, actor: Actor, userId: string, role: R
 export async function removeMember(hub: Hub, actor: Actor, userId: string): Promise<Member> {
   const tenantId = requireTenant(actor, actor.id === userId ? 'read' : 'admin');
   return transact(hub, actor, async (tx) => {
-    const member = await lockMember(tx, tenantId, userId, null);
+    const member = await lockMember(tx, actor, tenantId, userId, null);
     await tx.membership.delete({ where: { id: member.id } });
     await announce(hub, tx, actor, 'member.removed', member);
     return memberView(member);

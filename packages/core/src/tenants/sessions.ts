@@ -42,7 +42,7 @@ async function openSession(hub: Hub, holder: Partial<Session>, lifetimeMs: numbe
 }
 
 /** Keyed, since the operator's key may be one that a person chose. */
-function operatorTag(hub: Hub): string {
+export function operatorTag(hub: Hub): string {
   return hub.vault.mac('operator_session', hub.settings.HUB_OPERATOR_KEY);
 }
 

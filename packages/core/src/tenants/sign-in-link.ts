@@ -1,20 +1,25 @@
 import { HOUR_MS, later } from '../platform/clock.ts';
 import type { Hub } from '../platform/hub.ts';
-import { type OpenedSession, openOperatorSession } from './sessions.ts';
+import { type OpenedSession, openOperatorSession, operatorTag } from './sessions.ts';
 
 export const SIGN_IN_LINK_PATH = '/auth/link';
 const LIFETIME_MS = HOUR_MS;
 const CONTEXT = 'sign_in_link';
 
+/** A new operator's key voids the links. */
+function contextOf(hub: Hub): string {
+  return `${CONTEXT}:${operatorTag(hub)}`;
+}
+
 /** An address that signs one browser in as the operator, within an hour. */
 export function operatorSignInLink(hub: Hub): string {
-  const token = hub.vault.seal(later(hub.clock.now(), LIFETIME_MS).toISOString(), CONTEXT);
+  const token = hub.vault.seal(later(hub.clock.now(), LIFETIME_MS).toISOString(), contextOf(hub));
   return `${hub.settings.HUB_PUBLIC_URL}${SIGN_IN_LINK_PATH}?token=${token}`;
 }
 
 function expiryOf(hub: Hub, token: string): Date | null {
   try {
-    return new Date(hub.vault.open(token, CONTEXT));
+    return new Date(hub.vault.open(token, contextOf(hub)));
   } catch {
     return null;
   }

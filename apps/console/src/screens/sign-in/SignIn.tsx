@@ -1,9 +1,10 @@
 import type { Me, SignInError } from '@a2a-hub/contracts/identity';
+import { ownPath } from '@a2a-hub/contracts/own-path';
 import { Divider, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { post } from '../../api/client.ts';
 import { fieldRefusal, isFinal } from '../../api/problem.ts';
-import { ownPath, restartAt, useSession } from '../../api/session.ts';
+import { restartAt, useSession } from '../../api/session.ts';
 import { money } from '../../language/format.ts';
 import { t } from '../../language/translate.ts';
 import { TextField } from '../../ui/fields.tsx';

@@ -1,8 +1,9 @@
 import type { Billing, Onboarding, OnboardingInput } from '@a2a-hub/contracts/payments';
 import { recordAudit } from '../../events/audit-trail.ts';
-import { type Actor, requireTenant } from '../../platform/actor.ts';
+import { type Actor } from '../../platform/actor.ts';
 import type { Hub } from '../../platform/hub.ts';
 import { transact } from '../../platform/transaction.ts';
+import { requireWithdrawer } from '../../tenants/key-terms.ts';
 import { askStripe, hasStripe, labelFor } from './client.ts';
 
 export type PayoutAccount = { status: 'none' } | { status: Exclude<Billing['payout_account'], 'none'>; id: string };
@@ -39,7 +40,7 @@ async function openAccount(hub: Hub, tenantId: string, country: string | undefin
 
 /** A link to Stripe's own pages, where the tenant says who it is and which bank account is paid. */
 export async function startOnboarding(hub: Hub, actor: Actor, input: OnboardingInput): Promise<Onboarding> {
-  const tenantId = requireTenant(actor, 'billing');
+  const tenantId = await requireWithdrawer(hub, actor);
   const account = await openAccount(hub, tenantId, input.country);
   const back = input.return_url ?? `${hub.settings.HUB_PUBLIC_URL}/`;
   const link = await askStripe(hub, (stripe) =>
