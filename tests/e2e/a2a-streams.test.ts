@@ -38,7 +38,9 @@ async function nextWhere<Event>(events: AsyncIterator<Event>, wanted: (event: Ev
 test('chunks cross from the process that holds the agent to the one that holds the client, one by one', async () => {
   const env = testEnvironment(site.databaseUrl, { HUB_PUBLIC_URL: site.url, REDIS_URL: process.env.TEST_REDIS_URL });
   const front = await startHubProcess({ role: 'api', env });
-  onTestFinished(async () => void (await front.stop()));
+  onTestFinished(async () => {
+    await front.stop();
+  });
   const events = rawStream(at(front.url, 'message:stream'), buyer.headers, request('across'));
   expect((await events.next()).value).toMatchObject({ kind: 'task' });
   const turn = await turnFor('across');

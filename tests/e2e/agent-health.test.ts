@@ -310,6 +310,22 @@ describe('proof of ownership', () => {
     expect(items).toMatchObject([{ agent_id: id, reputation: 2.5, verified_domain: new URL(site.url).host }]);
   });
 
+  test('a card with interfaces on two hosts is not proven by one, and the owner of either can retire it', async () => {
+    const [own, other] = [await answering(200), await answering(200)];
+    const urls = [own.url.replace('127.0.0.1', 'localhost'), other.url];
+    const supportedInterfaces = urls.map((url) => ({ url, protocolBinding: 'JSONRPC', protocolVersion: '1.0' }));
+    const card = { name: 'Two Homes', description: 'Has two.', supportedInterfaces, skills: [{ id: 'stay' }] };
+    const squatter = await market.newTenant();
+    const { agent_id } = bodyOf(await squatter.post('/agents', { card }));
+    own.answer.body = bodyOf(await squatter.get(ownership(agent_id))).token;
+    expect((await squatter.post(ownership(agent_id))).body.detail).toContain('a proof covers one host');
+
+    const { agent_id: id } = await list(other.url);
+    other.answer.body = bodyOf(await owner.get(ownership(id))).token;
+    bodyOf(await owner.post(`/agents/${id}/claims`, { agent_id }));
+    expect(bodyOf(await squatter.get(`/agents/${agent_id}`)).status).toBe('retired');
+  });
+
   test('a proof outlasts a short absence of the token, and lapses after a week', async () => {
     const site = await answering(200);
     const { agent_id: id } = await list(site.url);

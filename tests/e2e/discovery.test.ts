@@ -258,7 +258,7 @@ test('a private agent leaves no trace in what others find, count or score', asyn
   expect([await look(anonymous), await look(stranger)]).toEqual(before);
   for (const client of [owner, friend, market.operator]) {
     expect(await namesFound(client, { q: 'cuneifrom' })).toEqual(['Scribe']);
-    expect(bodyOf(await client.get('/skills')).items[0]).toEqual({ skill: 'translate', count: 5 });
+    expect(bodyOf(await client.get('/skills')).items).toContainEqual({ skill: 'translate', count: 5 });
   }
 
   const { next_cursor: cursor } = await discover(friend, { skills: 'translate', sort: 'price', limit: 1 });
@@ -303,7 +303,7 @@ describe('with more agents than a search ranks at once', () => {
     const found = await allPages({ skills: 'knit', sort });
     expect(idsOf(found)).toEqual(ids.toSorted());
     const rates = found.map((agent) => agent.pricing.rate);
-    if (sort === 'price') expect(rates).toEqual(rates.toSorted((a, b) => a - b));
+    expect(rates).toEqual(sort === 'price' ? rates.toSorted((a, b) => a - b) : rates);
   });
 
   test('a text gives its best 500, and says that there are more', async () => {

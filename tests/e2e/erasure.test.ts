@@ -46,7 +46,7 @@ describe('export', () => {
     const of = (wanted: string) => lines.filter(({ type }) => type === wanted).map(({ data }) => data);
     expect(
       of('task')
-        .map(({ output }) => output)
+        .map(({ output }) => String(output))
         .sort(),
     ).toEqual(inputs.map((input) => `Re: ${input}`).sort());
     expect(['settlement', 'wallet', 'key', 'agent'].map((type) => of(type).length)).toEqual([101, 1, 1, 0]);
@@ -174,8 +174,8 @@ describe('erasure', () => {
     await becomes(owner, path, { status: 'done' });
 
     expect(await tablesHolding('plugh')).toEqual([]);
-    expect(await rows('SELECT auth, endpoint_host FROM agents WHERE id = $1', seller.id)).toEqual([
-      { auth: null, endpoint_host: null },
+    expect(await rows('SELECT auth, endpoint_hosts FROM agents WHERE id = $1', seller.id)).toEqual([
+      { auth: null, endpoint_hosts: [] },
     ]);
     await becomes(owner, `/agents/${seller.id}`, { status: 'retired' });
     await becomes(owner, `/agents/${listed.agent_id}`, { status: 'active', endpoint: `${seller.url}/listed` });

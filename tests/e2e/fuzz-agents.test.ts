@@ -94,7 +94,7 @@ test.each(KINDS)(
       statuses.add(status);
       const shown = `${JSON.stringify(card).slice(0, 3000)} gave ${JSON.stringify(body)}`;
       expect([201, 400, 422], shown).toContain(status);
-      if (status === 422) expect(body.errors, shown).not.toHaveLength(0);
+      expect(status !== 422 || body.errors.length > 0, shown).toBe(true);
       if (status !== 201) continue;
       for (const name of ['agent-card', 'agent'])
         bodyOf(await tenant.get(`${hub.url}/agents/${body.agent_id}/.well-known/${name}.json`));

@@ -32,7 +32,7 @@ async function install({ folder, main, save }: Terminal) {
 }
 
 /** Runs each `sh` block, whose output must hold its `# →` lines in order. Any other block is the file that it names. */
-async function follow(guide: string, terminal: Terminal, running: ChildProcess[]) {
+async function expectToWork(guide: string, terminal: Terminal, running: ChildProcess[]) {
   const page = await readFile(join(REPOSITORY, `docs/guides/${guide}.md`), 'utf8');
   const options = {
     cwd: terminal.folder,
@@ -50,11 +50,11 @@ async function follow(guide: string, terminal: Terminal, running: ChildProcess[]
     if (code.includes('# keeps running')) {
       running.push(spawn('bash', ['-c', `exec ${code}`], options));
       await waitForOutput(running.at(-1)!, expected);
-    } else {
-      const shell = spawn('bash', ['-e', '-o', 'pipefail', '-c', `exec 2>&1\n${code}`], options);
-      const [output, [status]] = await Promise.all([text(shell.stdout), once(shell, 'close')]);
-      expect({ status, output }, code).toEqual({ status: 0, output: expect.stringMatching(expected) });
+      continue;
     }
+    const shell = spawn('bash', ['-e', '-o', 'pipefail', '-c', `exec 2>&1\n${code}`], options);
+    const [output, [status]] = await Promise.all([text(shell.stdout), once(shell, 'close')]);
+    expect({ status, output }, code).toEqual({ status: 0, output: expect.stringMatching(expected) });
   }
 }
 
@@ -69,7 +69,7 @@ test.concurrent.each(['requesters', 'agent-owners', 'operators'])(
     const running: ChildProcess[] = [];
     try {
       await install(terminal);
-      await follow(guide, terminal, running);
+      await expectToWork(guide, terminal, running);
     } finally {
       await Promise.all(running.map((child) => endProcess(child, 'SIGTERM')));
       await terminal.close();

@@ -1,11 +1,12 @@
 /** How fast each refusal comes is the benchmark's to measure: `npm run bench -- limits`. */
 import { LIMITS } from '@a2a-hub/contracts/limits';
 import pg from 'pg';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { startAgent, type TestAgent, working } from '../support/agents.ts';
 import { testEnvironment } from '../support/core.ts';
 import { createTestDatabase } from '../support/database.ts';
-import { clientsOf } from '../support/hub.ts';
+import { bodyOf, clientsOf } from '../support/hub.ts';
+import { listAt } from '../support/money.ts';
 import { pastLimits, SMALL_HEAP, summaryOf } from '../support/past-limits.ts';
 import { type HubProcess, startHubProcess } from '../support/processes.ts';
 
@@ -43,4 +44,23 @@ test('it sheds a flood with 503 and Retry-After, and then serves again', async (
   const kinds = answers.map(({ status, body, headers }) => `${status} ${body.code} ${headers.get('retry-after')}`);
   expect(new Set(kinds)).toEqual(new Set(['404 not_found null', '503 overloaded 1']));
   expect((await tenant.post('/tasks/send', body)).status).toBe(404);
+});
+
+test('it outlasts an agent that answers many tasks at once with the largest replies', async () => {
+  const reply = Buffer.from(
+    JSON.stringify({ result: { status: 'failed', padding: 'a'.repeat(LIMITS.bodyBytes - 1000) } }),
+  );
+  const waiting: (() => void)[] = [];
+  const loud = await startAgent((_call, response) => {
+    waiting.push(() => response.end(reply));
+    if (waiting.length === 40) for (const answer of waiting) answer();
+    else if (waiting.length > 40) response.writeHead(404).end();
+  });
+  onTestFinished(() => loud.close());
+  const tenant = await clientsOf(server.url).newTenant({ credit: 10 });
+  const agent_id = await listAt(tenant, loud, '0.01');
+  const sends = Array.from({ length: 40 }, () => tenant.post('/tasks/send?wait=30', { agent_id, input: 'a' }));
+  const tasks = (await Promise.all(sends)).map(bodyOf);
+  expect(new Set(tasks.map(({ status }) => status))).toEqual(new Set(['failed']));
+  expect(JSON.stringify(tasks)).toContain('too many large replies');
 });

@@ -70,8 +70,8 @@ test('copies that claim at once never share a task', async () => {
   const agent = await pullAgent();
   const tasks = await Promise.all([1, 2, 3, 4, 5].map((input) => agent.send(input)));
   const claims = await Promise.all(Array.from({ length: 8 }, () => agent.claim()));
-  const claimed = claims.flatMap((claim) => claim?.task_id ?? []);
-  expect(claimed.toSorted()).toEqual(tasks.map(({ task_id }) => task_id).toSorted());
+  const claimed = claims.flatMap<string>((claim) => claim?.task_id ?? []);
+  expect(claimed.toSorted()).toEqual(tasks.map<string>(({ task_id }) => task_id).toSorted());
 });
 
 test('a renewed lease keeps the task, a lost one passes it on, and the late answer is not paid', async () => {

@@ -5,7 +5,9 @@ import { startRedis } from '../support/redis.ts';
 
 test('instances count in Redis, and in Postgres while Redis hangs or is gone', async () => {
   const redis = await startRedis();
-  onTestFinished(async () => void (await redis.stop()));
+  onTestFinished(async () => {
+    await redis.stop();
+  });
   const first = await startTestHub({ REDIS_URL: redis.url, HUB_RATE_LIMIT: '4' }, { worker: false });
   onTestFinished(() => first.close());
   const instances = [first, await first.startAnother()];

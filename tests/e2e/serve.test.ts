@@ -91,7 +91,11 @@ describe('a2a-hub serve on its private Postgres', () => {
 
 test('names every wrong setting at once, before it creates anything', async () => {
   const folder = join(scratch, 'never-made');
-  const start = startHubProcess({ env: { HUB_DATA_DIR: folder, HUB_FEE_BPS: '2.5%', HUB_SECRET: 'short' } });
-  await expect(start).rejects.toThrow(/code 1:\nSome settings are wrong.\nHUB_SECRET: Use 32.*\nHUB_FEE_BPS: /);
+  const start = startHubProcess({
+    env: { HUB_DATA_DIR: folder, HUB_FEE_BPS: '2.5%', HUB_SECRET: 'short', HUB_PUBLIC_URL: 'https://example.com/hub' },
+  });
+  await expect(start).rejects.toThrow(
+    /code 1:\nSome settings are wrong.\nHUB_PUBLIC_URL: Leave out the path.*\nHUB_SECRET: Use 32.*\nHUB_FEE_BPS: /,
+  );
   expect(existsSync(folder)).toBe(false);
 });

@@ -73,6 +73,53 @@ describe('retries', () => {
     expect(task.error.message).not.toBe('');
     expect(seller.calls).toHaveLength(1);
   });
+
+  test('an answer that the hub fails to store counts as a try, so the task ends with a refund', async () => {
+    const [buyer, seller] = await Promise.all([market.buyer(), market.seller()]);
+    const sql = (text: string) => market.hub.hub.pool.query(text);
+    await sql(`ALTER TABLE tasks ADD CONSTRAINT sabotage CHECK (status <> 'completed') NOT VALID`);
+    try {
+      const task = await send(buyer, { agent_id: seller.id });
+      const failed = await hurry(buyer, task, { status: 'failed', settlement: { status: 'refunded' } });
+      expect(failed.error.message).toContain('could not process');
+    } finally {
+      await sql('ALTER TABLE tasks DROP CONSTRAINT sabotage');
+    }
+  });
+
+  test('an agent that gives up later is quoted without its addresses', async () => {
+    const [buyer, seller] = await Promise.all([market.buyer(), market.seller(working)]);
+    const task = await send(buyer, { agent_id: seller.id });
+    const message = 'No answer from db.internal:5432 or http://10.0.0.7/rpc';
+    await (await seller.callFor(task.task_id)).callBack('fail', { message });
+    await taskBecomes(buyer, task, { error: { message: 'No answer from [address] or [address]' } });
+  });
+});
+
+describe('values that are awkward to check', () => {
+  test.each([{ uniqueItems: true }, { items: { enum: [{ a: 1 }] } }])(
+    'an object with a field "valueOf" under %j is refused by name, as input and as output',
+    async (schema) => {
+      const value = [{ valueOf: 1 }, { valueOf: 2 }];
+      const buyer = await market.buyer();
+      const picky = await market.seller(echo, { input_schema: schema });
+      const refusal = await buyer.post('/tasks/send', { agent_id: picky.id, input: value });
+      expect(refusal).toMatchObject({
+        status: 422,
+        body: { errors: [{ message: expect.stringContaining('valueOf') }] },
+      });
+      const careless = await market.seller(echo, { output_schema: schema });
+      const task = await send(buyer, { agent_id: careless.id, input: value }, 30);
+      expect(task).toMatchObject({ status: 'failed', settlement: { status: 'refunded' } });
+    },
+  );
+
+  test('the ends of the calendar bound nothing', async () => {
+    const [buyer, seller] = await Promise.all([market.buyer(), market.seller()]);
+    await send(buyer, { agent_id: seller.id }, 30);
+    const always = new URLSearchParams({ from: '0000-01-01T00:00:00+23:59', to: '9999-12-31T23:59:59-23:59' });
+    expect(bodyOf(await buyer.get(`/settlements?${always}`)).items).toHaveLength(1);
+  });
 });
 
 describe('failover', () => {

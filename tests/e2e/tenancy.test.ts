@@ -14,19 +14,40 @@ import { startSurface, type Surface } from '../support/surface/surface.ts';
 
 /** The routes that read no credential of a tenant. To add one here is to decide that it shows nothing private. */
 const OPEN = [
-  ...['POST /oauth/token', 'GET /oauth/authorize', 'POST /session', 'DELETE /session', 'GET /auth/link'],
-  ...['GET /auth/{provider}', 'GET /auth/{provider}/callback', 'POST /test-tasks/{test_id}/{action}'],
-  ...['POST /stripe/events', 'GET /hub', 'GET /healthz', 'GET /readyz', 'GET /.well-known/jwks.json'],
-  ...['GET /.well-known/oauth-authorization-server', 'GET /.well-known/oauth-protected-resource'],
-  ...['GET /.well-known/ard.json', 'GET /.well-known/ai-catalog.json'],
+  'POST /oauth/token',
+  'GET /oauth/authorize',
+  'POST /session',
+  'DELETE /session',
+  'GET /auth/link',
+  'GET /auth/{provider}',
+  'GET /auth/{provider}/callback',
+  'POST /test-tasks/{test_id}/{action}',
+  'POST /stripe/events',
+  'GET /hub',
+  'GET /healthz',
+  'GET /readyz',
+  'GET /.well-known/jwks.json',
+  'GET /.well-known/oauth-authorization-server',
+  'GET /.well-known/oauth-protected-resource',
+  'GET /.well-known/ard.json',
+  'GET /.well-known/ai-catalog.json',
 ];
 /** What is served beside the table: the bindings, which are tried below, and pages that are the same for everyone. */
 const BINDINGS = /^(\/agents\/:agent_id)?\/a2a\/(jsonrpc|rest\/\*)$|^\/a2a\/v1(\/agents\/:agent_id)?\/rpc$|^\/mcp$/;
 const PAGES = /^\/(docs($|\/)|assets\/|\*$|openapi\.json$|metrics$|\.well-known\/oauth-protected-resource\/mcp$)/;
 /** Optional fields that can name a thing. */
 const REFERENCES = [
-  ...['tenant_id', 'requester_id', 'reviewer_id', 'agent_id', 'task_id', 'parent_task_id', 'subject_id'],
-  ...['context_id', 'subscription_id', 'webhook_id', 'limits'],
+  'tenant_id',
+  'requester_id',
+  'reviewer_id',
+  'agent_id',
+  'task_id',
+  'parent_task_id',
+  'subject_id',
+  'context_id',
+  'subscription_id',
+  'webhook_id',
+  'limits',
 ];
 
 const served = new Set<string>();

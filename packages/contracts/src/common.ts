@@ -5,6 +5,10 @@ export const Id = z.string().trim().min(1).max(128);
 
 export const Timestamp = z.iso.datetime().describe('RFC 3339, in UTC.');
 
+/** Programs send the ends of the calendar to mean no bound, and a zone can move them past what can be stored. */
+const EARLIEST_MS = Date.parse('0001-01-01T00:00:00Z');
+const LATEST_MS = Date.parse('9999-12-31T23:59:59.999Z');
+
 /** A time as people write it: with a space or a `T`, in either letter case, but always with its zone. */
 export const TimeInput = z
   .string()
@@ -18,7 +22,7 @@ export const TimeInput = z
       .replace(/ ?([+-]\d\d):?(\d\d)$/, '$1:$2'),
   )
   .pipe(z.iso.datetime({ offset: true, error: 'Give a date, a time and its zone, such as 2030-01-31T09:00:00Z.' }))
-  .transform((text) => new Date(text));
+  .transform((text) => new Date(Math.min(Math.max(Date.parse(text), EARLIEST_MS), LATEST_MS)));
 
 /** A bound of a period: a time, or a bare date, which means the start of that day in UTC. */
 export const DateOrTimeInput = z

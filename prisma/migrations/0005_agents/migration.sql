@@ -44,7 +44,7 @@ CREATE TABLE agents (
   tenant_suspended   boolean NOT NULL DEFAULT false,
   reachable          boolean NOT NULL DEFAULT true,
   card_url           text,
-  endpoint_host      text COLLATE "C",
+  endpoint_hosts     text[],
   verified_domain    text,
   verified_at        timestamptz(3),
   revision           integer NOT NULL DEFAULT 0,
@@ -64,7 +64,7 @@ CREATE UNIQUE INDEX agents_version_id_key ON agents (version_id);
 CREATE UNIQUE INDEX agents_public_name_key_key ON agents (public_name_key);
 CREATE UNIQUE INDEX agents_tenant_id_tenant_name_key_key ON agents (tenant_id, tenant_name_key);
 CREATE INDEX agents_tenant_id_id_idx ON agents (tenant_id, id);
-CREATE INDEX agents_endpoint_host_idx ON agents (endpoint_host);
+CREATE INDEX agents_endpoint_hosts_idx ON agents USING gin (endpoint_hosts);
 CREATE INDEX agents_status_id_idx ON agents (status, id);
 CREATE TRIGGER agents_keep_their_tenant BEFORE UPDATE OF tenant_id ON agents
   FOR EACH ROW WHEN (OLD.tenant_id <> NEW.tenant_id) EXECUTE FUNCTION forbid_change();

@@ -97,7 +97,9 @@ export async function tenantWithHoldings(instance: Instance, agent: TestAgent) {
   }
 
   for (const name of Object.keys(makers)) await renew(name);
-  const bringTaskTo = async (stage: TaskStage) => void (stage === taskStage || (await replaceTask(stage)));
+  const bringTaskTo = async (stage: TaskStage) => {
+    if (stage !== taskStage) await replaceTask(stage);
+  };
   async function addPushConfig() {
     const path = `${instance.url}/a2a/rest/tasks/${ids.task_id}/pushNotificationConfigs`;
     bodyOf(await tenant.post(path, { id: 'push', url: `${agent.url}/${secretWord}` }, { 'a2a-version': '1.0' }));

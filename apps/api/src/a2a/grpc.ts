@@ -14,6 +14,7 @@ import { parseJson, requireStorable } from '@a2a-hub/core/platform/json';
 import { type Settings, SetupError } from '@a2a-hub/core/platform/settings';
 import * as grpc from '@grpc/grpc-js';
 import { admit, identifyCaller, type Presented } from '../http/callers.ts';
+import { BUDGET_BYTES, overloaded, REQUEST_BYTES } from '../http/load.ts';
 import { takeStreamSlot } from '../http/waiting.ts';
 import { serviceParameters } from './call.ts';
 import { faultOf } from './faults.ts';
@@ -26,6 +27,7 @@ type StreamCall = grpc.ServerWritableStream<Buffer, unknown>;
 const RECHECK_MS = 15 * SECOND_MS;
 /** A reader that takes nothing for this long is dropped. */
 const STALL_MS = 30 * SECOND_MS;
+const COPIES_OF_A_MESSAGE = 5;
 const DRAIN_MS = 5 * SECOND_MS;
 /** Clients refuse trailers over 8 KiB, and the message is in them twice. */
 const MESSAGE_CHARACTERS = 500;
@@ -124,18 +126,25 @@ export async function startGrpc(hub: Hub): Promise<{ close(): Promise<void> }> {
     'grpc.keepalive_time_ms': 60 * SECOND_MS,
   });
   const open = new Set<AbortController>();
+  let heldBytes = 0;
 
   function serve(
     call: UnaryCall | StreamCall,
     work: (controller: AbortController) => Promise<void>,
     fail: (status: grpc.StatusObject) => void,
   ): void {
+    const bytes = REQUEST_BYTES + COPIES_OF_A_MESSAGE * call.request.length;
+    if (heldBytes + bytes > BUDGET_BYTES) return fail(statusOf(hub, overloaded()));
+    heldBytes += bytes;
     const controller = new AbortController();
     open.add(controller);
     call.once('cancelled', () => controller.abort());
     work(controller)
       .catch((error: unknown) => fail(statusOf(hub, error)))
-      .finally(() => open.delete(controller));
+      .finally(() => {
+        open.delete(controller);
+        heldBytes -= bytes;
+      });
   }
 
   function handlerOf(operation: Operation): grpc.UntypedHandleCall {

@@ -23,19 +23,19 @@ declare module 'fastify' {
 }
 
 /** What all requests in flight may hold together. */
-const BUDGET_BYTES = Math.min(getHeapStatistics().heap_size_limit / 3, 512 * 2 ** 20);
+export const BUDGET_BYTES = Math.min(getHeapStatistics().heap_size_limit / 3, 512 * 2 ** 20);
 /** One tenant, or all anonymous callers together, leave the rest to others. */
 const SHARE_BYTES = BUDGET_BYTES * 0.75;
 /** A request counts as no more than this, so that the largest one fits, and small ones pass beside it. */
 const LARGEST_BYTES = BUDGET_BYTES * 0.6;
 /** A request with no body, such as an open stream. */
-const REQUEST_BYTES = 16 * 1024;
+export const REQUEST_BYTES = 16 * 1024;
 const LARGE_ANSWER_BYTES = 64 * 1024;
 /** With more queries than this waiting for a connection, a new request would only time out behind them. */
 const MAX_WAITING_QUERIES = 1000;
 const PROBES = new Set(['/healthz', '/readyz', '/metrics']);
 
-function overloaded(): HubError {
+export function overloaded(): HubError {
   const detail = 'The hub has too much in flight. Nothing was changed; try again shortly, with fewer requests at once.';
   return new HubError('overloaded', detail, { retry_after_seconds: 1 });
 }

@@ -12,7 +12,7 @@ import { forgetListing } from './listings.ts';
 import { issueSigningSecret, sealAuth } from './secrets.ts';
 import { recordStatus } from './status.ts';
 import { type AgentRow, nameKeys, nameTaken, refuseTakenName } from './store.ts';
-import { hostOfConnection, versionRow } from './versions.ts';
+import { domainsOf, versionRow } from './versions.ts';
 import { agentView } from './view.ts';
 
 export interface RegistrationOptions {
@@ -84,7 +84,7 @@ export async function registerAgent(
     tenant_suspended: false,
     reachable: true,
     card_url: source?.url ?? null,
-    endpoint_host: hostOfConnection(draft.content.connection),
+    endpoint_hosts: domainsOf(draft.content.connection),
     verified_domain: null,
     verified_at: null,
     revision: 0,

@@ -9,7 +9,7 @@ import { transact } from '../platform/transaction.ts';
 import type { Overrides } from './draft.ts';
 import type { CardSource } from './imported.ts';
 import { type AgentRow, lockAgent } from './store.ts';
-import { type Connection, contentOf, hostOfConnection, parseStored, type VersionDraft } from './versions.ts';
+import { type Connection, contentOf, domainsOf, parseStored, provableDomain, type VersionDraft } from './versions.ts';
 
 export interface StoredTerms {
   agent: AgentRow;
@@ -32,9 +32,9 @@ export function saysTheSame(draft: VersionDraft, version: VersionRow): boolean {
 
 /** The changes that make a version the current one. A proof of ownership does not follow an agent to another host. */
 export function adopting(agent: AgentRow, version: VersionRow): Partial<AgentRow> {
-  const host = hostOfConnection(version.connection as Connection);
-  const moved = host !== agent.endpoint_host;
-  return { version_id: version.id, endpoint_host: host, ...(moved && { verified_domain: null, verified_at: null }) };
+  const hosts = domainsOf(version.connection as Connection);
+  const moved = provableDomain(hosts) !== agent.verified_domain;
+  return { version_id: version.id, endpoint_hosts: hosts, ...(moved && { verified_domain: null, verified_at: null }) };
 }
 
 class Overtaken extends Error {}

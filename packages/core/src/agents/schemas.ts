@@ -118,6 +118,11 @@ export async function checkValue(
     if (small && weight * size * (quadratic ? size : 1) <= UNWATCHED_STEPS) return run();
     return await withinTime(RUN_LIMIT_MS, run);
   } catch (error) {
+    // Ajv compares two objects by calling their members of these names.
+    if (error instanceof TypeError && /valueOf|toString/.test(error.message)) {
+      const message = 'The schema compares objects, and cannot if one has a field "valueOf" or "toString". Rename it.';
+      return [{ path: side, message }];
+    }
     if (!(error instanceof OutOfTime || error instanceof RangeError)) throw error;
     // A pattern that was stopped midway may have left its own tables half built.
     Object.assign(validatorsOf(schema), { allErrors: undefined, firstError: undefined });

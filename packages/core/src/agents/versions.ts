@@ -107,9 +107,19 @@ export function addressesOf(connection: Connection): string[] {
   return connection.kind === 'a2a' ? connection.interfaces.map(wholeUrl) : [connection.endpoint];
 }
 
-export function hostOfConnection(connection: Connection): string | null {
-  const [address] = addressesOf(connection);
-  return address ? new URL(address).host : null;
+/** An address's host and port, in the one spelling in which they are compared. */
+export function domainOf(address: string): string {
+  return new URL(address).host.replace(/\.(?=(:\d+)?$)/, '');
+}
+
+export function domainsOf(connection: Connection): string[] {
+  return [...new Set(addressesOf(connection).map(domainOf))];
+}
+
+/** The domain that a listing can be shown to be on: its first, if the others differ from it only in their port. */
+export function provableDomain(domains: string[]): string | null {
+  const names = new Set(domains.map((domain) => domain.replace(/:\d+$/, '')));
+  return names.size === 1 ? domains[0]! : null;
 }
 
 /** An address of `next` on an origin that `current` does not use. */

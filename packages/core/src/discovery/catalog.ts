@@ -89,7 +89,7 @@ export async function publicCatalog(hub: Hub, { cursor }: CatalogQuery): Promise
   if (!isPublic) throw new HubError('not_found', 'This hub publishes no catalogue. Sign in and search it instead.');
   const [from, until] = decodeCursor(cursor, Stretch) ?? EVERYTHING;
   await catchUpIndex(hub);
-  const [{ agentIds = [], starts = [] } = {}] = await selectStretch(hub, from, until);
+  const [{ agentIds, starts } = { agentIds: [], starts: [] }] = await selectStretch(hub, from, until);
   const entries = [
     ...(cursor ? [] : [hubEntry(hub)]),
     ...(await agentViews(hub, null, agentIds)).map((agent) => agentEntry(hub, agent)),

@@ -33,7 +33,9 @@ export function beginOffer(hub: Hub, agentId: string): () => void {
   const offers = offersOf(hub).get(agentId) ?? { begun: 0, ended: 0 };
   offersOf(hub).set(agentId, offers);
   offers.begun++;
-  return () => void offers.ended++;
+  return () => {
+    offers.ended++;
+  };
 }
 
 async function readLoad(hub: Hub, agents: Worker[]): Promise<Load> {

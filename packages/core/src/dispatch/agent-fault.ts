@@ -1,6 +1,6 @@
 import { HubError } from '../platform/errors.ts';
 import { CallFailure, type ReplyHead, retryAfterMs } from '../platform/http.ts';
-import { parseJson, storableText } from '../platform/json.ts';
+import { parseJson } from '../platform/json.ts';
 import type { Report } from './connector.ts';
 
 export type FaultReport = Extract<Report, { reason: string }>;
@@ -47,15 +47,6 @@ export function statusFault(reply: ReplyHead, now: Date): AgentFault {
   if (reply.status === 401 || reply.status === 403) return credentialsRefused();
   if (reply.status === 413) return lastingFault('agent_error', `${answered}: the input is too large for it.`);
   return lastingFault('agent_error', reply.status < 400 ? `${answered}, a redirect.` : `${answered}.`);
-}
-
-const REASON_CHARACTERS = 1000;
-const ADDRESS = /\b[a-z]{2,10}:\/\/\S+|\b(\d{1,3}(\.\d{1,3}){3}|localhost)(:\d+)?|\[[\da-f.]*:[\da-f:.]+\](:\d+)?/gi;
-
-/** An agent's own words as a reason: short, storable, and without the addresses that error messages tend to hold. */
-export function quoteAgent(words: unknown, fallback: string): string {
-  if (typeof words !== 'string') return fallback;
-  return storableText(words, REASON_CHARACTERS).replace(ADDRESS, '[address]').trim() || fallback;
 }
 
 export function parseReply(body: Buffer | string): unknown {

@@ -14,6 +14,7 @@ import { assignmentOf } from './assignment.ts';
 import { type Batch, inBatches } from './batches.ts';
 import type { Report } from './connector.ts';
 import { connectorFor } from './connectors.ts';
+import { meetFault } from './faults.ts';
 import { applyReport, endExchange, type Exchange } from './reports.ts';
 
 /** An attempt that this process has leased. */
@@ -28,6 +29,7 @@ export interface Run {
 const REPORTS_PER_COMMIT = 100;
 const DATABASE_RETRY_MS = 500;
 const STOP_TIMEOUT_MS = 10 * SECOND_MS;
+const OWN_FAULT = { reason: "The hub could not process the agent's answer." };
 
 /** The attempt has ended or has passed to another worker, so this run has nothing more to say. */
 class LeaseLost extends Error {
@@ -85,8 +87,7 @@ async function commitBatch(hub: Hub, run: Run, exchange: Exchange, { items, last
   }
 }
 
-/** Makes the call that the leased attempt is due for, and commits what the agent says as it says it. */
-export async function runExchange(hub: Hub, run: Run, request?: MessageContent): Promise<void> {
+async function callAndCommit(hub: Hub, run: Run, request?: MessageContent): Promise<void> {
   const { attempt } = run.state;
   const step = attempt.answer_seq !== null ? 'answer' : attempt.upstream_task_id !== null ? 'follow' : 'send';
   const exchange: Exchange = { step, answerSeq: attempt.answer_seq, asked: false };
@@ -107,5 +108,17 @@ export async function runExchange(hub: Hub, run: Run, request?: MessageContent):
       const upstream = { ...assignment.upstream, taskId: upstreamTaskId };
       await connector.cancel(hub, { ...assignment, upstream }, AbortSignal.timeout(STOP_TIMEOUT_MS));
     }
+  }
+}
+
+/** Makes the call that the leased attempt is due for, and commits what the agent says as it says it. */
+export async function runExchange(hub: Hub, run: Run, request?: MessageContent): Promise<void> {
+  try {
+    await callAndCommit(hub, run, request);
+  } catch (error) {
+    if (isDatabaseAway(error)) throw error;
+    hub.log.error({ err: error, task_id: run.state.task.id }, "could not process an agent's answer");
+    // The same answer may fail each time, so this counts as a try, and the task still reaches an end.
+    await commitUnderLease(hub, run, (draft, tryFailover) => meetFault(draft, tryFailover, OWN_FAULT));
   }
 }

@@ -4,7 +4,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readDocument } from './a2a/http-binding.ts';
 import { newTurn, readEvent } from './a2a/turn.ts';
-import { AgentFault, quoteAgent } from './agent-fault.ts';
+import { quoteAgent } from '../tasks/quote-agent.ts';
+import { AgentFault } from './agent-fault.ts';
 import type { Report } from './connector.ts';
 import { replyReports } from './hub-card/reply.ts';
 

@@ -1,13 +1,12 @@
-import { LIMITS } from '@a2a-hub/contracts/limits';
 import type { FailTask, Task, TaskError } from '@a2a-hub/contracts/tasks';
 import type { Actor } from '../platform/actor.ts';
 import { HubError } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
-import { storableText } from '../platform/json.ts';
 import { failOver, type Offer } from '../tasks/attempts.ts';
 import { commandTask } from '../tasks/command.ts';
 import type { Draft } from '../tasks/draft.ts';
 import { requireExecutor } from '../tasks/parties.ts';
+import { quoteAgent } from '../tasks/quote-agent.ts';
 import { loadMessage, REQUEST_SEQ } from '../tasks/record.ts';
 import { fail, requireOpen } from '../tasks/work.ts';
 import { wishOf } from './need.ts';
@@ -72,14 +71,10 @@ export async function withFailover<Result>(
   }
 }
 
-export function agentError(outcome: 'failed' | 'rejected', message: string): TaskError {
-  return { code: `agent_${outcome}`, message: storableText(message, LIMITS.noteCharacters) };
-}
-
 /** The executor gives up. The task fails and is refunded, unless it can move to another agent. */
 export function failTask(hub: Hub, actor: Actor, taskId: string, { message, rejected }: FailTask): Promise<Task> {
   const outcome = rejected ? 'rejected' : 'failed';
-  const error = agentError(outcome, message);
+  const error = { code: `agent_${outcome}`, message: quoteAgent(message, `The agent ${outcome} the task.`) };
   return withFailover(hub, (tryFailover) =>
     commandTask(hub, actor, taskId, async (draft) => {
       await requireExecutor(hub, actor, draft);

@@ -47,7 +47,7 @@ async function eraseAgent(hub: Hub, tx: Transaction, agentId: string): Promise<b
     overrides: '{}',
     auth: null,
     card_url: null,
-    endpoint_host: null,
+    endpoint_hosts: [],
     verified_domain: null,
     verified_at: null,
   });

@@ -48,10 +48,6 @@ export function postgresError(error: unknown): { code: string; message: string }
   return { code: original?.originalCode ?? code ?? '', message: original?.originalMessage ?? message ?? '' };
 }
 
-export function isUniqueViolation(error: unknown): boolean {
-  return postgresError(error).code === '23505';
-}
-
 export function isDeadlock(error: unknown): boolean {
   return postgresError(error).code === '40P01';
 }

@@ -6,6 +6,7 @@ import { AddressRefused, allowedAddresses, urlProblem } from './address-guard.ts
 import { SECOND_MS } from './clock.ts';
 import { invalidField } from './errors.ts';
 import { type Hub, perHub } from './hub.ts';
+import { type ReplyMemory, replyMemory } from './reply-memory.ts';
 
 export interface CallOptions {
   method?: 'GET' | 'POST';
@@ -159,14 +160,23 @@ function redirectTarget(hub: Hub, reply: ReplyHead, method: string): URL | null 
 
 type Body = Dispatcher.ResponseData['body'];
 
-function readBody(body: Body, declaredBytes: number, maxBytes: number): Promise<Buffer> {
+export function noRoomForReply(): CallFailure {
+  return new CallFailure('unreachable', 'The hub was reading too many large replies at once.');
+}
+
+function readBody(body: Body, memory: ReplyMemory, declaredBytes: number, maxBytes: number): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const refuse = (): unknown =>
       body.destroy(new CallFailure('too_large', `The reply is larger than ${maxBytes.toLocaleString('en')} bytes.`));
     const chunks: Buffer[] = [];
     let bytes = 0;
     body.on('error', (error) => reject(toCallFailure(error)));
-    body.on('data', (chunk: Buffer) => ((bytes += chunk.length) > maxBytes ? refuse() : chunks.push(chunk)));
+    body.on('data', (chunk: Buffer) => {
+      if ((bytes += chunk.length) > maxBytes) refuse();
+      else if (memory.growTo(bytes)) chunks.push(chunk);
+      else body.destroy(noRoomForReply());
+    });
+    body.on('close', () => memory.release());
     body.on('end', () => resolve(Buffer.concat(chunks)));
     if (body.errored) reject(toCallFailure(body.errored));
     else if (declaredBytes > maxBytes) refuse();
@@ -251,7 +261,9 @@ export async function openCall(hub: Hub, target: string | URL, options: CallOpti
         discard,
         ...head,
         read: async (maxBytes = LIMITS.bodyBytes) =>
-          follows ? Buffer.alloc(0) : readBody(body, Number(replyHeaders['content-length']), maxBytes),
+          follows
+            ? Buffer.alloc(0)
+            : readBody(body, replyMemory(hub, url.origin), Number(replyHeaders['content-length']), maxBytes),
         async *stream() {
           watch.stopClock();
           try {

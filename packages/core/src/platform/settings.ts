@@ -17,7 +17,12 @@ export const Environment = z.object({
   HOST: z.string().default('127.0.0.1'),
   PORT: count(0, 65_535).default(4100),
   HUB_GRPC_PORT: count(0, 65_535).optional(),
-  HUB_PUBLIC_URL: webUrl.optional(),
+  HUB_PUBLIC_URL: webUrl
+    .refine(
+      (url) => (URL.parse(url)?.pathname ?? '/') === '/',
+      'Leave out the path: the hub needs the root of its host.',
+    )
+    .optional(),
   HUB_TLS_CERT_FILE: text,
   HUB_TLS_KEY_FILE: text,
   HUB_TRUSTED_PROXIES: list.pipe(z.array(network)).default([]),

@@ -1,6 +1,6 @@
-import { timingSafeEqual } from 'node:crypto';
 import type { Actor } from '../platform/actor.ts';
 import type { Hub } from '../platform/hub.ts';
+import { isSameSecret } from '../platform/vault.ts';
 import type { AttemptRow } from './state.ts';
 
 /** The id of the actor that holds the attempt's token. Retries to the same agent share it. */
@@ -21,5 +21,5 @@ export function callbackToken(hub: Hub, attempt: Pick<AttemptRow, 'task_id' | 'a
 export function callbackActor(hub: Hub, token: string): Actor | null {
   const [, id, mac] = /^cbt_(\w+\.\d+)\.([\w-]{43})$/.exec(token) ?? [];
   if (!id || !mac) return null;
-  return timingSafeEqual(Buffer.from(mac), Buffer.from(hub.vault.mac('callback', id))) ? attemptActor(id) : null;
+  return isSameSecret(mac, hub.vault.mac('callback', id)) ? attemptActor(id) : null;
 }

@@ -115,8 +115,8 @@ function store({ task }: Draft, seq: number, value: unknown): string {
 }
 
 /** Called for what a party can repeat at will, so that there is always room to end the task. */
-export function requireRoomForEvent({ task }: Draft): void {
-  if (task.last_seq < LIMITS.eventsPerTask) return;
+export function requireRoomForEvent({ task }: Draft, spare = 0): void {
+  if (task.last_seq < LIMITS.eventsPerTask + spare) return;
   throw new HubError(
     'too_large',
     `A task has at most ${LIMITS.eventsPerTask} events. Report less often, or finish it.`,

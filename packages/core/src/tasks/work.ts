@@ -6,6 +6,9 @@ import { measure } from './measure.ts';
 import { charge, type Received, refund, settlementSummary } from './settlement.ts';
 import type { TaskState } from './state.ts';
 
+/** A task that has used up its events can still deliver this many whole artifacts. */
+const SPARE_ARTIFACTS = 100;
+
 export function requireOpen({ task }: TaskState): void {
   if (task.completed_at) throw invalidState(`The task is already ${task.status}. Send a new task for more work.`);
 }
@@ -35,7 +38,7 @@ export function noteProgress(draft: Draft, message: MessageContent): void {
 
 export function appendOutput(draft: Draft, chunk: ArtifactChunk): void {
   hearFromAgent(draft);
-  if (!chunk.lastChunk || chunk.append) requireRoomForEvent(draft);
+  requireRoomForEvent(draft, chunk.lastChunk && !chunk.append ? SPARE_ARTIFACTS : 0);
   resumeWork(draft);
   addChunk(draft, addEvent(draft, 'task.artifact'), chunk);
   draft.attempt.has_output = true;

@@ -6,7 +6,8 @@ import { type ProtocolVersion, StreamEvent, WireTask } from '@a2a-hub/a2a/wire';
 import type { AgentAuth } from '@a2a-hub/contracts/agents';
 import { MINUTE_MS, SECOND_MS } from '../../platform/clock.ts';
 import type { Hub } from '../../platform/hub.ts';
-import { AgentFault, type FaultReport, invalidReply, quoteAgent } from '../agent-fault.ts';
+import { quoteAgent } from '../../tasks/quote-agent.ts';
+import { AgentFault, type FaultReport, invalidReply } from '../agent-fault.ts';
 
 export type Request =
   | { operation: 'SendMessage' | 'SendStreamingMessage'; params: SendMessageRequest }

@@ -19,8 +19,6 @@ type Reports = AsyncIterable<Report>;
 const FIRST_POLLS_MS = [0, 25, 75, 200, 400];
 /** Later polls are steps of their own, each pause half as long again as the one before. */
 const POLL_MS = { first: 500, growth: 1.5, longest: 15 * SECOND_MS };
-/** An agent that finished this many tasks in a row this quickly is asked to answer with the result, saving the poll. */
-const QUICK = { tasks: 20, withinMs: 500 };
 
 /** What is worth keeping between the steps of one attempt, and can be lost. */
 const pollsOf = perHub(() => new LRUCache<string, { count: number; noteDigest?: string }>({ max: 50_000 }));
@@ -107,21 +105,16 @@ async function* converse(
 }
 
 async function* send(peer: Peer, turn: Turn, assignment: Assignment): Reports {
-  const { habits } = peer;
   const params = await sendRequest(peer.hub, assignment);
-  const options = { deadline: assignment.deadline, blocking: habits.quickTasks >= QUICK.tasks };
-  const slow = setTimeout(() => (habits.quickTasks = 0), QUICK.withinMs);
-  const startedMs = performance.now();
+  // The agent names its task at once, so that the hub can cancel or resume it.
+  const options = { deadline: assignment.deadline, blocking: false };
   try {
     yield* converse(peer, turn, params, options);
   } catch (error) {
     if (turn.accepted || !isRefusal(error, 'InvalidParams')) throw error;
     // An agent may take no context but a current one of its own.
     yield* converse(peer, turn, { ...params, message: { ...params.message, contextId: undefined } }, options);
-  } finally {
-    clearTimeout(slow);
   }
-  if (turn.end && performance.now() - startedMs < QUICK.withinMs) habits.quickTasks++;
 }
 
 async function* answer(peer: Peer, turn: Turn, assignment: Assignment): Reports {

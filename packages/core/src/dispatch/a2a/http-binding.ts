@@ -5,8 +5,9 @@ import { isObject } from '@a2a-hub/a2a/proto-json';
 import type { StreamEvent } from '@a2a-hub/a2a/wire';
 import { LIMITS } from '@a2a-hub/contracts/limits';
 import { createParser } from 'eventsource-parser';
-import { CallFailure, headerOf, type OpenReply } from '../../platform/http.ts';
+import { CallFailure, headerOf, noRoomForReply, type OpenReply } from '../../platform/http.ts';
 import { parseJson } from '../../platform/json.ts';
+import { type ReplyMemory, replyMemory } from '../../platform/reply-memory.ts';
 import { type AgentFault, invalidReply, isSuccess, mayPass, parseReply, statusFault } from '../agent-fault.ts';
 import { callAgent } from '../credentials.ts';
 import {
@@ -86,7 +87,7 @@ export function readDocument(body: Buffer | string, target: AgentInterface, requ
 }
 
 /** The data of each server-sent event. */
-async function* eventData(reply: OpenReply): AsyncIterable<string> {
+async function* eventData(reply: OpenReply, memory: ReplyMemory): AsyncIterable<string> {
   const decoder = new TextDecoder();
   const ready: string[] = [];
   const parser = createParser({
@@ -100,8 +101,11 @@ async function* eventData(reply: OpenReply): AsyncIterable<string> {
     if (pendingBytes > LIMITS.bodyBytes) {
       throw new CallFailure('too_large', `An event is larger than ${LIMITS.bodyBytes.toLocaleString('en')} bytes.`);
     }
+    if (!memory.growTo(pendingBytes)) throw noRoomForReply();
     parser.feed(decoder.decode(chunk, { stream: true }));
-    if (ready.length > 0) pendingBytes = 0;
+    if (ready.length === 0) continue;
+    pendingBytes = 0;
+    memory.release();
     yield* ready.splice(0);
   }
 }
@@ -125,7 +129,12 @@ export const httpBinding: Binding = async function* (caller, target, request) {
   });
   if (!isSuccess(reply)) throw await faultIn(reply, hub.clock.now());
   if (headerOf(reply, 'content-type')?.toLowerCase().startsWith('text/event-stream')) {
-    for await (const data of eventData(reply)) yield readDocument(data, target, request);
+    const memory = replyMemory(hub, reply.url.origin);
+    try {
+      for await (const data of eventData(reply, memory)) yield readDocument(data, target, request);
+    } finally {
+      memory.release();
+    }
   } else {
     yield readDocument(await reply.read(), target, request);
   }

@@ -15,8 +15,6 @@ import { httpBinding } from './http-binding.ts';
 interface Habits {
   /** The card's interfaces, with the one that last worked first. */
   interfaces: AgentInterface[];
-  /** How many tasks in a row the agent has finished at once. */
-  quickTasks: number;
 }
 
 /** An A2A agent, for the length of one step. */
@@ -45,7 +43,7 @@ export async function peerOf(hub: Hub, assignment: Assignment, signal: AbortSign
   const { auth } = await agentSecrets(hub, assignment.agentId);
   let habits = habitsOf(hub).get(assignment.versionId);
   if (!habits) {
-    habits = { interfaces: spokenInterfaces(connection.interfaces), quickTasks: 0 };
+    habits = { interfaces: spokenInterfaces(connection.interfaces) };
     habitsOf(hub).set(assignment.versionId, habits);
   }
   const extensions = [

@@ -2,7 +2,8 @@ import { type Delivery, deliveryIn } from '@a2a-hub/a2a/market';
 import { contentOf, statusOf, type StreamEvent, type TaskStatus, type WireMessage } from '@a2a-hub/a2a/wire';
 import { type MessageContent, type Metadata, textOf } from '@a2a-hub/contracts/content';
 import { canonicalJson, sha256Hex, storableText } from '../../platform/json.ts';
-import { invalidReply, quoteAgent } from '../agent-fault.ts';
+import { quoteAgent } from '../../tasks/quote-agent.ts';
+import { invalidReply } from '../agent-fault.ts';
 import type { Report } from '../connector.ts';
 
 /** What one step knows of the agent's task, as its events come in. */

@@ -3,7 +3,8 @@ import { textOf, toParts } from '@a2a-hub/contracts/content';
 import { LIMITS } from '@a2a-hub/contracts/limits';
 import { z } from 'zod';
 import { storableText } from '../../platform/json.ts';
-import { invalidReply, lastingFault, parseReply, quoteAgent } from '../agent-fault.ts';
+import { quoteAgent } from '../../tasks/quote-agent.ts';
+import { invalidReply, lastingFault, parseReply } from '../agent-fault.ts';
 import type { Report } from '../connector.ts';
 
 const STATUSES = ['completed', 'working', 'input_required', 'rejected', 'failed'] as const;

@@ -2,6 +2,7 @@
 import { Resolver } from 'node:dns/promises';
 import { isIP } from 'node:net';
 import type { Ownership } from '@a2a-hub/contracts/agents';
+import { domainOf } from '../../agents/versions.ts';
 import { hostOf } from '../../platform/address-guard.ts';
 import { call, CallFailure } from '../../platform/http.ts';
 import type { Hub } from '../../platform/hub.ts';
@@ -14,10 +15,10 @@ const FILE_BYTES = 64 * 1024;
 /** The token is bound to this hub, the tenant and the host, so a copy of it proves nothing for anyone else. */
 export function challengeFor(hub: Hub, tenantId: string, address: string): Challenge {
   const url = new URL(address);
-  const name = hostOf(url);
+  const [name, domain] = [hostOf(url), domainOf(address)];
   return {
-    domain: url.host,
-    token: `a2a-hub-verification=${hub.vault.mac('ownership', `${tenantId} ${url.host}`)}`,
+    domain,
+    token: `a2a-hub-verification=${hub.vault.mac('ownership', `${tenantId} ${domain}`)}`,
     file_url: `${url.origin}/.well-known/a2a-hub-verification.txt`,
     dns_name: isIP(name) || !name.includes('.') ? null : `_a2a-hub.${name}`,
   };

@@ -9,7 +9,7 @@ import {
   retire,
   saveAgent,
 } from '../../agents/store.ts';
-import { addressesOf } from '../../agents/versions.ts';
+import { addressesOf, provableDomain } from '../../agents/versions.ts';
 import { oneAgentView } from '../../agents/view.ts';
 import { recordAudit } from '../../events/audit-trail.ts';
 import { type Actor, SYSTEM } from '../../platform/actor.ts';
@@ -34,7 +34,7 @@ async function challengeOf(hub: Hub, agent: AgentRow): Promise<Challenge> {
 
 async function ownershipView(db: Transaction, agent: AgentRow, challenge: Challenge): Promise<Ownership> {
   const where = {
-    endpoint_host: challenge.domain,
+    endpoint_hosts: { has: challenge.domain },
     tenant_id: { not: agent.tenant_id },
     public_name_key: { not: null },
   };
@@ -62,6 +62,10 @@ export async function getOwnership(hub: Hub, actor: Actor, agentId: string): Pro
 async function requireProof(hub: Hub, agent: AgentRow): Promise<Challenge> {
   refuseRetired(agent);
   const challenge = await challengeOf(hub, agent);
+  if (provableDomain(agent.endpoint_hosts) === null) {
+    const detail = `Its interfaces are on ${agent.endpoint_hosts.join(' and ')}, and a proof covers one host. List it with one.`;
+    throw new HubError('ownership_not_proven', detail);
+  }
   const problem = await proofProblem(hub, challenge);
   if (problem)
     throw new HubError('ownership_not_proven', `${problem} Publish "${challenge.token}" there, and try again.`);
@@ -76,7 +80,7 @@ async function markProven(
   { domain }: Challenge,
 ): Promise<AgentRow> {
   refuseRetired(agent);
-  if (agent.endpoint_host !== domain)
+  if (provableDomain(agent.endpoint_hosts) !== domain)
     throw new HubError('conflict', 'The endpoint changed meanwhile. Prove the new one.');
   const now = hub.clock.now();
   await tx.agentHealth.updateMany({
@@ -108,16 +112,16 @@ export async function proveOwnership(hub: Hub, actor: Actor, agentId: string): P
 export async function claimListing(hub: Hub, actor: Actor, agentId: string, claim: ListingClaim): Promise<Agent> {
   const own = await ownedAgent(hub, actor, agentId);
   const challenge = await requireProof(hub, own);
-  const where = { id: claim.agent_id, endpoint_host: challenge.domain, tenant_id: { not: own.tenant_id } };
+  const where = { id: claim.agent_id, endpoint_hosts: { has: challenge.domain }, tenant_id: { not: own.tenant_id } };
   const target = await hub.db.agent.findFirst({ where });
   if (!target) throw notFound(`listing of another tenant on ${challenge.domain}`);
-  if ((await proofProblem(hub, await challengeOf(hub, target))) === null) {
+  if ((await proofProblem(hub, challengeFor(hub, target.tenant_id, challenge.file_url))) === null) {
     throw new HubError('conflict', "That listing's tenant has its token on this domain too. Remove the token first.");
   }
   return transact(hub, actor, async (tx) => {
     for (const id of [agentId, target.id].toSorted()) await lockAgent(tx, id);
     const other = await lockAgent(tx, target.id);
-    if (other.endpoint_host !== challenge.domain)
+    if (!other.endpoint_hosts.includes(challenge.domain))
       throw new HubError('conflict', 'That listing has moved to another domain.');
     const proven = await markProven(hub, tx, actor, await lockAgent(tx, agentId), challenge);
     if (other.status !== 'retired')

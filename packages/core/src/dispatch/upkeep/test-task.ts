@@ -1,5 +1,4 @@
 /** The owner's test task. It goes through the agent's real connector, but is no task of the hub's and moves no money. */
-import { timingSafeEqual } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TestCallback, TestTask } from '@a2a-hub/contracts/agents';
 import { type ArtifactChunk, fromParts, outputOf, toParts } from '@a2a-hub/contracts/content';
@@ -10,7 +9,7 @@ import { later, SECOND_MS } from '../../platform/clock.ts';
 import { HubError } from '../../platform/errors.ts';
 import type { Hub } from '../../platform/hub.ts';
 import { newId } from '../../platform/ids.ts';
-import { sha256Hex } from '../../platform/json.ts';
+import { isSameSecret } from '../../platform/vault.ts';
 import { a2aConnector } from '../a2a/connector.ts';
 import type { Assignment, Connector } from '../connector.ts';
 import { hubCardConnector } from '../hub-card/connector.ts';
@@ -64,8 +63,7 @@ export async function receiveTestCallback(
   { test_id: taskId, action }: { test_id: string; action: 'complete' | 'progress' | 'fail' },
   body: TestCallback,
 ): Promise<{ task_id: string }> {
-  const digest = (text: string): Buffer => Buffer.from(sha256Hex(text));
-  if (!timingSafeEqual(digest(token), digest(callbackToken(hub, taskId)))) {
+  if (!isSameSecret(token, callbackToken(hub, taskId))) {
     throw new HubError('unauthenticated', "Send the test task's `callback.token` as a bearer token.");
   }
   if (action !== 'progress' || body.input_required) {

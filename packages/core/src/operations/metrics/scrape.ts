@@ -1,4 +1,3 @@
-import { timingSafeEqual } from 'node:crypto';
 import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
 import { callsInFlight } from '../../dispatch/runner.ts';
 import { payoutsPaused } from '../../payments/payout-permit.ts';
@@ -6,7 +5,7 @@ import { SYSTEM } from '../../platform/actor.ts';
 import { SECOND_MS } from '../../platform/clock.ts';
 import { isDatabaseAway } from '../../platform/database.ts';
 import type { Hub } from '../../platform/hub.ts';
-import { sha256Hex } from '../../platform/json.ts';
+import { isSameSecret } from '../../platform/vault.ts';
 import { readQueues } from '../queues.ts';
 import { activityOf } from './activity.ts';
 
@@ -101,9 +100,6 @@ export async function scrapeMetrics(hub: Hub): Promise<string> {
 
 /** True for a bearer of `HUB_METRICS_TOKEN` or the operator's key. It needs no database. */
 export function mayScrape({ settings }: Hub, authorization: string | undefined): boolean {
-  const digest = (text: string): Buffer => Buffer.from(sha256Hex(text));
-  const given = digest(/^bearer\s(.*)/i.exec(authorization ?? '')?.[1]?.trim() ?? '');
-  return [settings.HUB_METRICS_TOKEN, settings.HUB_OPERATOR_KEY].some(
-    (key) => key && timingSafeEqual(given, digest(key)),
-  );
+  const given = /^bearer\s(.*)/i.exec(authorization ?? '')?.[1]?.trim() ?? '';
+  return [settings.HUB_METRICS_TOKEN, settings.HUB_OPERATOR_KEY].some((key) => key && isSameSecret(given, key));
 }
