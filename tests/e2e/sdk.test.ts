@@ -171,8 +171,8 @@ describe('an endpoint', () => {
     });
     const handler: Handler = async ({ ask }) => `${await ask('First?')} ${await ask('Second?')}`;
     const card = { agent_name: `Pair ${randomUUID()}`, endpoint: balancer.url };
-    const { to } = await selling(handler, card, { listen: { port: ports[0]! } });
-    await selling(handler, card, { listen: { port: ports[1]! } });
+    const { to, signingSecret } = await selling(handler, card, { listen: { port: ports[0]! } });
+    await selling(handler, card, { listen: { port: ports[1]! }, signingSecret });
     const task = await (await newClient()).hire({ ...to, input: 1 }, { onQuestion: (text) => text.toUpperCase() });
     expect(task.output).toBe('FIRST? SECOND?');
     await balancer.close();

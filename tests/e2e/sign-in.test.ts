@@ -209,7 +209,8 @@ describe('teams', () => {
     const owner = await found('last@example.com');
     const path = `/members/${(await owner.me()).id}`;
     expect((await owner.send('DELETE', path)).status).toBe(409);
-    const key = open.client(bodyOf(await owner.send('POST', '/keys', { name: 'Heir' })).api_key);
+    const heir = bodyOf(await owner.send('POST', '/keys', { name: 'Heir', scopes: ['*'] }));
+    const key = open.client(heir.api_key);
     bodyOf(await key.delete(path));
     expect(bodyOf(await key.get('/members')).items).toEqual([]);
   });
