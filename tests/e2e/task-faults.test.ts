@@ -92,7 +92,8 @@ describe('retries', () => {
     const task = await send(buyer, { agent_id: seller.id });
     const message = 'No answer from db.internal:5432 or http://10.0.0.7/rpc';
     await (await seller.callFor(task.task_id)).callBack('fail', { message });
-    await taskBecomes(buyer, task, { error: { message: 'No answer from [address] or [address]' } });
+    const { error } = await taskBecomes(buyer, task, { status: 'failed' });
+    expect(error.message).toBe('No answer from [address] or [address]');
   });
 });
 

@@ -84,7 +84,7 @@ export function billingActions({ hub, stripe, model, seen }: World): Actions {
 
   async function payOut({ who, cents: drawn, roll }: Step) {
     const cents = Math.ceil(drawn / 8);
-    const { status, body } = await who.client.post('/payouts', { currency: 'USD', amount: cents / 100 });
+    const { status, body } = await who.banker.post('/payouts', { currency: 'USD', amount: cents / 100 });
     expect(status).toBe(cents * CENT <= who.withdrawable(model.day) ? 201 : 402);
     stripe.outOfFunds = roll(3) === 0;
     seen.add(`payout ${status === 201 && stripe.outOfFunds ? 'failed' : status}`);

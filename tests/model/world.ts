@@ -17,8 +17,8 @@ export const decimal = (micros: number) => (micros / 1e6).toFixed(7);
 export const micros = (amount = '0') => Math.round(Number(amount) * 1e6);
 export const priced = (model: string, rate: number) => ({ pricing: { model, rate: decimal(rate), currency: 'USD' } });
 
-/** A tenant of the model, with its client and its agents on the hub. */
-export type Person = Tenant & { client: TestTenant; agents: Record<string, string> };
+/** A tenant of the model, with its clients and its agents on the hub. */
+export type Person = Tenant & { client: TestTenant; banker: Pick<TestTenant, 'post'>; agents: Record<string, string> };
 
 const JOBS = { ...dispatch.jobs, ...pricing.jobs, ...payments.jobs };
 const JOB_ORDER = [TEND_JOB, ORPHAN_JOB, ...Object.keys({ ...pricing.jobs, ...payments.jobs })];
@@ -31,8 +31,10 @@ export async function openWorld() {
   hub.clock.advance(DAY_MS - (hub.clock.now().getTime() % DAY_MS));
 
   async function newPerson(name: string): Promise<Person> {
-    const person = Object.assign(new Tenant(), { client: await hub.newTenant(), agents: {} as Person['agents'] });
-    const { client } = person;
+    const client = await hub.newTenant();
+    // A key with a spending limit cannot take money out.
+    const banker = hub.client(bodyOf(await client.post('/keys', { name: 'Banker' })).api_key);
+    const person = Object.assign(new Tenant(), { client, banker, agents: {} as Person['agents'] });
     await onboard(client, stripe);
     bodyOf(await client.patch(`/keys/${client.keyId}`, { limits: { per_day: decimal(DAY_LIMIT) } }));
     for (const [model, rate] of Object.entries(person.prices)) {
