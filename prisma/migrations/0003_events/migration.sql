@@ -8,6 +8,8 @@ CREATE TABLE events (
   created_at timestamptz(3) NOT NULL,
   PRIMARY KEY (subject_id, seq)
 );
+-- No query filters on these, and sorting their samples would be most of the cost of ANALYZE.
+ALTER TABLE events ALTER data SET STATISTICS 0, ALTER actor SET STATISTICS 0, ALTER audience SET STATISTICS 0;
 
 -- Both outboxes are small and churn fast, so they are vacuumed by a count of dead rows.
 CREATE TABLE event_outbox (

@@ -90,6 +90,10 @@ CREATE TABLE artifact_chunks (
   PRIMARY KEY (task_id, seq)
 );
 
+-- No query filters on content, so ANALYZE need not sort it.
+ALTER TABLE messages ALTER content SET STATISTICS 0;
+ALTER TABLE artifact_chunks ALTER content SET STATISTICS 0;
+
 CREATE TABLE settlements (
   id              text COLLATE "C" PRIMARY KEY,
   task_id         text COLLATE "C",

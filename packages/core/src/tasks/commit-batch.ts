@@ -21,6 +21,8 @@ interface Waiting {
 const CHANGES_PER_BATCH = 128;
 const CHARACTERS_PER_BATCH = 2_000_000;
 const BATCHES_IN_FLIGHT = 2;
+/** Few large batches cost less than many small ones, so a batch overtakes another only once that one is slow. */
+const OVERTAKE_AFTER_MS = 50;
 const DEADLOCK_TRIES = 5;
 
 const commitChanges = prepared<{ outcome: Outcome | { reason: 'deadlock' } }>(
@@ -28,7 +30,13 @@ const commitChanges = prepared<{ outcome: Outcome | { reason: 'deadlock' } }>(
   'SELECT commit_changes($1::jsonb, $2::text[], $3) AS outcome',
 );
 
-const queueOf = perHub(() => ({ waiting: [] as Waiting[], inFlight: 0 }));
+interface Queue {
+  waiting: Waiting[];
+  inFlight: number;
+  overtake?: NodeJS.Timeout | undefined;
+}
+
+const queueOf = perHub((): Queue => ({ waiting: [], inFlight: 0 }));
 
 function takeBatch(waiting: Waiting[]): Waiting[] {
   let characters = 0;
@@ -70,10 +78,19 @@ async function settle(hub: Hub, batch: Waiting[]): Promise<void> {
 async function drain(hub: Hub): Promise<void> {
   const queue = queueOf(hub);
   while (queue.waiting.length > 0) {
+    clearTimeout(queue.overtake);
+    queue.overtake = undefined;
     const batch = takeBatch(queue.waiting);
     await settle(hub, batch).catch((error: unknown) => batch.forEach((waiting) => waiting.reject(error)));
   }
   queue.inFlight--;
+}
+
+function startDraining(hub: Hub): void {
+  const queue = queueOf(hub);
+  if (queue.inFlight === BATCHES_IN_FLIGHT) return;
+  queue.inFlight++;
+  setImmediate(() => void drain(hub));
 }
 
 /** Commits the change together with all others that are waiting. Nothing waits for a batch to fill. */
@@ -81,8 +98,7 @@ export function submitChange(hub: Hub, change: Change): Promise<Outcome> {
   const queue = queueOf(hub);
   return new Promise((resolve, reject) => {
     queue.waiting.push({ change, resolve, reject });
-    if (queue.inFlight === BATCHES_IN_FLIGHT) return;
-    queue.inFlight++;
-    setImmediate(() => void drain(hub));
+    if (queue.inFlight === 0) startDraining(hub);
+    else queue.overtake ??= setTimeout(startDraining, OVERTAKE_AFTER_MS, hub);
   });
 }
