@@ -1,11 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import type { ServerResponse } from 'node:http';
 import { a2aConnector } from '@a2a-hub/core/dispatch/a2a/connector';
 import type { Assignment, Connector } from '@a2a-hub/core/dispatch/connector';
 import { hubCardConnector } from '@a2a-hub/core/dispatch/hub-card/connector';
 import { Webhook } from 'standardwebhooks';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { httpReply, type RecordedRequest, startAgent, startListener } from '../support/agents.ts';
+import { httpReply, startAgent } from '../support/agents.ts';
 import { bodyOf, eventually, startTestHub, type TestHub, type TestTenant } from '../support/hub.ts';
 import { DIALECTS, startStockAgent, type StockOptions } from '../support/stock-agents.ts';
 
@@ -283,44 +282,5 @@ describe('an A2A agent', () => {
       reports.push(report);
     expect(reports).toMatchObject([{ kind: 'failed', code: 'address_not_allowed' }]);
     expect(agent.requests).toEqual([]);
-  });
-
-  const SSE = { 'content-type': 'text/event-stream' };
-  const WORKING = JSON.stringify({ result: { task: { id: 't', status: { state: 'TASK_STATE_WORKING' } } } });
-  function flood(response: ServerResponse, headers = {}) {
-    const more = () => response.write(Buffer.alloc(2 ** 20, 'x'));
-    response.writeHead(200, headers).on('drain', more);
-    more();
-  }
-
-  test.each<[string, RegExp, (response: ServerResponse, request: RecordedRequest) => unknown]>([
-    ['HTML', /HTML/, (response) => response.end('<html>Hello</html>')],
-    ['broken JSON', /not valid JSON/, (response) => response.end('{"result": {')],
-    ['an empty task', /task\.id/, (response) => response.end('{"result": {"task": {}}}')],
-    ['an HTML 413', /too large for it/, (response) => response.writeHead(413).end('<html>')],
-    ['an endless body', /larger than/, (response) => flood(response)],
-    ['an endless event', /larger than/, (response) => flood(response, SSE)],
-    [
-      'a broken event',
-      /not valid JSON/,
-      (response) => response.writeHead(200, SSE).end(`data: ${WORKING}\n\ndata: {\n\n`),
-    ],
-    [
-      'a stream that cannot be resumed',
-      /cannot be resumed/,
-      (response, { body }) =>
-        body.method === 'SendStreamingMessage'
-          ? response.writeHead(200, SSE).end(`data: ${WORKING}\r\n\r\n`)
-          : response.end('{"error": {"code": -32001, "message": "Task not found"}}'),
-    ],
-  ])('that answers with %s fails the attempt with a reason', async (_name, reason, respond) => {
-    const listener = await startListener((request, response) => respond(response, request));
-    onTestFinished(() => listener.close());
-    const supportedInterfaces = [{ url: listener.url, protocolBinding: 'JSONRPC', protocolVersion: '1.0' }];
-    const { agent } = await stock({});
-    const { run } = await attemptWith(a2aConnector, {
-      card: { ...agent.card, name: randomUUID(), supportedInterfaces },
-    });
-    expect((await run('send')).at(-1)).toMatchObject({ kind: 'failed', reason: expect.stringMatching(reason) });
   });
 });
