@@ -87,10 +87,11 @@ export async function pastLimits(
       () => rpc(a2a, 'SendMessage', message({ extensions: list() })),
     ],
     ['A huge list of wrong parts as input', /^4(13|22) /, () => send({ input: { parts: list() }, budget: 0 })],
-    ['A huge number of unknown fields', /^422 /, () => post('/keys', { name: 'Key', ...fields(listItems / 8) })],
+    ['An object with 100,001 fields', /^413 .*100000 fields/, () => send({ input: [{ a: {}, ...fields(100_000) }] })],
+    ['An object with 99,999 unknown fields', /^422 /, () => post('/keys', { name: 'Key', ...fields(99_999) })],
     [
       'A card in a huge number of languages',
-      /^4(13|22) /,
+      /^413 |^422 .*200 languages/,
       () => post('/agents', agent.card({ description: fields(listItems / 60) })),
     ],
     [

@@ -1,10 +1,5 @@
-import {
-  type AgentSkill,
-  type CardWarning,
-  DESCRIPTION_CHARACTERS,
-  NAME_LENGTH,
-  nameKey,
-} from '@a2a-hub/contracts/agents';
+import { type AgentSkill, type CardWarning, NAME_LENGTH, nameKey } from '@a2a-hub/contracts/agents';
+import { DESCRIPTION_CHARACTERS } from '@a2a-hub/contracts/description';
 import { normalizeSkill } from '@a2a-hub/contracts/common';
 import {
   camelCase,

@@ -54,6 +54,7 @@ export function parseReply(body: Buffer | string): unknown {
     return parseJson(body);
   } catch (error) {
     if (error instanceof HubError && error.code === 'nested_too_deeply') throw invalidReply('it nests too deeply.');
+    if (error instanceof HubError && error.code === 'too_large') throw invalidReply('an object has too many fields.');
     const start = body.slice(0, 64).toString().trim();
     if (start === '') throw invalidReply('it is empty.');
     throw invalidReply(start.startsWith('<') ? 'it is HTML or XML, not JSON.' : 'it is not valid JSON.');

@@ -4,20 +4,28 @@ import { configure } from 'safe-stable-stringify';
 import { isoTime } from './clock.ts';
 import { HubError, invalidField } from './errors.ts';
 
-const [QUOTE, BACKSLASH, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
+const [QUOTE, BACKSLASH, COLON, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\:[]{}');
 
-/** Looks at the text, so that a deep document is refused before it is built. */
-function nestsTooDeeply(text: string): boolean {
-  let depth = 0;
+/** Looks at the text, so that a document too deep or too wide is refused before it is built. */
+function requireModestShape(text: string): void {
+  const { jsonDepth, fieldsPerObject } = LIMITS;
+  const outerFields: number[] = [];
+  let fields = 0;
   let inString = false;
   for (let index = 0; index < text.length; index++) {
     const code = text.charCodeAt(index);
     if (code === QUOTE) inString = !inString;
     else if (inString) index += code === BACKSLASH ? 1 : 0;
-    else if (code === CLOSE_ARRAY || code === CLOSE_OBJECT) depth--;
-    else if ((code === OPEN_ARRAY || code === OPEN_OBJECT) && ++depth > LIMITS.jsonDepth) return true;
+    else if (code === CLOSE_ARRAY || code === CLOSE_OBJECT) fields = outerFields.pop() ?? 0;
+    else if (code === OPEN_ARRAY || code === OPEN_OBJECT) {
+      if (outerFields.push(fields) > jsonDepth) {
+        throw new HubError('nested_too_deeply', `The JSON nests more than ${jsonDepth} levels deep. Flatten it.`);
+      }
+      fields = 0;
+    } else if (code === COLON && ++fields > fieldsPerObject) {
+      throw new HubError('too_large', `An object has more than ${fieldsPerObject} fields. Send them as a list.`);
+    }
   }
-  return false;
 }
 
 const decoder = new TextDecoder();
@@ -25,9 +33,7 @@ const decoder = new TextDecoder();
 /** Parses JSON from outside the hub: a request, a card or an agent's reply. */
 export function parseJson(source: Uint8Array | string): unknown {
   const text = typeof source === 'string' ? source : decoder.decode(source);
-  if (nestsTooDeeply(text)) {
-    throw new HubError('nested_too_deeply', `The JSON nests more than ${LIMITS.jsonDepth} levels deep. Flatten it.`);
-  }
+  requireModestShape(text);
   try {
     return JSON.parse(text);
   } catch (error) {

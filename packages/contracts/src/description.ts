@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import { LIMITS } from './limits.ts';
+
+function languageCode(given: string): string | undefined {
+  try {
+    return Intl.getCanonicalLocales(given.trim().replaceAll('_', '-'))[0];
+  } catch {
+    return undefined;
+  }
+}
+
+export const DESCRIPTION_CHARACTERS = 10_000;
+
+export const DescriptionInput = z
+  .preprocess(
+    (given: string | Record<string, string>) => (typeof given === 'string' ? { und: given } : given),
+    z.record(z.string(), z.string().trim().min(1).max(DESCRIPTION_CHARACTERS), {
+      error: 'Give a text, or texts by language such as {"en": "…", "zh-CN": "…"}.',
+    }),
+  )
+  .refine((given) => Object.keys(given).length <= LIMITS.languagesPerCard, {
+    error: `Use at most ${LIMITS.languagesPerCard} languages.`,
+    abort: true,
+  })
+  .transform((given, context) => {
+    const texts: Record<string, string> = {};
+    for (const [language, text] of Object.entries(given)) {
+      const code = languageCode(language);
+      if (code && !(code in texts)) texts[code] = text;
+      else
+        context.addIssue({ code: 'custom', path: [language], message: 'Name each language once, as "en" or "zh-CN".' });
+    }
+    return Object.fromEntries(Object.entries(texts).toSorted(([a], [b]) => (a < b ? -1 : 1)));
+  })
+  .refine((texts) => Object.keys(texts).length > 0, 'Describe the agent in at least one language.')
+  .describe('Texts by language code. A bare string is kept under `und`, for an undetermined language.');
