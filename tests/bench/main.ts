@@ -1,5 +1,6 @@
 import { availableParallelism, cpus } from 'node:os';
 import { Argument, program } from 'commander';
+import { benchCost } from './cost.ts';
 import { benchDiscovery } from './discovery.ts';
 import type { Finding } from './findings.ts';
 import { benchHistory } from './history.ts';
@@ -9,6 +10,7 @@ import { benchSpeed } from './speed.ts';
 
 const PARTS: Record<string, () => AsyncIterable<Finding>> = {
   speed: () => benchSpeed(options.seconds),
+  cost: benchCost,
   streams: benchStreams,
   limits: benchLimits,
   history: () => benchHistory(options.seconds, options.tasks),

@@ -63,7 +63,8 @@ async function parseBody(request: FastifyRequest, payload: Readable): Promise<un
   if (bytes.length === 0) return undefined;
   const isForm = bodyFormat === 'form' && request.mediaType !== 'application/json';
   const body = isForm ? Object.fromEntries(new URLSearchParams(bytes.toString())) : parseJson(bytes);
-  requireStorable(body);
+  // Only an escape can put NUL or half a surrogate pair into JSON that was decoded from bytes.
+  if (isForm || bytes.includes('\\u')) requireStorable(body);
   return body;
 }
 
