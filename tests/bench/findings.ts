@@ -12,7 +12,7 @@ export function whole(value: number) {
 }
 
 export function atLeast(target: number, ratio: number) {
-  return { result: ratio.toFixed(2), target: `at least ${target}`, met: ratio >= target };
+  return { result: ratio.toFixed(3), target: `at least ${target}`, met: ratio >= target };
 }
 
 export function atMost(target: number, value: number, unit = '') {
