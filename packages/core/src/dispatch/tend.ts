@@ -64,7 +64,8 @@ async function tendCall(hub: Hub, draft: Draft, tryFailover: TryFailover): Promi
   }
   if (!attempt.started_at) return 'call';
   retryAttempt(draft, INTERRUPTED, now);
-  return null;
+  // The call begins in this commit, unless a full agent could refuse it and so keep the dead attempt's place taken.
+  return attempt.max_concurrency === null ? 'call' : null;
 }
 
 async function decide(hub: Hub, draft: Draft, tryFailover: TryFailover): Promise<Next> {
