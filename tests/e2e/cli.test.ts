@@ -22,7 +22,7 @@ beforeAll(async () => {
   };
   sellers = await Promise.all([
     sell(card('回声 Echo', 'echo'), async ({ input, progress }) => (await progress('Echoing'), input), owner),
-    sell(card('Greeter', 'greet'), async ({ ask }) => `Hello, ${await ask('Whom?')}`, owner),
+    sell(card('Greeter', 'greet'), async ({ ask }) => `Hello, ${String(await ask('Whom?'))}`, owner),
     sell(
       card('Grump', 'refuse', { description: 'Clears \u001b[2J screens.', input_schema: { type: 'object' } }),
       ({ fail }) => fail('Not\ntoday. \u001b[2J'),

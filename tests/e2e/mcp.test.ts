@@ -24,7 +24,7 @@ beforeAll(async () => {
     }) as const;
   sellers = await Promise.all([
     sellPrimeFactors({ hub: owner }),
-    sell(card('greet'), async ({ ask }) => `Hello, ${await ask('Whom?')}`, { hub: owner }),
+    sell(card('greet'), async ({ ask }) => `Hello, ${String(await ask('Whom?'))}`, { hub: owner }),
     sell(
       card('wait'),
       async ({ progress }) => {

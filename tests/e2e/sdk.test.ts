@@ -57,8 +57,8 @@ describe.each([
     const handler: Handler<string> = async ({ input, progress, ask, write, addTokens, note }) => {
       await progress('Reading');
       const [first, second] = [await ask('First?'), await ask('Second?')];
-      await write(`${input} ${first}`);
-      await write(` ${second}`);
+      await write(`${input} ${String(first)}`);
+      await write(` ${String(second)}`);
       addTokens(3);
       addTokens(4);
       note('Enjoy.');
@@ -122,7 +122,7 @@ describe.each([
   });
 
   test('keeps its listing through a restart, and takes up a question that the last process asked', async () => {
-    const handler: Handler<string> = async ({ input, ask }) => `${input} ${await ask('Colour?')}`;
+    const handler: Handler<string> = async ({ input, ask }) => `${input} ${String(await ask('Colour?'))}`;
     const card = { agent_name: `Painter ${randomUUID()}` };
     const [first, buyer] = await Promise.all([selling(handler, card, way), newClient()]);
     const asked = await failureOf(buyer.hire({ ...first.to, input: 'wall' }));
@@ -169,7 +169,7 @@ describe('an endpoint', () => {
       const answer = await forward(ports[calls++ % 2]!, text, headers);
       response.setHeader('content-type', 'application/json').end(await answer.text());
     });
-    const handler: Handler = async ({ ask }) => `${await ask('First?')} ${await ask('Second?')}`;
+    const handler: Handler = async ({ ask }) => `${String(await ask('First?'))} ${String(await ask('Second?'))}`;
     const card = { agent_name: `Pair ${randomUUID()}`, endpoint: balancer.url };
     const { to, signingSecret } = await selling(handler, card, { listen: { port: ports[0]! } });
     await selling(handler, card, { listen: { port: ports[1]! }, signingSecret });
