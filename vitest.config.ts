@@ -25,7 +25,13 @@ const alias = [
 ];
 
 function suite(name: string, include: string[], exclude: string[] = []): TestProjectInlineConfiguration {
-  const options = { testTimeout: 60_000, hookTimeout: 60_000, isolate: include.includes(ISOLATED) };
+  const options = {
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    isolate: include.includes(ISOLATED),
+    // Keeps transformed modules between runs, which saves about five seconds of each.
+    experimental: { fsModuleCache: true },
+  };
   const globalSetup = include.includes(UNIT) ? [] : ['tests/support/global-setup.ts'];
   return {
     resolve: { alias },
