@@ -59,7 +59,7 @@ function signalProgram(child: ChildProcess, signal: NodeJS.Signals): void {
 async function runProgram(program: string, args: string[], job: Job): Promise<Buffer> {
   const { A2A_HUB_KEY: _key, HUB_OPERATOR_KEY: _operatorKey, ...env } = process.env;
   const child = spawn(program, args, {
-    env: { ...env, A2A_TASK_ID: job.task_id },
+    env: { ...env, A2A_TASK_ID: job.task_id, A2A_CALLER: job.caller, A2A_CREDENTIALS: JSON.stringify(job.credentials) },
     stdio: ['pipe', 'pipe', 'inherit'],
     detached: HAS_GROUPS,
   });

@@ -8,8 +8,8 @@ const RESERVED_HEADER =
   /^(host|via|te|connection|upgrade|expect|keep-alive|transfer-encoding|(content|webhook|a2a)-.*)$/i;
 
 const Credential = z.string().trim().min(1).max(8192);
-const HeaderValue = Credential.refine((value) => /^[\x20-\x7e]*$/.test(value), asIssue(say('header_not_ascii')));
-const HeaderName = z
+export const HeaderValue = Credential.refine((value) => /^[\x20-\x7e]*$/.test(value), asIssue(say('header_not_ascii')));
+export const HeaderName = z
   .string()
   .trim()
   .superRefine((name, context) => {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { AgentAuth, AuthChange, ShownAuth } from './agent-auth.ts';
+import { ForwardHeaders } from './caller.ts';
 import { choice, Flag, Id, Note, PageQuery, SkillTag, Timestamp } from './common.ts';
 import { DescriptionInput } from './description.ts';
 import { LIMITS } from './limits.ts';
@@ -87,6 +88,8 @@ export const AgentTerms = HubCardFields.partial().extend({
   max_concurrency: wholeNumber(1_000_000).nullish(),
   max_duration_seconds: wholeNumber(LIMITS.deadlineDays * 86_400).nullish(),
   partial_output: Flag.nullish().describe('False shows the requester no output before delivery.'),
+  forward_headers: ForwardHeaders.nullish(),
+  auto_match: Flag.nullish().describe('False keeps the hub from choosing the agent, so it is hired only by its id.'),
   delivery: choice(['push', 'pull']).optional().describe('A `pull` agent fetches its tasks, and needs no address.'),
   test_task: TestTask.nullish(),
 });
@@ -221,6 +224,8 @@ export const Agent = z
     max_concurrency: z.int().nullable(),
     max_duration_seconds: z.int().nullable(),
     partial_output: z.boolean().describe('Whether output is shown as it arrives.'),
+    forward_headers: z.array(z.string()).describe('The headers that a requester may give in `credentials`.'),
+    auto_match: z.boolean().describe('False when it is hired only by its id.'),
     typical_cost: Amount.describe('What one task is expected to cost. For a subscription it is one period.'),
     reputation: z.number().describe("The hub's score from 0 to 5, which starts at 2.5. It is not a rating."),
     is_new: z.boolean().describe('It has completed or failed fewer than five tasks, so its reputation says little.'),

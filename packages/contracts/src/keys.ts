@@ -93,7 +93,7 @@ export const AccessToken = z
   .meta({ id: 'AccessToken' });
 export type AccessToken = z.infer<typeof AccessToken>;
 
-export const SIGNING_PURPOSES = ['token', 'card', 'receipt'] as const;
+export const SIGNING_PURPOSES = ['token', 'card', 'receipt', 'caller'] as const;
 export type SigningPurpose = (typeof SIGNING_PURPOSES)[number];
 
 export const SigningKeyRotation = z.object({ purpose: choice(SIGNING_PURPOSES) });
@@ -113,7 +113,7 @@ export const PublicJwk = z.object({
   crv: z.literal('P-256'),
   x: z.string(),
   y: z.string(),
-  kid: z.string().describe('Begins with the purpose of the key: `token_`, `card_` or `receipt_`.'),
+  kid: z.string().describe('Begins with the purpose of the key: `token_`, `card_`, `receipt_` or `caller_`.'),
   alg: z.literal('ES256'),
   use: z.literal('sig'),
 });

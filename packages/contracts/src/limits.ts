@@ -20,5 +20,7 @@ export const LIMITS = {
   contentBytesPerTask: 32 * MIB,
   metadataBytes: 64 * 1024,
   noteCharacters: 4000,
+  forwardedHeaders: 20,
+  onBehalfOfCharacters: 256,
   openStreamsPerTenant: 5000,
 } as const;

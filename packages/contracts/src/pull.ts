@@ -24,7 +24,11 @@ export type Assignment = z.infer<typeof Assignment>;
 
 const LeaseSeconds = z.number().describe('The task goes to another copy unless the lease is renewed within this time.');
 
+const Forwarded = z.record(z.string(), z.string());
+
 export const Claim = Assignment.extend({
+  caller: z.string().describe('The JWT that a called agent gets in the header `A2A-Hub-Caller`.'),
+  credentials: Forwarded.describe("What the requester gave for the listing's `forward_headers`."),
   lease_seconds: LeaseSeconds,
   messages: z.array(Message).describe('What was said after the request, when an earlier copy asked questions.'),
 }).meta({ id: 'Claim' });
@@ -48,6 +52,7 @@ export const Lease = z
     status: z.enum(TASK_STATUSES).describe('Once the task has ended, as by cancellation, the work should stop.'),
     lease_seconds: LeaseSeconds,
     answers: z.array(z.unknown()).describe("The requester's answers after the first `answers_seen`."),
+    credentials: Forwarded.optional().describe("With new answers: all of the task's credentials, if it has any."),
   })
   .meta({ id: 'Lease' });
 export type Lease = z.infer<typeof Lease>;

@@ -1,5 +1,17 @@
 import { z } from 'zod';
-import { choice, choices, DateOrTimeInput, Id, Note, PageQuery, SkillTag, TimeInput, Timestamp } from './common.ts';
+import { Credentials, OnBehalfOf } from './caller.ts';
+import {
+  choice,
+  choices,
+  DateOrTimeInput,
+  Flag,
+  Id,
+  Note,
+  PageQuery,
+  SkillTag,
+  TimeInput,
+  Timestamp,
+} from './common.ts';
 import { Artifact, ArtifactChunk, Message, Metadata } from './content.ts';
 import { EVENT_TYPES } from './events.ts';
 import { LIMITS } from './limits.ts';
@@ -103,6 +115,7 @@ export const Task = z
     deadline: Timestamp,
     error: TaskError.nullable(),
     callback_url: z.string().optional().describe('Never shown to the executor.'),
+    on_behalf_of: z.string().optional().describe('Whom the requester says that it acts for.'),
     metadata: Metadata.nullable(),
     created_at: Timestamp,
     updated_at: Timestamp.describe('When the status last changed.'),
@@ -132,6 +145,13 @@ export const MarketTerms = z.object({
   acceptance: choice(ACCEPTANCE_MODES).optional().describe('`review`, the default, waits for the requester to accept.'),
   deadline: TimeInput.optional().describe('At most 30 days ahead.'),
   prefer: choice(PREFERENCES).optional().describe('How to choose when no agent is named.'),
+  min_reputation: z
+    .union([z.number(), z.string().trim().min(1).transform(Number)], { error: 'Give a number from 0 to 5.' })
+    .pipe(z.number().min(0).max(5))
+    .optional()
+    .describe('No agent with a lower reputation gets the task, also in a failover. A new agent has 2.5.'),
+  verified_only: Flag.optional().describe('Only an agent with a `verified_domain` gets the task, also in a failover.'),
+  on_behalf_of: OnBehalfOf.optional(),
   parent_task_id: Id.optional().describe('For the executor of that task, to subcontract.'),
   mandate: MandateInput.optional(),
 });
@@ -143,6 +163,7 @@ export const SendTask = MarketTerms.extend({
   context_id: z.string().min(1).max(512).optional().describe('Ties tasks into one conversation.'),
   callback_url: z.string().trim().max(2048).optional().describe("Receives this task's events as signed webhooks."),
   metadata: Metadata.optional(),
+  credentials: Credentials.optional(),
 });
 export type SendTask = z.output<typeof SendTask>;
 
@@ -150,6 +171,8 @@ export const QuoteRequest = SendTask.pick({
   type: true,
   budget: true,
   prefer: true,
+  min_reputation: true,
+  verified_only: true,
   agent_id: true,
   parent_task_id: true,
 }).extend({ input: z.unknown().optional().describe("When given, it is checked against each agent's schema.") });
@@ -231,5 +254,5 @@ export const FailTask = z.object({
 });
 export type FailTask = z.output<typeof FailTask>;
 
-export const AnswerTask = z.object({ input: JsonValue });
+export const AnswerTask = z.object({ input: JsonValue, credentials: Credentials.optional() });
 export type AnswerTask = z.output<typeof AnswerTask>;

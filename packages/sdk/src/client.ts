@@ -21,7 +21,9 @@ export interface HireOptions extends FollowOptions, CallOptions {
 
 export type CompletedTask<Output = unknown> = Omit<Task, 'output' | 'status'> & { status: 'completed'; output: Output };
 
+/** Some of the results may be ruled out, and this many of the rest are asked for a quote. */
 const SEARCH_CANDIDATES = 5;
+const SEARCH_RESULTS = 25;
 /** The refusals that are about one agent, so that the next may do. */
 const UNSUITABLE = new Set(['input_invalid', 'budget_too_low', 'subscription_required', 'agent_unavailable']);
 /** Most quick tasks end within the request that sends them. */
@@ -81,13 +83,19 @@ export class HubClient {
   /** Turns a request's `search` into an `agent_id`, by asking the best matches for a quote. */
   async chooseAgent({ search, ...task }: HireRequest, options?: CallOptions): Promise<TaskRequest> {
     if (search === undefined || task.agent_id) return task;
-    const { type, input, budget, prefer, parent_task_id } = task;
-    const query = { q: search, skills: type, prefer, limit: SEARCH_CANDIDATES };
+    if (Object.keys(task.credentials ?? {}).length > 0) {
+      throw new HubError('Credentials go only to an agent that you name. Give its agent_id in place of a search.');
+    }
+    const { type, input, budget, prefer, parent_task_id, min_reputation, verified_only } = task;
+    const query = { q: search, skills: type, prefer, min_reputation, limit: SEARCH_RESULTS };
     const { items } = await this.agents.search(query, options).page();
+    const open = items.filter(
+      (agent) => agent.auto_match !== false && (verified_only !== true || agent.verified_domain),
+    );
     let firstRefusal: Error | undefined;
-    for (const { agent_id } of items) {
+    for (const { agent_id } of open.slice(0, SEARCH_CANDIDATES)) {
       try {
-        await this.tasks.quote({ type, input, budget, parent_task_id, agent_id }, options);
+        await this.tasks.quote({ type, input, budget, parent_task_id, agent_id, verified_only }, options);
         return { ...task, agent_id };
       } catch (error) {
         if (!isRefusal(error) || !UNSUITABLE.has(error.code)) throw error;

@@ -1,4 +1,5 @@
 export type { Agent, RegisteredAgent } from '@a2a-hub/contracts/agents';
+export type { CallerClaims } from '@a2a-hub/contracts/caller-token';
 export type { Page } from '@a2a-hub/contracts/common';
 export type { ErrorCode, FieldError, Problem } from '@a2a-hub/contracts/errors';
 export type { Money, Pricing } from '@a2a-hub/contracts/money';
@@ -7,6 +8,7 @@ export type { Settlement } from '@a2a-hub/contracts/settlements';
 export type { Quote, Task, TaskEvent, TaskStatus, TaskSummary } from '@a2a-hub/contracts/tasks';
 export type { Wallet } from '@a2a-hub/contracts/wallets';
 export type { WebhookEvent } from '@a2a-hub/contracts/webhooks';
+export { type CallerCheck, verifyCaller } from './callers.ts';
 export { type CompletedTask, type HireOptions, type HireRequest, HubClient } from './client.ts';
 export type { CallOptions, ClientOptions } from './connection.ts';
 export { ApiError, ConnectionError, HubError, isRefusal, TaskError, VerificationError } from './errors.ts';

@@ -12,7 +12,7 @@ export type ReceiptCheck = ({ hub: HubClient } | { /** A saved `/.well-known/jwk
   output?: unknown;
 };
 
-function publishedKeys({ connection }: HubClient): Promise<KeySet> {
+export function publishedKeys({ connection }: HubClient): Promise<KeySet> {
   return connection.exchange('GET', '/.well-known/jwks.json', {}, (reply) => reply.json() as Promise<KeySet>);
 }
 

@@ -70,8 +70,13 @@ export class Tasks {
     return taskEvents(this.#connection, taskId, options);
   }
 
-  answer(taskId: string, input: unknown, options?: CallOptions): Promise<Task> {
-    return this.#connection.request('POST', path`/tasks/${taskId}/input`, { ...options, body: { input } });
+  /** `credentials` add to those of the send, or replace them by name. */
+  answer(
+    taskId: string,
+    input: unknown,
+    { credentials, ...options }: CallOptions & Pick<TaskRequest, 'credentials'> = {},
+  ): Promise<Task> {
+    return this.#connection.request('POST', path`/tasks/${taskId}/input`, { ...options, body: { input, credentials } });
   }
 
   /** What canceling would cost at this moment. It changes nothing. */

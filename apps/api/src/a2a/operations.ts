@@ -13,7 +13,7 @@ import { decodeCursor, encodeCursor } from '@a2a-hub/core/platform/pages';
 import { cancelTask, latestTasks, turnIsOver, waitForTask } from '@a2a-hub/core/tasks';
 import { z } from 'zod';
 import { type A2aCall, addressedTask, glanceAtAddressed } from './call.ts';
-import { acceptMessage } from './sending.ts';
+import { acceptMessage, maskedRequest } from './sending.ts';
 import { cutShort, type NumberedEvent, sendAndStream, subscribe } from './streams.ts';
 
 export interface Results {
@@ -138,7 +138,9 @@ export async function perform<Name extends Operation>(
   const request = parseOrRefuse(REQUESTS[operation], given ?? {}) as RequestOf<Name>;
   const agentId = arrival.agentId ?? request.tenant;
   const listing = agentId === undefined ? null : await visibleListing(hub, actor, agentId);
-  const caller = idempotencyKey ? withIdempotencyKey(actor, idempotencyKey, [operation, agentId, request]) : actor;
+  const caller = idempotencyKey
+    ? withIdempotencyKey(actor, idempotencyKey, [operation, agentId, maskedRequest(hub, request)])
+    : actor;
   const declared = listing?.version.profile.extensions;
   const activated = extensions.filter((uri) => uri === MARKET_EXTENSION || declared?.some((each) => each.uri === uri));
   try {

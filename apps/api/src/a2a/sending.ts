@@ -1,8 +1,10 @@
 import { ProtocolError } from '@a2a-hub/a2a/errors';
 import { MARKET_EXTENSION, missingExtension, relayedTerms, withoutTerms } from '@a2a-hub/a2a/market';
+import { isObject } from '@a2a-hub/a2a/proto-json';
 import type { SendMessageRequest } from '@a2a-hub/a2a/requests';
 import { contentOf, type WireMessage } from '@a2a-hub/a2a/wire';
-import type { MessageContent } from '@a2a-hub/contracts/content';
+import { Credentials } from '@a2a-hub/contracts/caller';
+import type { MessageContent, Metadata } from '@a2a-hub/contracts/content';
 import { LIMITS } from '@a2a-hub/contracts/limits';
 import { MarketTerms, type Task } from '@a2a-hub/contracts/tasks';
 import type { Listing } from '@a2a-hub/core/agents';
@@ -10,25 +12,53 @@ import { placeOrder } from '@a2a-hub/core/orders';
 import { setPushConfig } from '@a2a-hub/core/notifications';
 import { invalidField, parseOrRefuse } from '@a2a-hub/core/platform/errors';
 import { vetUrl } from '@a2a-hub/core/platform/http';
-import { runOnce } from '@a2a-hub/core/platform/idempotency';
+import type { Hub } from '@a2a-hub/core/platform/hub';
+import { runOnce, withMaskedCredentials } from '@a2a-hub/core/platform/idempotency';
 import { requireStorable } from '@a2a-hub/core/platform/json';
 import { answerTask } from '@a2a-hub/core/tasks';
 import { z } from 'zod';
 import { type A2aCall, glanceAtAddressed } from './call.ts';
 
+const Terms = MarketTerms.extend({ credentials: Credentials.optional() });
+type Terms = z.output<typeof Terms>;
+
 /** Strict, because a misspelled `budget` must not leave the client paying more than it meant to. */
-const TermsCarrier = z.object({ metadata: z.object({ [MARKET_EXTENSION]: MarketTerms.strict().nullish() }) });
+const TermsCarrier = z.object({ metadata: z.object({ [MARKET_EXTENSION]: Terms.strict().nullish() }) });
+/** An answer's other terms change nothing, so they are not read. */
+const AnswerCarrier = z.object({
+  metadata: z.object({
+    [MARKET_EXTENSION]: z.preprocess(
+      (given) => (isObject(given) ? given : null),
+      Terms.pick({ credentials: true }).nullable(),
+    ),
+  }),
+});
 
 /** The terms may be in the message's metadata or the request's, which wins. */
-function termsOf({ message, metadata }: SendMessageRequest): MarketTerms {
-  const terms: MarketTerms = {};
+function termsOf(
+  { message, metadata }: SendMessageRequest,
+  carrier: z.ZodType<z.output<typeof TermsCarrier>> = TermsCarrier,
+): Terms {
+  const terms: Terms = {};
   for (const given of [message.metadata, metadata]) {
-    if (given) Object.assign(terms, parseOrRefuse(TermsCarrier, { metadata: given }).metadata[MARKET_EXTENSION]);
+    if (given) Object.assign(terms, parseOrRefuse(carrier, { metadata: given }).metadata[MARKET_EXTENSION]);
   }
   return terms;
 }
 
-/** The terms are between the client and the hub, and can hold a mandate, so the agent is not shown them. */
+/** A request as its idempotency key knows it. */
+export function maskedRequest(hub: Hub, request: object): object {
+  const masked = <Holder extends { metadata?: Metadata | null }>(holder: Holder): Holder => {
+    const terms = holder.metadata?.[MARKET_EXTENSION];
+    if (!terms) return holder;
+    return { ...holder, metadata: { ...holder.metadata, [MARKET_EXTENSION]: withMaskedCredentials(hub, terms) } };
+  };
+  if (!('message' in request)) return request;
+  const send = request as SendMessageRequest;
+  return masked({ ...send, message: masked(send.message) });
+}
+
+/** The terms are between the client and the hub, and can hold a mandate or credentials, so the agent is not shown them. */
 function contentForAgent(message: WireMessage): MessageContent {
   return contentOf(message.metadata ? { ...message, metadata: withoutTerms(message.metadata) } : message);
 }
@@ -63,12 +93,19 @@ async function startTask({ hub, actor, listing, extensions }: A2aCall, request: 
   return task;
 }
 
-async function continueTask(call: A2aCall, taskId: string, message: WireMessage): Promise<Task> {
+async function continueTask(call: A2aCall, taskId: string, request: SendMessageRequest): Promise<Task> {
+  const { message } = request;
   const task = await glanceAtAddressed(call, taskId);
   if (message.contextId && message.contextId !== task.context_id) {
     throw invalidField('message.contextId', 'The task belongs to another context. Leave contextId out.');
   }
-  return answerTask(call.hub, call.actor, taskId, contentForAgent(message));
+  return answerTask(
+    call.hub,
+    call.actor,
+    taskId,
+    contentForAgent(message),
+    termsOf(request, AnswerCarrier).credentials,
+  );
 }
 
 /** Commits the message, as a new task or as an answer, and then its push config. All checks come before both. */
@@ -79,7 +116,7 @@ export async function acceptMessage(call: A2aCall, request: SendMessageRequest):
   if (push) vetUrl(hub, push.url, 'configuration.taskPushNotificationConfig.url');
   if (listing) requireExtensions(listing, call.extensions);
   const task = await runOnce(hub, actor, () =>
-    message.taskId ? continueTask(call, message.taskId, message) : startTask(call, request),
+    message.taskId ? continueTask(call, message.taskId, request) : startTask(call, request),
   );
   // A config with no id goes by its task's, so that a resend replaces it.
   if (push) await setPushConfig(hub, actor, task.task_id, { id: task.task_id, ...push }, version);

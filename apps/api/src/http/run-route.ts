@@ -1,7 +1,7 @@
 import type { Actor } from '@a2a-hub/core/platform/actor';
 import { invalidField, parseOrRefuse } from '@a2a-hub/core/platform/errors';
 import type { Hub } from '@a2a-hub/core/platform/hub';
-import { runOnce, withIdempotencyKey } from '@a2a-hub/core/platform/idempotency';
+import { runOnce, withIdempotencyKey, withMaskedCredentials } from '@a2a-hub/core/platform/idempotency';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { checkForIgnoredFields, withWarnings } from './ignored-fields.ts';
@@ -33,11 +33,11 @@ export function idempotencyKeyOf({ headers }: Pick<FastifyRequest, 'headers'>): 
   return key;
 }
 
-function callingActor({ actor, request }: Exchange, route: Route, given: Sent): Actor | null {
+function callingActor({ hub, actor, request }: Exchange, route: Route, given: Sent): Actor | null {
   if (!actor || !given.idempotencyKey || route.method !== 'POST') return actor;
   // How long the caller waits for the result does not make it another call.
   const query = { ...given.query, wait: undefined };
-  const call = [request.routeOptions.url, route.path, given.params, query, given.body];
+  const call = [request.routeOptions.url, route.path, given.params, query, withMaskedCredentials(hub, given.body)];
   return withIdempotencyKey(actor, given.idempotencyKey, call);
 }
 

@@ -15,7 +15,7 @@ import type { Actor } from '@a2a-hub/core/platform/actor';
 import { NoRoom } from '@a2a-hub/core/platform/answer-memory';
 import { SECOND_MS } from '@a2a-hub/core/platform/clock';
 import type { Hub } from '@a2a-hub/core/platform/hub';
-import { runOnce, withIdempotencyKey } from '@a2a-hub/core/platform/idempotency';
+import { runOnce, withIdempotencyKey, withMaskedCredentials } from '@a2a-hub/core/platform/idempotency';
 import { takeItems } from '@a2a-hub/core/platform/iterators';
 import { listAgentReviews, reviewTask } from '@a2a-hub/core/reputation';
 import {
@@ -186,7 +186,9 @@ const TOOLS = [
     },
     async (call, { wait_seconds, idempotency_key, ...request }) => {
       const { hub } = call;
-      const actor = idempotency_key ? withIdempotencyKey(call.actor, idempotency_key, ['mcp', request]) : call.actor;
+      const actor = idempotency_key
+        ? withIdempotencyKey(call.actor, idempotency_key, ['mcp', withMaskedCredentials(hub, request)])
+        : call.actor;
       const sent = await runOnce(hub, actor, () => sendTask(hub, actor, request));
       // A repeat gets the task as it first was, which may be long past.
       return waitAfterCommand(
@@ -209,11 +211,18 @@ const TOOLS = [
     'answer_task',
     {
       description: "Answer an agent's question, and wait for its output.",
-      inputSchema: TaskId.extend({ input: Input.describe('The answer.') }).extend(Waiting.shape),
+      inputSchema: TaskId.extend({
+        input: Input.describe('The answer.'),
+        credentials: SendTask.shape.credentials,
+      }).extend(Waiting.shape),
       annotations: { destructiveHint: false },
     },
-    async (call, { task_id, input, wait_seconds }) =>
-      waitAfterCommand(call, await answerTask(call.hub, call.actor, task_id, { parts: toParts(input) }), wait_seconds),
+    async (call, { task_id, input, credentials, wait_seconds }) =>
+      waitAfterCommand(
+        call,
+        await answerTask(call.hub, call.actor, task_id, { parts: toParts(input) }, credentials),
+        wait_seconds,
+      ),
   ),
   tool(
     'cancel_task',

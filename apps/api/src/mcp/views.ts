@@ -6,8 +6,19 @@ import { hasEnded, needsRequester, type Task } from '@a2a-hub/contracts/tasks';
 export function agentSummary(agent: Agent): object {
   const { agent_id, name, description, skills, pricing, typical_cost, input_schema } = agent;
   const { reputation, is_new, review_count, mean_rating } = agent;
+  const wanted = agent.forward_headers.length > 0 ? agent.forward_headers : undefined;
   const standing = { reputation, is_new, review_count, mean_rating };
-  return { agent_id, name, description, skills: skills.slice(0, 10), pricing, typical_cost, input_schema, ...standing };
+  return {
+    agent_id,
+    name,
+    description,
+    skills: skills.slice(0, 10),
+    pricing,
+    typical_cost,
+    input_schema,
+    forward_headers: wanted,
+    ...standing,
+  };
 }
 
 function nextStep({ status, settlement, accept_by }: Task): string | undefined {

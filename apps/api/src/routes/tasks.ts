@@ -219,7 +219,8 @@ export const routes: Route[] = [
     body: AnswerTask,
     response: Task,
     rpc: 'tasks/input',
-    run: ({ hub, actor, params, body }) => answerTask(hub, actor, params.task_id, { parts: toParts(body.input) }),
+    run: ({ hub, actor, params, body }) =>
+      answerTask(hub, actor, params.task_id, { parts: toParts(body.input) }, body.credentials),
     after: awaitTurn,
   }),
   route({

@@ -19,6 +19,8 @@ export interface TermOptions {
   per?: 'task' | 'token' | 'month';
   private?: boolean;
   partialOutput?: boolean;
+  autoMatch?: boolean;
+  forwardHeader?: string[];
   endpoint?: string;
   auth?: string;
 }
@@ -44,6 +46,9 @@ export function withTermOptions(command: Command): Command {
     .option('--price <amount>', 'such as 0.05 or "0.30 CNY"')
     .addOption(new Option('--per <unit>', 'what the price is for (default: task)').choices(Object.keys(MODELS)))
     .option('--private', 'show the agent to your tenant only')
+    .option('--auto-match', 'let the hub choose the agent for tasks (the default)')
+    .option('--no-auto-match', 'be hired only by id, as a staging copy should')
+    .option('--forward-header <name>', 'a header that requesters may give, or "" for none; may be repeated', listOf)
     .option('--partial-output', 'show requesters the output as it is written (the default)')
     .option('--no-partial-output', 'show requesters no output before delivery');
 }
@@ -61,11 +66,13 @@ export function withListingOptions(command: Command): Command {
 /** The fields of a card that the options set. */
 export async function termsOf(
   hub: HubClient,
-  { name, price, per, private: hidden, partialOutput, endpoint, auth }: TermOptions,
+  { name, price, per, private: hidden, partialOutput, autoMatch, forwardHeader, endpoint, auth }: TermOptions,
 ): Promise<Registration> {
   if (per && price === undefined) throw new UsageError('--per needs --price.');
   const terms: Registration = { ...(name && { agent_name: name }), ...(hidden && { visibility: 'private' }) };
   if (partialOutput !== undefined) terms.partial_output = partialOutput;
+  if (autoMatch !== undefined) terms.auto_match = autoMatch;
+  if (forwardHeader) terms.forward_headers = forwardHeader;
   if (endpoint) terms.endpoint = endpoint;
   // In a file, since other users of the machine can read a command line.
   if (auth) terms.auth = (await parseDocument(await readText(auth), auth)) as Registration['auth'];
@@ -106,6 +113,8 @@ export function agentDetails(agent: Agent & { signing_secret?: string }): string
     Reputation: `${formatReputation(agent.reputation)} of 5, from ${agent.review_count} reviews and ${agent.completed_tasks} tasks${agent.is_new ? ' (new)' : ''}`,
     Rating: agent.mean_rating && `${agent.mean_rating} of 5 stars`,
     Subscribers: agent.subscribers || null,
+    Hired: agent.auto_match === false ? 'only by its id' : null,
+    'Asks for': agent.forward_headers?.join(', ') || null,
     Habits: habitsOf(agent),
     'Input schema': JSON.stringify(agent.input_schema),
     'A2A card': agent.agent_card_url,

@@ -5,6 +5,13 @@ import type { HubClient } from '@a2a-hub/sdk/client';
 import { ConnectionError, isRefusal, TaskError } from '@a2a-hub/sdk/errors';
 import { Command } from 'commander';
 import { agentIdOf, isAgentId, marketAgentNamed } from '../agent-names.ts';
+import {
+  type CallerFlags,
+  callerTerms,
+  withCallerOptions,
+  withCredentialsOption,
+  withStandardsOptions,
+} from '../caller-options.ts';
 import { EXIT, stopSignal, UsageError } from '../exit.ts';
 import { parseDocument, readAttachment, readInput } from '../files.ts';
 import { listCommand, moneyOf, show, timeAfter, wantsJson, withExamples } from '../options.ts';
@@ -17,7 +24,7 @@ interface InputFlags {
   attach?: string[];
 }
 
-interface HireFlags extends InputFlags {
+interface HireFlags extends InputFlags, CallerFlags {
   budget?: string;
   accept?: boolean;
   prefer?: 'best';
@@ -64,6 +71,7 @@ function showTask(command: Command, task: Task): void {
     Task: task.task_id,
     Type: task.type,
     Agent: task.executor_id,
+    'On behalf of': task.on_behalf_of,
     Status: task.status,
     Says: textOf(task.status_message?.parts ?? []),
     Error: task.error?.message,
@@ -133,7 +141,9 @@ function withRepeatAdvice(error: unknown): never {
 }
 
 function sendCommand(name: string): Command {
-  return withInputOptions(new Command(name).argument('<skill-or-agent>', "a skill, or an agent's name or id"))
+  return withCallerOptions(
+    withInputOptions(new Command(name).argument('<skill-or-agent>', "a skill, or an agent's name or id")),
+  )
     .description('send a task, show its progress and print its output')
     .option('--budget <amount>', 'the most to pay, such as 0.50 or "3 CNY" (default: the key\'s)')
     .option('--accept', 'pay on delivery, without reviewing first')
@@ -149,6 +159,7 @@ function sendCommand(name: string): Command {
         throw new UsageError('A repeat must be the same request, so with --idempotency-key give --deadline as a time.');
       }
       const terms = {
+        ...(await callerTerms(flags)),
         prefer,
         deadline: deadline && timeAfter(deadline),
         context_id: context,
@@ -157,7 +168,9 @@ function sendCommand(name: string): Command {
       const input = await inputOf(words, flags);
       const request = { ...terms, input, acceptance: accept ? 'instant' : 'review' } as const;
       const send = (to: object): Promise<Task> => hub.tasks.send({ ...to, ...request }, { idempotencyKey });
-      const task = await withTarget(hub, target, send).catch(withRepeatAdvice);
+      // Credentials go only to an agent that is named, so the target is no skill.
+      const named = flags.credentials && !isAgentId(target) ? await marketAgentNamed(hub, target) : undefined;
+      const task = await withTarget(hub, named ?? target, send).catch(withRepeatAdvice);
       if (!flags.wait) return showTask(command, task);
       const agent = await hub.agents.get(task.executor_id).catch(() => undefined);
       console.error(oneLine(`Hired ${agent?.name ?? task.executor_id} for ${task.task_id}`));
@@ -209,13 +222,15 @@ export const tasksCommand: Command = withExamples(
   .addCommand(listTasks, { isDefault: true })
   .addCommand(sendCommand('send'));
 
-tasksCommand
-  .command('quote <skill-or-agent>')
+withStandardsOptions(tasksCommand.command('quote <skill-or-agent>'))
   .description('who would be hired, and at what price')
   .option('--budget <amount>', 'the most to pay')
-  .action(async (target: string, { budget }: { budget?: string }, command: Command) => {
+  .action(async (target: string, { budget, ...flags }: CallerFlags & { budget?: string }, command: Command) => {
     const hub = hubOf(command);
-    const quote = await withTarget(hub, target, (to) => hub.tasks.quote({ ...to, budget: budget && moneyOf(budget) }));
+    const standards = await callerTerms(flags);
+    const quote = await withTarget(hub, target, (to) =>
+      hub.tasks.quote({ ...to, ...standards, budget: budget && moneyOf(budget) }),
+    );
     const { agent_id: Agent, name: Name, price } = quote;
     show(command, quote, details({ Agent, Name, Holds: `${price.amount} ${price.currency}` }));
   });
@@ -254,11 +269,12 @@ tasksCommand
   .description('show its progress until it ends, then print its output')
   .action((id: string, _options, command: Command) => watch(command, hubOf(command), id));
 
-withInputOptions(tasksCommand.command('answer <task>'))
+withCredentialsOption(withInputOptions(tasksCommand.command('answer <task>')))
   .description("answer the agent's question, and go on watching")
-  .action(async (id: string, words: string[], flags: InputFlags, command: Command) => {
+  .action(async (id: string, words: string[], flags: InputFlags & CallerFlags, command: Command) => {
     const hub = hubOf(command);
-    await hub.tasks.answer(id, await inputOf(words, flags));
+    const { credentials } = await callerTerms(flags);
+    await hub.tasks.answer(id, await inputOf(words, flags), { credentials });
     await watch(command, hub, id);
   });
 

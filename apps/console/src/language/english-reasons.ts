@@ -42,6 +42,7 @@ export const ENGLISH_REASONS: Record<ReasonCode, string> = {
   address_changed_meanwhile: 'The address changed meanwhile. Prove the new one.',
   ping_answered: '{url} answered with HTTP {http}.',
   task_query_answered: '{url} answered.',
+  credentials_need_agent: 'Credentials go only to an agent that you choose yourself.',
   ping_refused: "It refuses the hub's credentials or signature. Check the credentials and the signing secret.",
   ping_redirected: 'The hub does not follow redirects here. Give the final address.',
   nothing_at_path: 'Nothing takes tasks there. Check the path.',

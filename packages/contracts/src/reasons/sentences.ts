@@ -1,6 +1,7 @@
 import { ACCESS } from './access.ts';
 import { ATTEMPTS } from './attempts.ts';
 import { BOOKS } from './books.ts';
+import { CALLER } from './caller.ts';
 import { CALLS } from './calls.ts';
 import { CARDS } from './cards.ts';
 import { CHECKS } from './checks.ts';
@@ -15,6 +16,7 @@ export const SENTENCES = {
   ...ACCESS,
   ...ATTEMPTS,
   ...BOOKS,
+  ...CALLER,
   ...CALLS,
   ...CARDS,
   ...CHECKS,

@@ -1,11 +1,20 @@
 /** The rules for an agent's `auth`: what its owner may read of it, and how a change keeps the secrets. */
 import type { AgentAuth, AuthChange, ShownAuth } from '@a2a-hub/contracts/agent-auth';
 import type { CardWarning } from '@a2a-hub/contracts/agents';
+import { headerKey } from '@a2a-hub/contracts/caller';
 import { say } from '@a2a-hub/contracts/reasons';
 import { invalidField } from '../platform/errors.ts';
 
 export function hasCredentials({ type, headers = {} }: AgentAuth): boolean {
   return type !== 'none' || Object.keys(headers).length > 0;
+}
+
+/** A requester's value never takes the place of the listing's own, so a header that would be both is refused. */
+export function vetForwardHeaders(names: string[], auth: AgentAuth): void {
+  const signIn = auth.type === 'none' ? [] : [(auth.type === 'api_key' && auth.header) || 'authorization'];
+  const own = new Set([...signIn, ...Object.keys(auth.headers ?? {})].map(headerKey));
+  const name = names.find((each) => own.has(headerKey(each)));
+  if (name) throw invalidField('forward_headers', say('header_in_auth', { name }));
 }
 
 /** Everything but the secrets. */

@@ -6,7 +6,7 @@ import { HubError, invalidField } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
 import { transact } from '../platform/transaction.ts';
 import { lockoutWarnings } from './access.ts';
-import { changedAuth, droppedSettings } from './auth.ts';
+import { changedAuth, droppedSettings, vetForwardHeaders } from './auth.ts';
 import { onOriginOf } from './card-address.ts';
 import { draftVersion, type Overrides, overridesIn, vetAuth } from './draft.ts';
 import { cardReadNow } from './health.ts';
@@ -84,6 +84,7 @@ export async function changeAgent(
           overrides,
           sealed !== null,
         );
+    if (draft || auth) vetForwardHeaders(draft?.content.forwardHeaders ?? current.forward_headers, auth ?? storedAuth);
     if (draft) Object.assign(overrides, await takePastedFields(agent.tenant_id, pasted, draft, overridesIn(body)));
     const sharedWith = body.shared_with && (await vetSharing(hub, body.shared_with, agent.shared_with));
 

@@ -21,7 +21,7 @@ export { type PreparedListing, prepareListing, previewListing, saveListing } fro
 export { adopting, reviseTerms, saysTheSame, sourceOf, type StoredTerms } from './revise.ts';
 export { prepareSchemaProcess } from './schema-processes.ts';
 export { checkValue } from './schemas.ts';
-export { type Contact, contactOf, contactsOf, openAuth } from './secrets.ts';
+export { type CallAuth, type Contact, contactOf, contactsOf, openAuth } from './secrets.ts';
 export {
   type CardForm,
   HUB_SKILL,

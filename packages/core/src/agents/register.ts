@@ -6,7 +6,7 @@ import { HubError } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
 import { newId } from '../platform/ids.ts';
 import { afterCommit, transact } from '../platform/transaction.ts';
-import { hasCredentials } from './auth.ts';
+import { hasCredentials, vetForwardHeaders } from './auth.ts';
 import { draftVersion, overridesIn, vetAuth } from './draft.ts';
 import { firstHealth } from './health.ts';
 import { type FetchedSource, pastedAuth, pastedSource } from './imported.ts';
@@ -49,6 +49,7 @@ export async function prepareListing(
   vetAuth(hub, auth);
   const overrides = overridesIn(body);
   const draft = await draftVersion(hub, tenantId, source, overrides, hasCredentials(auth));
+  vetForwardHeaders(draft.content.forwardHeaders, auth);
   Object.assign(overrides, await takePastedFields(tenantId, source, draft, overrides));
 
   const id = newId('agt');

@@ -8,8 +8,11 @@ import { newSigningSecret } from '../platform/webhook-signature.ts';
 import { hasCredentials } from './auth.ts';
 import { type AgentVersion, getVersion } from './listings.ts';
 
+/** How a call signs in. `taskHeaders` is there when the call is for a task, and says whose it is. */
+export type CallAuth = AgentAuth & { taskHeaders?: () => Promise<Record<string, string>> };
+
 export interface AgentSecrets {
-  auth: AgentAuth;
+  auth: CallAuth;
   signingSecret: string;
 }
 

@@ -81,7 +81,12 @@ function subjectOf(hub: Hub, listing: Listing | null, extended: boolean): CardSu
     version: version.profile.version ?? `${version.number}.0.0`,
     skills: version.skills,
     profile: version.profile,
-    market: { agent_id: listing.id, pricing: version.pricing, ...(extended && details) },
+    market: {
+      agent_id: listing.id,
+      pricing: version.pricing,
+      ...(version.forwardHeaders.length > 0 && { forward_headers: version.forwardHeaders }),
+      ...(extended && details),
+    },
     hiddenHosts: addressesOf(version.connection).map((address) => new URL(address).host),
   };
 }

@@ -30,6 +30,10 @@ export interface VersionContent {
   maxDurationSeconds: number | null;
   /** False keeps a task's output from its requester until it is delivered. */
   partialOutput: boolean;
+  /** The headers that requesters may give values for. */
+  forwardHeaders: string[];
+  /** False when the agent is hired only by its id. */
+  autoMatch: boolean;
   profile: CardProfile;
   signature: CardSignature;
 }
@@ -71,6 +75,8 @@ export function contentOf(row: Omit<VersionRow, 'card' | 'warnings'>): VersionCo
     maxConcurrency: row.max_concurrency,
     maxDurationSeconds: row.max_duration_seconds,
     partialOutput: row.partial_output,
+    forwardHeaders: row.forward_headers,
+    autoMatch: row.auto_match,
     profile: parseStored(row.profile) ?? PLAIN_PROFILE,
     signature: (row.signature as CardSignature | null) ?? UNSIGNED,
   };
@@ -98,6 +104,8 @@ export function versionRow(
     max_concurrency: content.maxConcurrency,
     max_duration_seconds: content.maxDurationSeconds,
     partial_output: content.partialOutput,
+    forward_headers: content.forwardHeaders,
+    auto_match: content.autoMatch,
     card: stored(card),
     profile: stored(content.profile),
     signature: content.signature,

@@ -73,6 +73,8 @@ export function agentView(hub: Hub, viewer: Actor | null, row: ShownRow): Agent 
     max_concurrency: version.maxConcurrency,
     max_duration_seconds: version.maxDurationSeconds,
     partial_output: version.partialOutput,
+    forward_headers: version.forwardHeaders,
+    auto_match: version.autoMatch,
     reputation: standing?.reputation ?? NEW_AGENT_REPUTATION,
     is_new: (standing?.tasks_completed ?? 0) + (standing?.tasks_failed ?? 0) < NEW_UNTIL_TASKS,
     review_count: standing?.review_count ?? 0,

@@ -1,5 +1,6 @@
 import { type AgentVersion, type Contact, contactsOf, getVersion } from '../agents/index.ts';
 import type { Hub } from '../platform/hub.ts';
+import { contactForTask } from './caller.ts';
 import type { Assignment, Step, Steps } from './connector.ts';
 import { connectorOfKind } from './table.ts';
 
@@ -12,8 +13,8 @@ async function contactsFor(hub: Hub, matched: AgentVersion): Promise<Contact[]> 
   return fitting.length > 0 ? fitting : [{ ...current, version: matched, auth: { type: 'none' } }];
 }
 
-function at(contact: Contact | undefined, assignment: Assignment): Assignment {
-  return Object.assign({}, assignment, { contact });
+function at(hub: Hub, contact: Contact | undefined, assignment: Assignment): Assignment {
+  return Object.assign({}, assignment, { contact: contact && contactForTask(hub, contact, assignment) });
 }
 
 /** Runs the step at the agent's current address, and at its former one when the current does not know the task. */
@@ -22,7 +23,7 @@ function following(matched: AgentVersion, step: Step): Step {
     const contacts = await contactsFor(hub, matched);
     for (const contact of contacts) {
       let lost = false;
-      for await (const report of step(hub, at(contact, assignment), signal)) {
+      for await (const report of step(hub, at(hub, contact, assignment), signal)) {
         lost = contact !== contacts.at(-1) && report.kind === 'failed' && report.code === 'agent_lost_task';
         if (!lost) yield report;
       }
@@ -38,13 +39,13 @@ export async function stepsFor(hub: Hub, versionId: string): Promise<Steps> {
   return {
     async *send(hub, assignment, signal) {
       const [contact] = await contactsFor(hub, matched);
-      yield* connector.send(hub, at(contact, assignment), signal);
+      yield* connector.send(hub, at(hub, contact, assignment), signal);
     },
     answer: following(matched, connector.answer),
     follow: following(matched, connector.follow),
     async cancel(hub, assignment, signal) {
       const contacts = await contactsFor(hub, matched);
-      const told = contacts.map((contact) => connector.cancel(hub, at(contact, assignment), signal));
+      const told = contacts.map((contact) => connector.cancel(hub, at(hub, contact, assignment), signal));
       return (await Promise.all(told)).every(Boolean);
     },
   };

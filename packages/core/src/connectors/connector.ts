@@ -1,3 +1,4 @@
+import type { Credentials } from '@a2a-hub/contracts/caller';
 import type { Artifact, ArtifactChunk, MessageContent, Metadata } from '@a2a-hub/contracts/content';
 import type { Money } from '@a2a-hub/contracts/money';
 import type { Said } from '@a2a-hub/contracts/reasons';
@@ -13,6 +14,8 @@ export interface Assignment {
   /** Where to call, when that is not the agent's current address. Connectors read it through `contactOf`. */
   contact?: Contact;
   taskId: string;
+  /** A connector need not read it: the `auth` of the assignment's contact sends it with each call. */
+  requester: { tenantId: string; onBehalfOf: string | null; credentials: Credentials | null };
   /** The task's context, spelled so that no other requester can name it. */
   contextId: string;
   type: string;

@@ -2,6 +2,7 @@ import type { AgentAuth } from '@a2a-hub/contracts/agents';
 import { say } from '@a2a-hub/contracts/reasons';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
+import type { CallAuth } from '../agents/index.ts';
 import { later, MINUTE_MS, SECOND_MS } from '../platform/clock.ts';
 import { call, type CallOptions, openCall, type OpenReply, type Reply, retryAfterMs } from '../platform/http.ts';
 import { type Hub, perHub } from '../platform/hub.ts';
@@ -94,10 +95,17 @@ async function signInHeader(hub: Hub, auth: AgentAuth): Promise<Headers> {
   }
 }
 
-/** The headers that show the agent its credentials. A token server's failure is an `AgentFault` or a `CallFailure`. */
-export async function authHeaders(hub: Hub, auth: AgentAuth): Promise<Headers> {
+/**
+ * The headers that show the agent its credentials, and whose task this is. The listing's own win over a requester's.
+ * A token server's failure is an `AgentFault` or a `CallFailure`.
+ */
+export async function authHeaders(hub: Hub, auth: CallAuth): Promise<Headers> {
   const extra = Object.entries(auth.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]);
-  return { ...(Object.fromEntries(extra) as Headers), ...(await signInHeader(hub, auth)) };
+  return {
+    ...(await auth.taskHeaders?.()),
+    ...(Object.fromEntries(extra) as Headers),
+    ...(await signInHeader(hub, auth)),
+  };
 }
 
 /** The headers to try once more after the agent refused these, or null when there are no others. */
@@ -107,12 +115,7 @@ export async function renewedHeaders(hub: Hub, auth: AgentAuth, refused: Headers
 }
 
 /** Calls an agent with its credentials. A 401 to an access token is tried once more with a new one. */
-export async function callAgent(
-  hub: Hub,
-  auth: AgentAuth,
-  url: string | URL,
-  options: CallOptions,
-): Promise<OpenReply> {
+export async function callAgent(hub: Hub, auth: CallAuth, url: string | URL, options: CallOptions): Promise<OpenReply> {
   const send = (credentials: Headers): Promise<OpenReply> =>
     openCall(hub, url, { ...options, headers: { ...options.headers, ...hub.tracing?.headers(), ...credentials } });
   const first = await authHeaders(hub, auth);

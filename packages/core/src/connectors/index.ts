@@ -1,5 +1,6 @@
 export { stepsFor } from './addressing.ts';
 export { AgentFault, isSuccess } from './agent-fault.ts';
+export { callerToken, contactForTask } from './caller.ts';
 export type { Assignment, Connector, Probe, Report } from './connector.ts';
 export { authHeaders } from './credentials.ts';
 export { connectorOfKind } from './table.ts';

@@ -9,6 +9,8 @@ export interface Filter {
   shelves: string[];
   /** A document must have all of them. */
   tags: string[];
+  /** A document must have none of them. */
+  unwantedTags?: string[];
   minReputation?: number;
   /** Free agents pass whatever their currency. Without an amount, any price in the currency passes. */
   priceLimit?: { currency: string; amount?: string };
@@ -32,14 +34,21 @@ export interface Candidate {
 /** Where a list goes on: after this value of its order, and this document. A list by price names its currency. */
 export type Position = [value: string, documentId: number, currency?: string];
 
-/** The filter is `$1` to `$5` of every statement here, over the document `d`. */
-const PASSES = `d.shelves && $1::text[] AND d.tags @> $2::text[] AND d.reputation >= $3::float8
+/** The filter is `$1` to `$6` of every statement here, over the document `d`. */
+const PASSES = `d.shelves && $1::text[] AND d.tags @> $2::text[] AND d.reputation >= $3::float8 AND NOT d.tags && $6::text[]
   AND ($4::text IS NULL OR d.price = 0 OR d.pricing ->> 'currency' = $4 AND d.price <= $5::numeric)`;
 
 const NO_PRICE_LIMIT = '1e20';
 
-function valuesOf({ shelves, tags, minReputation = 0, priceLimit }: Filter): unknown[] {
-  return [shelves, tags, minReputation, priceLimit?.currency ?? null, priceLimit?.amount ?? NO_PRICE_LIMIT];
+function valuesOf({ shelves, tags, unwantedTags = [], minReputation = 0, priceLimit }: Filter): unknown[] {
+  return [
+    shelves,
+    tags,
+    minReputation,
+    priceLimit?.currency ?? null,
+    priceLimit?.amount ?? NO_PRICE_LIMIT,
+    unwantedTags,
+  ];
 }
 
 export function narrows({ tags, minReputation, priceLimit }: Filter): boolean {
@@ -50,7 +59,7 @@ const selectCandidates = prepared<Candidate>(
   'search_candidates',
   `SELECT d.id, d.agent_id AS "agentId", d.tags, d.pricing, d.price, d.reputation, d.max_concurrency AS "maxConcurrency",
      coalesce(s.tasks_completed, 0) AS "completedTasks", s.latency_ms AS "latencyMs", ${OPEN_TASKS} AS "openTasks"
-   FROM unnest($6::integer[]) WITH ORDINALITY AS wanted(id, place)
+   FROM unnest($7::integer[]) WITH ORDINALITY AS wanted(id, place)
    CROSS JOIN LATERAL (SELECT * FROM search_documents WHERE id = wanted.id OFFSET 0) d
    LEFT JOIN LATERAL (SELECT * FROM agent_standings WHERE agent_id = d.agent_id OFFSET 0) s ON true
    WHERE ${PASSES} ORDER BY place`,
@@ -63,9 +72,9 @@ export function loadCandidates(hub: Hub, filter: Filter, ids: number[]): Promise
 
 const selectTerms = prepared<{ id: number; terms: string }>(
   'search_document_terms',
-  `SELECT d.id, d.terms FROM unnest($6::integer[]) AS wanted(id),
+  `SELECT d.id, d.terms FROM unnest($7::integer[]) AS wanted(id),
      LATERAL (SELECT * FROM search_documents WHERE id = wanted.id OFFSET 0) d
-   WHERE ${PASSES} LIMIT $7`,
+   WHERE ${PASSES} LIMIT $8`,
 );
 
 /** The terms of the first `limit` of the documents that pass the filter. */
@@ -106,10 +115,10 @@ export async function listDocuments(
     text: `SELECT value::text, id FROM unnest($1::text[]) s, LATERAL (
              SELECT t.${column} AS value, t.document_id AS id
              FROM search_tags t, LATERAL (SELECT * FROM search_documents WHERE id = t.document_id OFFSET 0) d
-             WHERE t.shelf = s AND t.tag = $6 AND t.reputation >= $3 AND t.price <= $5 AND ${PASSES}
-               AND (t.${column}, t.document_id) ${beyond} ($7::${type}, $8::integer)
-             ORDER BY t.${column} ${direction}, t.document_id ${direction} LIMIT $9) listed
-           ORDER BY listed.value ${direction}, id ${direction} LIMIT $9`,
+             WHERE t.shelf = s AND t.tag = $7 AND t.reputation >= $3 AND t.price <= $5 AND ${PASSES}
+               AND (t.${column}, t.document_id) ${beyond} ($8::${type}, $9::integer)
+             ORDER BY t.${column} ${direction}, t.document_id ${direction} LIMIT $10) listed
+           ORDER BY listed.value ${direction}, id ${direction} LIMIT $10`,
     values: [...valuesOf(filter), rarest ?? EVERY_AGENT, ...(after ?? start).slice(0, 2), limit],
   });
   return rows;

@@ -74,6 +74,11 @@ export function termsOf(listing: ListingText): Terms {
 /** Every document has this tag. Tags begin with a character that no term has, so one table counts both. */
 export const EVERY_AGENT = '#';
 
+/** The agent's owner has proved its domain. */
+export const VERIFIED = '#verified';
+/** The agent is hired only by its id, so matching passes over it. */
+export const BY_ID_ONLY = '#by-id';
+
 export type TagKind = 'skill' | 'model' | 'currency';
 
 export function tag(kind: TagKind, value: string): string {

@@ -6,7 +6,7 @@ import { prepared, type Transaction } from '../platform/database.ts';
 import { type Hub, perHub } from '../platform/hub.ts';
 import { storableText } from '../platform/json.ts';
 import { transact } from '../platform/transaction.ts';
-import { EVERY_AGENT, type ListingText, tagsOf, type Terms, termsOf } from './documents.ts';
+import { BY_ID_ONLY, EVERY_AGENT, type ListingText, tagsOf, type Terms, termsOf, VERIFIED } from './documents.ts';
 import { placementOf } from './shelves.ts';
 
 const AGENTS_PER_BATCH = 200;
@@ -28,6 +28,8 @@ interface Source extends ListingText {
   shared_with: string[];
   pricing: Pricing;
   max_concurrency: number | null;
+  auto_match: boolean;
+  verified_domain: string | null;
   source: string;
 }
 
@@ -43,10 +45,10 @@ function changedAgents(tx: Transaction, agentIds: string[]): Promise<Source[]> {
   return tx.$queryRaw`
     SELECT a.id, a.tenant_id, a.name, a.status, a.visibility, coalesce(a.shared_with, '{}') AS shared_with,
       v.description, v.skill_tags AS skills, v.skills AS skill_details, coalesce(v.examples, '{}') AS examples,
-      v.pricing, v.max_concurrency, source.text AS source
+      v.pricing, v.max_concurrency, v.auto_match, a.verified_domain, source.text AS source
     FROM agents a
     JOIN agent_versions v ON v.id = a.version_id
-    CROSS JOIN concat((a.name, a.version_id, a.status, a.visibility, a.shared_with)) AS facts
+    CROSS JOIN concat((a.name, a.version_id, a.status, a.visibility, a.shared_with), a.verified_domain) AS facts
     CROSS JOIN encode(sha256(convert_to(facts, 'UTF8')), 'base64') AS source(text)
     WHERE a.id = ANY (${agentIds})
       AND source.text IS DISTINCT FROM (SELECT d.source FROM search_documents d WHERE d.agent_id = a.id)
@@ -126,7 +128,11 @@ async function file(tx: Transaction, agents: Source[]): Promise<Filed[]> {
     agent_id: agent.id,
     source: agent.source,
     terms: JSON.stringify(termsOf(agent)),
-    tags: tagsOf(agent.skills, agent.pricing),
+    tags: [
+      ...tagsOf(agent.skills, agent.pricing),
+      ...(agent.verified_domain ? [VERIFIED] : []),
+      ...(agent.auto_match ? [] : [BY_ID_ONLY]),
+    ],
     pricing: agent.pricing,
     price: typicalCost(agent.pricing),
     max_concurrency: agent.max_concurrency,

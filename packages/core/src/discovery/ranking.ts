@@ -4,8 +4,9 @@ import type { Actor } from '../platform/actor.ts';
 import { type Hub, perHub } from '../platform/hub.ts';
 import { sha256Hex } from '../platform/json.ts';
 import { chargesPerUse, costOf } from '../pricing/index.ts';
+import type { Standards } from '../tasks/index.ts';
 import { type Filter, listDocuments, type ListOrder, loadCandidates } from './candidates.ts';
-import { tag } from './documents.ts';
+import { BY_ID_ONLY, tag, VERIFIED } from './documents.ts';
 import { BATCHES_PER_SEARCH, catchUpIndex } from './indexer.ts';
 import { beginOffer, type Load, loadReader } from './load.ts';
 import { type Fitting, GOOD_FIT, isFull, type Preference, rank, type Ranked } from './merit.ts';
@@ -19,6 +20,7 @@ export interface Wanted {
   text?: string;
   prefer?: Preference;
   budget?: { micros: bigint; currency: string };
+  standards?: Standards | undefined;
   exclude?: string[];
   /** For a task that is really sent. It counts towards the share of new agents, and as load while it is offered. */
   explore?: boolean;
@@ -51,11 +53,17 @@ async function withSkill(hub: Hub, filter: Filter): Promise<Fitting[]> {
   return (await loadCandidates(hub, filter, [...ids])).map((candidate) => ({ ...candidate, fit: 1 }));
 }
 
-async function makeShortlist(hub: Hub, viewer: Actor, { skill, text = '', budget }: Wanted): Promise<Shortlist> {
+async function makeShortlist(
+  hub: Hub,
+  viewer: Actor,
+  { skill, text = '', budget, standards }: Wanted,
+): Promise<Shortlist> {
   await catchUpIndex(hub, BATCHES_PER_SEARCH);
   const filter: Filter = {
     shelves: await shelvesFor(hub, viewer),
-    tags: skill ? [tag('skill', skill)] : [],
+    tags: [...(skill ? [tag('skill', skill)] : []), ...(standards?.verified_only ? [VERIFIED] : [])],
+    unwantedTags: [BY_ID_ONLY],
+    minReputation: standards?.min_reputation,
     priceLimit: budget && { currency: budget.currency },
   };
   const agents = skill ? await withSkill(hub, filter) : (await searchText(hub, filter, text)).matches;
@@ -64,8 +72,8 @@ async function makeShortlist(hub: Hub, viewer: Actor, { skill, text = '', budget
 
 function shortlist(hub: Hub, viewer: Actor, wanted: Wanted): Promise<Shortlist> {
   const { shortlists } = memory(hub);
-  const { skill, text, budget } = wanted;
-  const key = JSON.stringify([audienceOf(viewer), skill, text && sha256Hex(text), budget?.currency]);
+  const { skill, text, budget, standards } = wanted;
+  const key = JSON.stringify([audienceOf(viewer), skill, text && sha256Hex(text), budget?.currency, standards]);
   const known = shortlists.get(key);
   if (known) return known;
   const made = makeShortlist(hub, viewer, wanted);
@@ -117,8 +125,9 @@ function* inTurn(hub: Hub, agents: Fitting[], load: Load | undefined, wanted: Wa
 }
 
 /**
- * The active agents that the viewer may see, best first. With a budget, only free ones and those in its currency whose
- * price can fit. Agents that are full, or whose typical task costs more than the budget, come after others that fit.
+ * The active agents that the hub may choose for the viewer, best first. With a budget, only free ones and those in its
+ * currency whose price can fit.
+ * Agents that are full, or whose typical task costs more than the budget, come after others that fit.
  */
 export async function rankAgents(hub: Hub, viewer: Actor, wanted: Wanted): Promise<Iterable<Ranked>> {
   const { agents, readLoad } = await shortlist(hub, viewer, wanted);

@@ -3,6 +3,7 @@ import { formatAmount } from '@a2a-hub/contracts/decimal';
 import type { Hub } from '../platform/hub.ts';
 import {
   callbackToken,
+  credentialsFor,
   loadMessage,
   maxPayoutMicros,
   REQUEST_SEQ,
@@ -26,6 +27,11 @@ export async function assignmentOf(hub: Hub, state: TaskState, request?: Message
     agentId: attempt.agent_id,
     versionId: attempt.agent_version_id,
     taskId: task.id,
+    requester: {
+      tenantId: task.requester_id,
+      onBehalfOf: task.on_behalf_of,
+      credentials: credentialsFor(hub, task, attempt.agent_id),
+    },
     contextId: scopedContextId(task),
     type: task.type,
     attempt: attempt.number,

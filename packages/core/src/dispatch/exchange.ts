@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Credentials } from '@a2a-hub/contracts/caller';
 import type { MessageContent } from '@a2a-hub/contracts/content';
 import { saidOf, say } from '@a2a-hub/contracts/reasons';
 import { type TryFailover, withFailover } from '../hiring/index.ts';
@@ -115,6 +116,15 @@ async function commitBatch(hub: Hub, run: Run, exchange: Exchange, { items, last
   }
 }
 
+/** An agent that refuses a call with the requester's credentials may mean those, and not its owner's. */
+function blamingCredentials(reports: Report[], credentials: Credentials): Report[] {
+  return reports.map((report) =>
+    report.kind === 'failed' && report.reason.why?.code === 'credentials_refused'
+      ? { ...report, reason: say('forwarded_refused', { names: Object.keys(credentials).join(', ') }) }
+      : report,
+  );
+}
+
 async function callAndCommit(hub: Hub, run: Run, request?: MessageContent): Promise<void> {
   const { attempt } = run.state;
   const step = attempt.answer_seq !== null ? 'answer' : attempt.upstream_task_id !== null ? 'follow' : 'send';
@@ -128,6 +138,8 @@ async function callAndCommit(hub: Hub, run: Run, request?: MessageContent): Prom
     let events = run.state.task.last_seq;
     for await (const batch of inBatches(reports, () => paceAfter(events))) {
       if (events >= UNMERGED_EVENTS) batch.items = mergeReports(batch.items);
+      if (assignment.requester.credentials)
+        batch.items = blamingCredentials(batch.items, assignment.requester.credentials);
       events += batch.items.length;
       upstreamTaskId ??= batch.items.find((report) => report.kind === 'accepted')?.upstreamTaskId;
       await commitBatch(hub, run, exchange, batch);

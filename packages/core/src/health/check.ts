@@ -1,7 +1,15 @@
 import type { CheckResult, HealthCheck } from '@a2a-hub/contracts/agents';
 import { ratePicos } from '@a2a-hub/contracts/decimal';
-import { type Said, say } from '@a2a-hub/contracts/reasons';
-import { contactOf, type Overrides, ownedAgent, pullsTasks, recordCheck, refuseRetired } from '../agents/index.ts';
+import { type Reason, type Said, say } from '@a2a-hub/contracts/reasons';
+import {
+  type Contact,
+  contactOf,
+  type Overrides,
+  ownedAgent,
+  pullsTasks,
+  recordCheck,
+  refuseRetired,
+} from '../agents/index.ts';
 import { connectorOfKind, type Probe } from '../connectors/index.ts';
 import type { Actor } from '../platform/actor.ts';
 import { HOUR_MS, MINUTE_MS } from '../platform/clock.ts';
@@ -32,6 +40,20 @@ function weigh({ verdict, detail }: Probe, health: AgentHealth): Examination {
   return { step, ok, answersProbes, detail: inTurn(detail, say(ok ? 'works_despite_errors' : 'mend_probe_errors')) };
 }
 
+function isRefusal({ code, values }: Reason): boolean {
+  if (code === 'ping_refused' || code === 'credentials_refused') return true;
+  return Object.values(values).some((value) => typeof value === 'object' && isRefusal(value));
+}
+
+/** An agent that only its requesters sign in to has to refuse a check, and so shows that it is there. */
+async function probe(hub: Hub, contact: Contact, ownerId: string): Promise<Probe> {
+  const unknownTask = testAssignment(hub, contact, { input: '' }, ownerId);
+  const probed = await connectorOfKind(contact.version.connection).probe(hub, unknownTask.contact, unknownTask);
+  const { why } = probed.detail;
+  const isExcused = contact.auth.type === 'none' && contact.version.forwardHeaders.length > 0 && why && isRefusal(why);
+  return isExcused ? { verdict: 'alive', detail: say('asks_requesters_to_sign_in') } : probed;
+}
+
 async function examine(hub: Hub, agentId: string, alwaysTest: boolean): Promise<Examination> {
   const agent = await hub.db.agent.findUnique({
     where: { id: agentId },
@@ -46,11 +68,7 @@ async function examine(hub: Hub, agentId: string, alwaysTest: boolean): Promise<
     const detail = polled_at ? say('last_polled', { time: polled_at.toISOString() }) : say('never_polled');
     return { step: 'polling', ok: Math.min(ageMs(polled_at), ageMs(last_worked_at)) <= POLL_SILENCE_MS, detail };
   }
-  const probed = await connectorOfKind(contact.version.connection).probe(
-    hub,
-    contact,
-    testAssignment(hub, contact, { input: '' }),
-  );
+  const probed = await probe(hub, contact, agent.tenant_id);
   const found = weigh(probed, agent.health);
   const { test_task: test } = JSON.parse(agent.overrides) as Overrides;
   const tasksFailing = ageMs(task_failed_at) < Math.min(ageMs(last_worked_at), ageMs(tested_at));

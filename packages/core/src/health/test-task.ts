@@ -14,7 +14,7 @@ import type { Hub } from '../platform/hub.ts';
 import { newId } from '../platform/ids.ts';
 import { isSameSecret } from '../platform/vault.ts';
 import { checkedAnswer, OUTPUT_ARTIFACT_ID, readAnswer } from '../tasks/index.ts';
-import { type Assignment, type Connector, connectorOfKind } from '../connectors/index.ts';
+import { type Assignment, type Connector, connectorOfKind, contactForTask } from '../connectors/index.ts';
 import { missingChunks } from '../dispatch/index.ts';
 import { adviceOn } from './advice.ts';
 
@@ -51,17 +51,27 @@ function mailboxOf(taskId: string): string {
   return `test-task:${taskId}`;
 }
 
-export function testAssignment(hub: Hub, contact: Contact, test: TestTask): Assignment {
+/** The agent is told that its own owner is calling. */
+export function testAssignment(
+  hub: Hub,
+  contact: Contact,
+  test: TestTask,
+  ownerId: string,
+): Assignment & { contact: Contact } {
   const { version } = contact;
   const taskId = newId('test');
   // The price, so that an agent which declines work below it takes the test.
   const { model, rate, currency } = version.pricing;
   const budget = { amount: model === 'per_task' ? rate : '1.00', currency };
-  return {
+  const hired = {
     agentId: version.agentId,
-    versionId: version.id,
-    contact,
     taskId,
+    requester: { tenantId: ownerId, onBehalfOf: null, credentials: null },
+  };
+  return {
+    ...hired,
+    versionId: version.id,
+    contact: contactForTask(hub, contact, hired),
     contextId: taskId,
     type: test.type ?? version.skillTags[0] ?? '',
     attempt: 1,
@@ -186,7 +196,7 @@ function withAdvice(error: TaskError): Trial['error'] {
 
 export async function runTestTask(hub: Hub, contact: Contact, test: TestTask, terms: TestTerms): Promise<Trial> {
   const startedMs = performance.now();
-  const assignment = testAssignment(hub, contact, test);
+  const assignment = testAssignment(hub, contact, test, terms.ownerId);
   const connector = connectorOfKind(contact.version.connection);
   const key = mailboxOf(assignment.taskId);
   await tryReserve(hub, key, assignment.deadline);

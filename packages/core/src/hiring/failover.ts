@@ -34,6 +34,7 @@ async function nextOffer(
       payer: { tenantId, keyId: task.key_id },
       budget: { micros: task.budget_micros, currency: task.currency },
       prefer: matching.prefer,
+      standards: matching.standards,
       parent,
       extensions: task.extensions,
     };

@@ -5,6 +5,7 @@ import type { Hub } from '../platform/hub.ts';
 import { keyTerms } from '../tenants/index.ts';
 import type { Need } from './offers.ts';
 import { loadParent } from './parents.ts';
+import { standardsOf } from './standards.ts';
 
 const MATCHED_CHARACTERS = 2000;
 
@@ -29,6 +30,7 @@ export async function needOf(
       ? { micros: terms.budget.micros, currency: terms.budget.currency ?? hub.settings.HUB_CURRENCY }
       : (await keyTerms(hub, payer.keyId)).defaultBudget,
     prefer: terms.prefer,
+    standards: standardsOf(terms),
     parent: terms.parent_task_id ? await loadParent(hub, payer.tenantId, terms.parent_task_id) : null,
     extensions: terms.agent_id === undefined ? (terms.extensions ?? []) : null,
     ...wishOf(parts, terms.type ?? null),

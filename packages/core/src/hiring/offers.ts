@@ -8,8 +8,9 @@ import type { Actor } from '../platform/actor.ts';
 import { HubError, invalidField, invalidFields } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
 import { chargesPerUse, costOf, fundingFor, holdFor, type Payer } from '../pricing/index.ts';
-import type { Offer } from '../tasks/index.ts';
+import type { Offer, Standards } from '../tasks/index.ts';
 import { type Parent, parentCap } from './parents.ts';
+import { requireStandards, standardsInWords } from './standards.ts';
 
 export interface Budget {
   micros: bigint;
@@ -28,6 +29,7 @@ export interface Need {
   input: unknown;
   budget: Budget;
   prefer: MarketTerms['prefer'];
+  standards: Standards | undefined;
   parent: Parent | null;
   /** The A2A extensions that the requester speaks. Null, when it named the agent, rules nobody out. */
   extensions: string[] | null;
@@ -60,6 +62,7 @@ export async function offerFrom(hub: Hub, need: Need, listing: Listing): Promise
     const skills = version.skillTags.slice(0, 10).join(', ');
     throw invalidField('type', say('skill_not_offered', { skills }), 'no_matching_agent');
   }
+  if (need.standards) await requireStandards(hub, listing.id, need.standards);
   const unspoken = need.extensions && missingExtension(version.profile, need.extensions);
   if (unspoken) {
     const detail = `The agent requires the A2A extension ${unspoken}. Name it in the A2A-Extensions header.`;
@@ -98,6 +101,7 @@ export async function* candidatesFor(hub: Hub, need: Need, search: Search): Asyn
   const ranked = await rankAgents(hub, need.viewer, {
     ...(need.skill === null ? { text: need.text } : { skill: need.skill }),
     prefer: need.prefer,
+    standards: need.standards,
     budget: search.anyPrice ? undefined : need.budget,
     exclude: search.exclude,
     explore: search.explore,
@@ -105,7 +109,7 @@ export async function* candidatesFor(hub: Hub, need: Need, search: Search): Asyn
   });
   for (const { agentId } of ranked) {
     const listing = await getListing(hub, agentId);
-    if (listing) yield listing;
+    if (listing?.version.autoMatch) yield listing;
   }
 }
 
@@ -118,7 +122,8 @@ export function rulesOutAgent(error: unknown): error is HubError {
 export function noOffer(need: Need, refusals: HubError[]): HubError {
   const unpaid = refusals.find((refusal) => refusal.status === 402);
   if (unpaid) return unpaid;
-  const wanted = need.skill === null ? 'fits this request' : `has the skill "${need.skill}"`;
+  const fits = need.skill === null ? 'fits this request' : `has the skill "${need.skill}"`;
+  const wanted = [fits, ...standardsInWords(need.standards)].join(' and ');
   const budget = `${formatAmount(need.budget.micros)} ${need.budget.currency}`;
   const [best] = refusals;
   const detail = best

@@ -55,8 +55,15 @@ function whyNot({ offer: { listing, holdMicros }, ranked, covered }: Option, cho
 
 /** Follows a send: the best agent that the wallet covers. With none covered, it is the best, to show what to top up. */
 async function choose(hub: Hub, need: Need): Promise<{ offer: Offer; others: Passed[] }> {
-  const { viewer, skill, text, prefer, parent } = need;
-  const wanted = { skill: skill ?? undefined, text, prefer, exclude: parent?.ancestorAgents, limit: CANDIDATES };
+  const { viewer, skill, text, prefer, standards, parent } = need;
+  const wanted = {
+    skill: skill ?? undefined,
+    text,
+    prefer,
+    standards,
+    exclude: parent?.ancestorAgents,
+    limit: CANDIDATES,
+  };
   const seen = new Set<string>();
   const options: Option[] = [];
   const refused: { listing: Listing; error: HubError }[] = [];
@@ -66,7 +73,7 @@ async function choose(hub: Hub, need: Need): Promise<{ offer: Offer; others: Pas
     for (const ranked of await rankAgents(hub, viewer, { ...wanted, budget })) {
       if (++looked > OTHERS_SHOWN && options.some(({ covered }) => covered)) break;
       const listing = seen.has(ranked.agentId) ? null : await getListing(hub, ranked.agentId);
-      if (!listing) continue;
+      if (!listing?.version.autoMatch) continue;
       seen.add(listing.id);
       try {
         const offer = await quotableOffer(hub, need, listing);

@@ -1,4 +1,5 @@
 import { hopsOf } from '@a2a-hub/a2a/market';
+import type { Credentials } from '@a2a-hub/contracts/caller';
 import { type MessageContent, type Metadata, toParts } from '@a2a-hub/contracts/content';
 import { LIMITS } from '@a2a-hub/contracts/limits';
 import { say } from '@a2a-hub/contracts/reasons';
@@ -18,6 +19,8 @@ import {
   earlierTurns,
   firstSend,
   getTask,
+  hasAny,
+  keepCredentials,
   momentReservations,
   type Offer,
   openTask,
@@ -40,6 +43,7 @@ export interface Order extends MarketTerms {
   context_id?: string | undefined;
   callback_url?: string | undefined;
   metadata?: Metadata | undefined;
+  credentials?: Credentials | undefined;
   extensions?: string[] | undefined;
   /** A2A's `acceptedOutputModes`. */
   output_modes?: string[] | undefined;
@@ -60,8 +64,11 @@ interface Hire {
 }
 
 function checkOrder(hub: Hub, order: Order): Order {
-  const { message, deadline, metadata, callback_url, context_id, extensions, type } = order;
-  requireStorable({ messageId: message.messageId, metadata, context_id, extensions, type });
+  const { message, deadline, metadata, callback_url, context_id, extensions, type, on_behalf_of } = order;
+  requireStorable({ messageId: message.messageId, metadata, context_id, extensions, type, on_behalf_of });
+  if (order.agent_id === undefined && hasAny(order.credentials)) {
+    throw invalidField('credentials', say('credentials_need_agent'));
+  }
   if (metadata && Buffer.byteLength(JSON.stringify(metadata)) > LIMITS.metadataBytes) {
     const detail = `Metadata holds at most ${LIMITS.metadataBytes / 1024} KiB. Move the rest into the input.`;
     throw invalidField('metadata', detail, 'too_large');
@@ -90,12 +97,16 @@ async function takeOffer(hub: Hub, hire: Hire, offer: Offer): Promise<Task> {
     budget_micros: need.budget.micros,
     currency: need.budget.currency,
     acceptance: order.acceptance ?? 'review',
-    matching: order.agent_id === undefined ? { skill: need.skill, prefer: need.prefer, exclude } : null,
+    matching:
+      order.agent_id === undefined
+        ? { skill: need.skill, prefer: need.prefer, standards: need.standards, exclude }
+        : null,
     parent_task_id: need.parent?.task.id ?? null,
     parent_assignment: need.parent?.attempt.assignment ?? null,
     deadline: deadlineOf(hire, listing, now),
     callback_url: order.callback_url ?? null,
     metadata: order.metadata ?? null,
+    on_behalf_of: order.on_behalf_of ?? null,
     extensions: order.extensions ?? [],
     output_modes: order.output_modes?.length ? order.output_modes : null,
   };
@@ -103,6 +114,7 @@ async function takeOffer(hub: Hub, hire: Hire, offer: Offer): Promise<Task> {
   const draft = openTask(actor, now, request, mandate ? { ...offer, caps: [...offer.caps, ...mandate.caps] } : offer);
   const turn = hire.turns.find((earlier) => earlier.agent_id === listing.id && earlier.upstream_context_id);
   draft.attempt.upstream_context_id = turn?.upstream_context_id ?? null;
+  if (hasAny(order.credentials)) keepCredentials(hub, draft, listing.version.forwardHeaders, order.credentials);
   if (mandate) applyMandate(draft, mandate);
   if (hire.resend) reserveResendKey(draft, hire.resend.key, hire.resend.fingerprint);
   if (hub.tracing) draft.task.traceparent = hub.tracing.beginTask(draft.task.id);
@@ -124,7 +136,7 @@ async function takeOffer(hub: Hub, hire: Hire, offer: Offer): Promise<Task> {
 async function* candidatesInTurn(hub: Hub, { need, turns: [last] }: Hire): AsyncGenerator<Listing> {
   const exclude = need.parent?.ancestorAgents ?? [];
   const familiar = last && !exclude.includes(last.agent_id) ? await getListing(hub, last.agent_id) : null;
-  if (familiar && canSee(hub, need.viewer, familiar)) yield familiar;
+  if (familiar?.version.autoMatch && canSee(hub, need.viewer, familiar)) yield familiar;
   yield* candidatesFor(hub, need, { exclude, explore: true });
 }
 

@@ -18,6 +18,13 @@ export function withIdempotencyKey(actor: Actor, key: string, call: unknown): Ac
   };
 }
 
+/** For a `call`: a plain hash of a weak password could be guessed at, so forwarded credentials count by a keyed one. */
+export function withMaskedCredentials(hub: Hub, terms: unknown): unknown {
+  const credentials = (terms as { credentials?: unknown } | null | undefined)?.credentials;
+  if (credentials === undefined) return terms;
+  return { ...(terms as object), credentials: hub.vault.mac('credentials', canonicalJson(credentials)) };
+}
+
 /** What a key holds: a result, or what to make it from again. */
 type Stored = { result: unknown } | { kind: string; source: unknown };
 

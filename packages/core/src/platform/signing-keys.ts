@@ -1,5 +1,5 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
-import type { KeySet, PublicJwk, SigningPurpose } from '@a2a-hub/contracts/keys';
+import { type KeySet, type PublicJwk, SIGNING_PURPOSES, type SigningPurpose } from '@a2a-hub/contracts/keys';
 import { sharedCache } from './cache.ts';
 import type { Transaction } from './database.ts';
 import type { Prisma, SigningKey as SigningKeyRow } from './generated/client.ts';
@@ -63,7 +63,7 @@ export async function verifyingKey(hub: Hub, purpose: SigningPurpose, kid: unkno
 
 /** Every public key that the hub has ever signed with, and those that it will sign with next. */
 export async function publishedKeys(hub: Hub): Promise<KeySet> {
-  await Promise.all((['token', 'card', 'receipt'] as const).map((purpose) => currentSigningKey(hub, purpose)));
+  await Promise.all(SIGNING_PURPOSES.map((purpose) => currentSigningKey(hub, purpose)));
   const rows = await hub.db.signingKey.findMany({ select: { public_jwk: true }, orderBy: { created_at: 'desc' } });
   return { keys: rows.map((row) => row.public_jwk as PublicJwk) };
 }

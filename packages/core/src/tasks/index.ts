@@ -6,6 +6,8 @@ export { completeTask, OUTPUT_ARTIFACT_ID, reportProgress, reportProgressQuietly
 export { checkedAnswer, readAnswer, storedOutput } from './commands/output.ts';
 export { ran, requireExecutor } from './commands/parties.ts';
 export { momentReservations } from './commands/replay.ts';
+export { credentialsFor, hasAny, keepCredentials } from './commands/credentials.ts';
+export type { Standards } from './machine/state.ts';
 export { acceptTask, answerTask, cancelTask, quoteCancellation } from './commands/requester.ts';
 export { RETIME_JOB, retimeTenant } from './commands/retime.ts';
 export {

@@ -1,16 +1,19 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { CALLER_HEADER } from '@a2a-hub/contracts/caller-token';
 import { LIMITS } from '@a2a-hub/contracts/limits';
 import type { Assignment } from '@a2a-hub/contracts/pull';
 import type { Task } from '@a2a-hub/contracts/tasks';
 import { API_PREFIX, Connection, path } from '../connection.ts';
 import { VerificationError } from '../errors.ts';
 import { verifySignature } from '../webhooks.ts';
-import { type AgentHooks, type Handler, type Outcome, Run } from './job.ts';
+import { type AgentHooks, type Handler, type Hired, type Outcome, Run } from './job.ts';
 
 export interface EndpointOptions extends AgentHooks {
   /** The `signing_secret` from the agent's registration. */
   signingSecret: string;
+  /** The card's `forward_headers`, which a job then has as its `credentials`. */
+  forwardHeaders?: string[];
 }
 
 /** A listener for `node:http` or Express. Mount it before any body parser, since the signature covers the bytes. */
@@ -23,7 +26,7 @@ export interface Endpoint {
 interface HubCall {
   id: string;
   method: string;
-  params: Assignment;
+  params: Hired;
 }
 
 interface Taken {
@@ -57,6 +60,12 @@ function callerOf({ callback }: Assignment): Connection {
   return new Connection({ url, apiKey: callback.token });
 }
 
+function whoCalls({ headers }: IncomingMessage, forwarded: string[] = []): Pick<Hired, 'caller' | 'credentials'> {
+  const given = forwarded.filter((name) => headers[name.toLowerCase()] !== undefined);
+  const credentials = Object.fromEntries(given.map((name) => [name, String(headers[name.toLowerCase()])]));
+  return { caller: String(headers[CALLER_HEADER] ?? ''), credentials };
+}
+
 /** Serves a handler as the `endpoint` of a hub card. */
 export function createEndpoint<Input = unknown>(handler: Handler<Input>, options: EndpointOptions): Endpoint {
   const running = new Map<string, Taken>();
@@ -76,7 +85,7 @@ export function createEndpoint<Input = unknown>(handler: Handler<Input>, options
     }
   }
 
-  function start(assignment: Assignment, conversation: Task['messages'] = []): Taken {
+  function start(assignment: Hired, conversation: Task['messages'] = []): Taken {
     const run = new Run(callerOf(assignment), assignment, conversation, options);
     const work = run.work(handler);
     const slow = Promise.race([run.spoke, sleep(ANSWER_WITHIN_MS, undefined, { ref: false })]);
@@ -93,17 +102,18 @@ export function createEndpoint<Input = unknown>(handler: Handler<Input>, options
   }
 
   /** Any copy may have asked the question, so answers are taken from the conversation, by a new run if need be. */
-  async function takeAnswer(params: Assignment): Promise<object> {
+  async function takeAnswer(params: Hired): Promise<object> {
     const { input, messages } = await callerOf(params).request<Task>('GET', path`/tasks/${params.task_id}`);
     const taken = running.get(params.task_id);
     if (!taken) return remembered.get(params.task_id)?.result ?? start({ ...params, input }, messages).result;
+    Object.assign(taken.run.assignment.credentials, params.credentials);
     taken.run.catchUp(messages);
     return WORKING;
   }
 
   async function resultOf({ method, params }: HubCall): Promise<object | undefined> {
     if (method === 'agent/ping') return {};
-    const taken = running.get(params?.task_id);
+    const taken = running.get(params.task_id);
     switch (method) {
       case 'tasks/send':
         return taken?.result ?? remembered.get(params.task_id)?.result ?? start(params).result;
@@ -123,7 +133,10 @@ export function createEndpoint<Input = unknown>(handler: Handler<Input>, options
     if (!body) return [413, { message: 'The request is too large.' }];
     const call = verifySignature(body, request.headers, options.signingSecret) as HubCall;
     if (draining && call.method === 'tasks/send') return [503, { message: 'The agent is stopping.' }];
-    const result = await resultOf(call);
+    const result = await resultOf({
+      ...call,
+      params: { ...call.params, ...whoCalls(request, options.forwardHeaders) },
+    });
     const error = { code: -32_601, message: 'No such method.' };
     return [200, { jsonrpc: '2.0', id: call.id, ...(result ? { result } : { error }) }];
   }

@@ -1,13 +1,20 @@
 import { fromParts, type Message, textOf } from '@a2a-hub/contracts/content';
 import { LIMITS } from '@a2a-hub/contracts/limits';
-import type { Assignment } from '@a2a-hub/contracts/pull';
+import type { Assignment, Claim } from '@a2a-hub/contracts/pull';
 import { type Connection, path, PATIENT_RETRIES } from '../connection.ts';
 import { ApiError, isRefusal } from '../errors.ts';
+
+/** An assignment, with who is calling. */
+export type Hired = Assignment & Pick<Claim, 'caller' | 'credentials'>;
 
 /** A task as its handler sees it. */
 export interface Job<Input = unknown> extends Omit<Assignment, 'input' | 'callback'> {
   /** The hub has checked it against the card's `input_schema`. */
   input: Input;
+  /** Says who hired the agent. Give it to `verifyCaller` when the handler starts, since it lasts only minutes. */
+  caller: string;
+  /** What the requester gave for the card's `forward_headers`. An answer can add to them. */
+  credentials: Record<string, string>;
   /** Fires when the task is canceled, passes its deadline or goes to another copy. */
   signal: AbortSignal;
   /** Tells the requester what is happening. */
@@ -62,7 +69,7 @@ export function isTakenAway(error: unknown): boolean {
 
 /** One run of a handler, and its reports to the hub, which arrive in the order they were made. */
 export class Run {
-  readonly assignment: Assignment;
+  readonly assignment: Hired;
   readonly connection: Connection;
   /** Settles when the handler first speaks to the requester. */
   readonly spoke: Promise<void>;
@@ -76,7 +83,7 @@ export class Run {
   #questions: Promise<unknown> = Promise.resolve();
   #takeAnswer: ((answer: unknown) => void) | undefined;
 
-  constructor(hub: Connection, assignment: Assignment, conversation: Message[], { onError }: AgentHooks) {
+  constructor(hub: Connection, assignment: Hired, conversation: Message[], { onError }: AgentHooks) {
     this.assignment = assignment;
     this.connection = hub.withKey(assignment.callback.token);
     this.spoke = new Promise((resolve) => (this.#markSpoken = resolve));

@@ -36,6 +36,7 @@ async function keepLease(run: Run, claim: Claim): Promise<void> {
         maxRetries: 0,
       });
       if (hasEnded(lease.status)) return run.stop(`The task has ended as ${lease.status}.`);
+      Object.assign(run.assignment.credentials, lease.credentials);
       answersSeen += lease.answers.length;
       if (lease.answers.length > 0) run.receiveAnswer(lease.answers.at(-1));
       failures = 0;

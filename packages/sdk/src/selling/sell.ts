@@ -90,7 +90,7 @@ async function sellByEndpoint(
     const { warnings, signing_secret, ...agent } = await publish(hub, terms);
     const signingSecret =
       signing_secret ?? options.signingSecret ?? (await hub.agents.renewSigningSecret(agent.agent_id)).signing_secret;
-    endpoint = createEndpoint(handler, { ...options, signingSecret });
+    endpoint = createEndpoint(handler, { ...options, signingSecret, forwardHeaders: agent.forward_headers });
     return { agent, warnings, signingSecret, done, close };
   } catch (error) {
     await close();

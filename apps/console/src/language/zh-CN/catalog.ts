@@ -1,5 +1,6 @@
 import { ACCESS } from './access.ts';
 import { AUDIT_ACTIONS } from './audit-actions.ts';
+import { CALLER } from './caller.ts';
 import { COMMON } from './common.ts';
 import { MARKET } from './market.ts';
 import { MONEY } from './money.ts';
@@ -11,6 +12,7 @@ import { TASKS } from './tasks.ts';
 export const CHINESE = {
   ...ACCESS,
   ...AUDIT_ACTIONS,
+  ...CALLER,
   ...COMMON,
   ...MARKET,
   ...MONEY,

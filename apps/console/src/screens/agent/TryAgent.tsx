@@ -23,6 +23,7 @@ import { Notice } from '../../ui/Notice.tsx';
 import { Section } from '../../ui/Page.tsx';
 import { TypicalCost } from '../marketplace/AgentCard.tsx';
 import { budgetFor } from './budget.ts';
+import { blankCredentials, CredentialFields, credentialsOf } from './Credentials.tsx';
 import { dropDraft, KeepDraft, savedDraft } from './draft.tsx';
 import { initialValues, InputFields, inputOf, jsonIn, JsonSwitch } from './InputFields.tsx';
 import { fieldsOf, sampleInput } from './schema-fields.ts';
@@ -72,14 +73,20 @@ function HireForm({ agent, covered }: { agent: Agent; covered?: boolean }): Reac
   function send(values: FormValues): Promise<Task> {
     const input = values.asJson ? jsonIn(String(values.json), 'input') : inputOf(fields, values);
     const budget = { amount: metered ? values.amount : charges ? amount : '0', currency };
-    const sent = post<Task>('/tasks/send', { agent_id, type: values.type, input, budget });
+    const sent = post<Task>('/tasks/send', {
+      agent_id,
+      type: values.type,
+      input,
+      budget,
+      credentials: credentialsOf(agent.forward_headers, values),
+    });
     return metered ? sent : sent.catch(blamePrice);
   }
   const paying = metered ? t('Hire within this budget') : t('Hire for {{amount}}', { amount: money(amount, currency) });
   return (
     <Form
       key={formName}
-      initial={{ ...blank, ...draft }}
+      initial={{ ...blank, ...blankCredentials(agent.forward_headers), ...draft }}
       submit={send}
       label={charges ? paying : t('Send the task')}
       onDone={(task) => {
@@ -98,6 +105,7 @@ function HireForm({ agent, covered }: { agent: Agent; covered?: boolean }): Reac
             <InputFields fields={fields} />
           )}
           <JsonSwitch fields={fields} sample={json} />
+          <CredentialFields headers={agent.forward_headers} />
           <KeepDraft name={formName} blank={blank} />
           {metered && (
             <AmountField name="amount" path="budget.amount" label={t('Budget ({{currency}})', { currency })} required />

@@ -1,6 +1,7 @@
 import { readSessionStorageValue } from '@mantine/hooks';
 import { useEffect } from 'react';
 import { type FormValues, useEnclosingForm } from '../../ui/Form.tsx';
+import { isCredential } from './Credentials.tsx';
 
 /** What was typed into a form earlier in this tab. It outlasts a visit to the wallet, and a payment at Stripe. */
 export function savedDraft(key: string): FormValues {
@@ -13,7 +14,9 @@ export function dropDraft(key: string): void {
 
 /** Saves the values of the enclosing form that differ from a blank form's. */
 export function KeepDraft({ name, blank }: { name: string; blank: FormValues }): null {
-  const typed = Object.entries(useEnclosingForm().values).filter(([field, value]) => value !== blank[field]);
+  const typed = Object.entries(useEnclosingForm().values).filter(
+    ([field, value]) => value !== blank[field] && !isCredential(field),
+  );
   const draft = JSON.stringify(Object.fromEntries(typed));
   useEffect(() => {
     try {

@@ -86,6 +86,8 @@ function Settings({ agent, editable }: Props): ReactNode {
             [t('Credentials'), reachable && AUTH_TYPES[agent.auth?.type ?? 'none']],
             [t('Header'), agent.auth?.header],
             [t('Extra headers'), agent.auth?.header_names?.join(', ')],
+            [t('Headers that requesters give'), agent.forward_headers.join(', ') || null],
+            [t('Chosen by the hub'), !agent.auto_match && t('Never: it is hired only by its id')],
             [t('Tasks at once'), agent.max_concurrency ?? t('No limit')],
           ]}
         />

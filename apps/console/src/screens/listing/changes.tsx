@@ -8,7 +8,15 @@ import { ChoiceField, FieldRow, given, itemsOf, LongField, TextField } from '../
 import { changesOnly } from '../../ui/Form.tsx';
 import { AuthFields, authOf, authValues, LendingNotice, usesCredentials } from '../publish/auth.tsx';
 import { wholeAddress } from '../publish/CardStep.tsx';
-import { PartialOutputField, PriceFields, priceValues, pricingOf, VISIBILITIES, Warnings } from '../publish/terms.tsx';
+import {
+  AutoMatchField,
+  PartialOutputField,
+  PriceFields,
+  priceValues,
+  pricingOf,
+  VISIBILITIES,
+  Warnings,
+} from '../publish/terms.tsx';
 import { TestTaskFields, testTaskOf, testValues } from '../publish/test-task.tsx';
 import { revealSecret } from '../webhooks/WebhookDialog.tsx';
 import { SharingFields } from './Sharing.tsx';
@@ -98,6 +106,8 @@ export function EditConnection({ agent }: { agent: Agent }): ReactNode {
     ...authValues(agent.auth),
     card_url: agent.card_url ?? '',
     partial_output: agent.partial_output,
+    auto_match: agent.auto_match,
+    forward_headers: agent.forward_headers.join(', '),
     endpoint: agent.endpoint,
     max_concurrency: String(agent.max_concurrency ?? ''),
     max_duration_seconds: String(agent.max_duration_seconds ?? ''),
@@ -107,6 +117,8 @@ export function EditConnection({ agent }: { agent: Agent }): ReactNode {
     endpoint: wholeAddress(values.endpoint),
     auth: authOf(values, agent.auth),
     partial_output: values.partial_output,
+    auto_match: values.auto_match,
+    forward_headers: itemsOf(values.forward_headers),
     max_concurrency: given(values.max_concurrency) ?? null,
     max_duration_seconds: given(values.max_duration_seconds) ?? null,
   });
@@ -136,7 +148,13 @@ export function EditConnection({ agent }: { agent: Agent }): ReactNode {
           placeholder="3600"
         />
       </FieldRow>
+      <TextField
+        name="forward_headers"
+        label={t('Headers that requesters give')}
+        description={t("Separated by commas. The hub passes them on, for example a user's token.")}
+      />
       <PartialOutputField agent={agent} />
+      <AutoMatchField />
     </FormDialog>
   );
 }

@@ -10,7 +10,15 @@ import { About, Schemas } from '../agent/About.tsx';
 import { Monogram } from '../marketplace/AgentCard.tsx';
 import { AuthFields, LendingNotice, usesCredentials } from './auth.tsx';
 import { AddressField, connectionOf, type Draft } from './CardStep.tsx';
-import { PartialOutputField, PriceFields, priceValues, pricingOf, VISIBILITIES, Warnings } from './terms.tsx';
+import {
+  AutoMatchField,
+  PartialOutputField,
+  PriceFields,
+  priceValues,
+  pricingOf,
+  VISIBILITIES,
+  Warnings,
+} from './terms.tsx';
 import { TestTaskFields, testTaskOf, testValues, TrialResult } from './test-task.tsx';
 
 interface TermsStepProps {
@@ -24,8 +32,14 @@ const SAID_IN_THE_FORM = ['listed_free', 'listed_private', 'credentials_lent', '
 
 /** The listing as the hub read it, a trial of the agent, and the terms to publish it on. */
 export function TermsStep({ draft: { typed, source, agent }, onBack, onPublished }: TermsStepProps): ReactNode {
-  const { pricing, partial_output } = agent;
-  const initialTerms = { ...typed, ...priceValues(pricing), partial_output, visibility: agent.visibility as string };
+  const { pricing, partial_output, auto_match } = agent;
+  const initialTerms = {
+    ...typed,
+    ...priceValues(pricing),
+    partial_output,
+    auto_match,
+    visibility: agent.visibility as string,
+  };
   const initialTest = { ...testValues(agent), repeat: Boolean(agent.test_task) };
   const [terms, setTerms] = useState(initialTerms);
   const [test, setTest] = useState(initialTest);
@@ -50,6 +64,7 @@ export function TermsStep({ draft: { typed, source, agent }, onBack, onPublished
       visibility: values.visibility,
       // Left out, it keeps following the card.
       ...(values.partial_output !== partial_output && { partial_output: values.partial_output }),
+      ...(values.auto_match !== auto_match && { auto_match: values.auto_match }),
       test_task: test.repeat ? testTaskOf(test, agent) : null,
     });
 
@@ -65,6 +80,7 @@ export function TermsStep({ draft: { typed, source, agent }, onBack, onPublished
       >
         <PriceFields />
         <PartialOutputField agent={agent} />
+        <AutoMatchField />
         {called && <AddressField placeholder={agent.endpoint} />}
         {called && <AuthFields />}
         <ChoiceField

@@ -70,6 +70,16 @@ export function PartialOutputField({ agent: { output_schema: schema } }: { agent
   );
 }
 
+export function AutoMatchField(): ReactNode {
+  return (
+    <CheckField
+      name="auto_match"
+      label={t('Let the hub choose this agent for tasks')}
+      description={t('Turn this off for a copy that only those who name it should hire.')}
+    />
+  );
+}
+
 export function Warnings({ of }: { of: CardWarning[] }): ReactNode {
   if (of.length === 0) return null;
   return (

@@ -1,6 +1,8 @@
+import type { Agent } from '@a2a-hub/contracts/agents';
 import type { Task } from '@a2a-hub/contracts/tasks';
 import type { ReactNode } from 'react';
 import { path, post } from '../../api/client.ts';
+import { useApi } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
 import { money, time } from '../../language/format.ts';
 import { worded } from '../../language/reasons.ts';
@@ -12,6 +14,7 @@ import { Form } from '../../ui/Form.tsx';
 import { NoteDialog } from '../../ui/NoteDialog.tsx';
 import { Notice } from '../../ui/Notice.tsx';
 import { Section } from '../../ui/Page.tsx';
+import { blankCredentials, CredentialFields, credentialsOf } from '../agent/Credentials.tsx';
 import { jsonIn } from '../agent/InputFields.tsx';
 import { Paused } from '../disputes/PausedTimers.tsx';
 import { cancelAsShown, CancelCost } from './CancelCost.tsx';
@@ -34,8 +37,12 @@ export function CancelTask({ task }: { task: Task }): ReactNode {
 }
 
 function Question({ task }: { task: Task }): ReactNode {
-  const answer = ({ input, asJson }: { input: string; asJson: boolean }): Promise<Task> =>
-    post(path`/tasks/${task.task_id}/input`, { input: asJson ? jsonIn(input, 'input') : input });
+  const headers = useApi<Agent>(path`/agents/${task.executor_id}`).data?.forward_headers ?? [];
+  const answer = ({ input, asJson, ...values }: { input: string; asJson: boolean }): Promise<Task> =>
+    post(path`/tasks/${task.task_id}/input`, {
+      input: asJson ? jsonIn(input, 'input') : input,
+      credentials: credentialsOf(headers, values),
+    });
   return (
     <Section
       title={task.status === 'auth_required' ? t('The agent asked for authorization') : t('The agent asked a question')}
@@ -44,12 +51,13 @@ function Question({ task }: { task: Task }): ReactNode {
       {useIsRequester(task) && (
         <Form
           key={task.status_message?.messageId}
-          initial={{ input: '', asJson: false as boolean }}
+          initial={{ ...blankCredentials(headers), input: '', asJson: false as boolean }}
           submit={answer}
           label={t('Send the answer')}
         >
           <LongField name="input" label={t('Your answer')} required />
           <CheckField name="asJson" label={t('Write the input as JSON')} />
+          <CredentialFields headers={headers} />
         </Form>
       )}
     </Section>

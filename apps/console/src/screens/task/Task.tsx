@@ -91,6 +91,7 @@ function Aside({ task }: { task: Task }): ReactNode {
           of={[
             [t('Agent'), <AgentLink key="agent" id={task.executor_id} />],
             [t('Requester'), <TenantLink key="requester" id={task.requester_id} />],
+            [t('On behalf of'), task.on_behalf_of],
             [t('Parent task'), parent && <TaskLink id={parent} />],
             [t('Budget'), money(budget.amount, budget.currency)],
             [t('Created'), time(task.created_at)],

@@ -3,8 +3,8 @@ import { CONTENT_REFUSED, type ErrorName } from '@a2a-hub/a2a/errors';
 import { type AgentEvent, readAgentEvent } from '@a2a-hub/a2a/replies/events';
 import type { SendMessageRequest } from '@a2a-hub/a2a/requests';
 import type { ProtocolVersion } from '@a2a-hub/a2a/wire';
-import type { AgentAuth } from '@a2a-hub/contracts/agents';
 import { type Said, say } from '@a2a-hub/contracts/reasons';
+import type { CallAuth } from '../../agents/index.ts';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../platform/clock.ts';
 import type { Hub } from '../../platform/hub.ts';
 import { failureReason } from '../../tasks/index.ts';
@@ -16,7 +16,7 @@ export type Request =
 
 export interface Caller {
   hub: Hub;
-  auth: AgentAuth;
+  auth: CallAuth;
   extensions: string[];
   signal: AbortSignal;
 }

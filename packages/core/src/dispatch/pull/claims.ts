@@ -2,6 +2,7 @@ import { fromParts, type Message } from '@a2a-hub/contracts/content';
 import type { Claim, ClaimResult } from '@a2a-hub/contracts/pull';
 import { needsRequester } from '@a2a-hub/contracts/tasks';
 import { getListing, type Listing, notePullContact, pullsTasks } from '../../agents/index.ts';
+import { callerToken } from '../../connectors/index.ts';
 import { type Actor, requireTenant } from '../../platform/actor.ts';
 import { SECOND_MS } from '../../platform/clock.ts';
 import { HubError, notFound } from '../../platform/errors.ts';
@@ -14,6 +15,7 @@ import {
   attemptActor,
   changeTask,
   claimAttempt,
+  credentialsFor,
   estimatedBytes,
   existingOutline,
   loadMessage,
@@ -49,22 +51,27 @@ async function claimOf(hub: Hub, state: TaskState): Promise<Claim> {
     deadline: assignment.deadline.toISOString(),
     attempt: assignment.attempt,
     callback: assignment.callback(),
+    caller: await callerToken(hub, assignment),
+    credentials: assignment.requester.credentials ?? {},
     lease_seconds: LEASE_SECONDS,
     messages: await earlierExchanges(hub, state.task),
   };
 }
 
-/** What an idempotency key holds of a claim: not its content, but how far the task had come. */
+/** What an idempotency key holds of a claim: not its content or its credentials, but how far the task had come. */
 interface StoredClaim {
-  terms: Omit<Claim, 'input' | 'messages'>;
+  terms: Omit<Claim, 'input' | 'messages' | 'credentials'>;
   lastSeq: number;
 }
 
 const storeClaim = rebuiltResult('claim', async (hub, actor, { terms, lastSeq }: StoredClaim): Promise<ClaimResult> => {
-  const { task, bytes } = await existingOutline(hub, terms.task_id);
+  const { task, attempt, bytes } = await existingOutline(hub, terms.task_id);
+  const credentials = (attempt.number === terms.attempt && credentialsFor(hub, task, attempt.agent_id)) || {};
   return readForAnswer(actor, bytes, task, async () => {
     const input = fromParts((await loadMessage(hub, task.id, REQUEST_SEQ))?.parts ?? []);
-    return { claim: { ...terms, input, messages: await earlierExchanges(hub, { ...task, last_seq: lastSeq }) } };
+    return {
+      claim: { ...terms, credentials, input, messages: await earlierExchanges(hub, { ...task, last_seq: lastSeq }) },
+    };
   });
 });
 
@@ -82,7 +89,7 @@ async function lease(hub: Hub, actor: Actor, agentId: string, taskId: string): P
     if (attempt.agent_id !== agentId || attempt.started_at || attempt.ended_at || needsRequester(task.status)) return;
     claimAttempt(draft, newId('lease'), LEASE_SECONDS * SECOND_MS);
     const claim = await readForAnswer(actor, estimatedBytes(task), task, () => claimOf(hub, draft));
-    const { input: _input, messages: _messages, ...terms } = claim;
+    const { input: _input, messages: _messages, credentials: _credentials, ...terms } = claim;
     draft.reservations.push(...storeClaim(hub, actor, () => ({ terms, lastSeq: task.last_seq })));
     leased = { claim, holder: attemptActor(assignmentId(attempt)) };
   });

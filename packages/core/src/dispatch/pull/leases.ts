@@ -10,8 +10,10 @@ import { HubError } from '../../platform/errors.ts';
 import type { Hub } from '../../platform/hub.ts';
 import {
   changeTask,
+  credentialsFor,
   loadAnswers,
   loadNews,
+  loadState,
   ran,
   readForAnswer,
   requireExecutor,
@@ -61,6 +63,9 @@ export async function renewLease(
         loadAnswers(hub, taskId, answers_seen, news.sizes.length),
       );
       lease.answers = answers.map(({ parts }) => fromParts(parts));
+      // An answer that came during the wait may have brought new ones.
+      const latest = await loadState(hub, taskId);
+      lease.credentials = (latest && credentialsFor(hub, latest.task, attempt.agent_id)) ?? undefined;
     }
     return hasEnded(lease.status) || lease.answers.length > 0 ? lease : null;
   });

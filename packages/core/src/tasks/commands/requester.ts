@@ -1,11 +1,14 @@
+import type { Credentials } from '@a2a-hub/contracts/caller';
 import type { MessageContent } from '@a2a-hub/contracts/content';
 import { formatAmount } from '@a2a-hub/contracts/decimal';
 import { type AcceptTerms, type Cancellation, type CancelTerms, WHOLE_SHARE } from '@a2a-hub/contracts/settlements';
 import type { Task } from '@a2a-hub/contracts/tasks';
+import { getVersion } from '../../agents/index.ts';
 import { type Actor, isOperator, requireTenant } from '../../platform/actor.ts';
 import { HubError, notFound } from '../../platform/errors.ts';
 import type { Hub } from '../../platform/hub.ts';
 import { commandTask } from './command.ts';
+import { hasAny, keepCredentials } from './credentials.ts';
 import { cancelWork } from './delivery.ts';
 import { endDispute } from '../machine/disputes.ts';
 import { type Draft, draftOf } from '../machine/draft.ts';
@@ -17,12 +20,22 @@ import { loadState } from '../store/states.ts';
 import { answer } from '../machine/work.ts';
 
 /** Answers the agent's question. The same message with the same `messageId` is taken once. */
-export async function answerTask(hub: Hub, actor: Actor, taskId: string, message: MessageContent): Promise<Task> {
+export async function answerTask(
+  hub: Hub,
+  actor: Actor,
+  taskId: string,
+  message: MessageContent,
+  credentials?: Credentials,
+): Promise<Task> {
   const key = resendKey(requireTenant(actor, 'tasks:send'), taskId, message);
   try {
-    return await commandTask(hub, actor, taskId, (draft) => {
+    return await commandTask(hub, actor, taskId, async (draft) => {
       requireRequester(actor, draft);
       answer(draft, message);
+      if (hasAny(credentials)) {
+        const { forwardHeaders } = await getVersion(hub, draft.attempt.agent_version_id);
+        keepCredentials(hub, draft, forwardHeaders, credentials);
+      }
       reserveResendKey(draft, key);
     });
   } catch (error) {

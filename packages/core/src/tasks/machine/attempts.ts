@@ -166,6 +166,7 @@ export function failOver(draft: Draft, outcome: 'failed' | 'rejected', error: Ta
   task.executor_id = offer.listing.id;
   task.executor_tenant_id = offer.listing.tenantId;
   task.status_message_seq = null;
+  task.credentials = null;
   addEvent(draft, 'task.reassigned');
   fund(draft, offer);
 }

@@ -21,6 +21,7 @@ type RequestedField =
   | 'deadline'
   | 'callback_url'
   | 'metadata'
+  | 'on_behalf_of'
   | 'output_modes'
   | 'extensions';
 
@@ -64,6 +65,7 @@ export function openTask(actor: Actor, now: Date, request: NewTask, offer: Offer
     completed_at: null,
     erased_at: null,
     traceparent: null,
+    credentials: null,
     ending_version: null,
     ending_until: null,
     ...fields,

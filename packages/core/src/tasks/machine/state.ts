@@ -4,11 +4,15 @@ import type { Pricing } from '@a2a-hub/contracts/money';
 import type { Dispute, Party, SettlementStatus, TokenUsage } from '@a2a-hub/contracts/settlements';
 import type { Attempt, MarketTerms, Task, TaskError, TaskStatus } from '@a2a-hub/contracts/tasks';
 
+/** What a requester asks of any agent that gets its task. */
+export type Standards = Pick<MarketTerms, 'min_reputation' | 'verified_only'>;
+
 /** What the hub went by when it chose the agent, so that it can choose again. */
 export interface Matching {
   /** Null when it matched the words of the request. */
   skill: string | null;
   prefer?: MarketTerms['prefer'];
+  standards?: Standards | undefined;
   /** The agents of the task's ancestors, and those that have had it. */
   exclude: string[];
 }
@@ -38,6 +42,9 @@ export interface TaskRow {
   callback_url: string | null;
   metadata: Metadata | null;
   extensions: string[];
+  on_behalf_of: string | null;
+  /** The requester's headers, sealed for the present agent. Null once the task has ended or has left that agent. */
+  credentials: string | null;
   /** The requester's `acceptedOutputModes`, if it named any. */
   output_modes: string[] | null;
   last_attempt: number;

@@ -99,6 +99,7 @@ function end(
   setStatus(draft, status);
   task.completed_at = draft.now;
   task.error = error;
+  task.credentials = null;
   const seq = addEvent(draft, `task.${status}`, { ...endAttempt(draft, status, error), ...verdict });
   const event = events.at(-1);
   if (event && received?.selection) event.data.selection = received.selection;

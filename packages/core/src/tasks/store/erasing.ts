@@ -74,7 +74,7 @@ export async function eraseContent(tx: Transaction, taskIds: string[], now: Date
   await tx.$executeRaw`
     WITH erased AS (
       UPDATE tasks SET erased_at = ${now}, version = version + 1, metadata = NULL, callback_url = NULL, acceptance_note = NULL,
-        status_message_seq = NULL, error = ${erasedError('error')}, attempt_error = ${erasedError('attempt_error')},
+        on_behalf_of = NULL, status_message_seq = NULL, error = ${erasedError('error')}, attempt_error = ${erasedError('attempt_error')},
         input_bytes = 0, content_bytes = 0
       WHERE id = ANY (${uuids})),
     past AS (

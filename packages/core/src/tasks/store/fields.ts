@@ -47,6 +47,8 @@ export const TASK_FIELDS: Fields<TaskRow> = {
   callback_url: plain(),
   metadata: json(),
   extensions: list(),
+  on_behalf_of: plain(),
+  credentials: plain(),
   output_modes: json(),
   last_attempt: plain('attempt'),
   last_seq: plain(),

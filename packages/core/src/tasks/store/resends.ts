@@ -12,8 +12,14 @@ export function resendKey(tenantId: string, addressee: unknown, message: Message
 }
 
 /** The terms that make the same message another order. The deadline is not one: a client may work it out for each try. */
-export function termsFingerprint({ type, budget, acceptance, prefer, parent_task_id, mandate }: MarketTerms): string {
-  return sha256Hex(canonicalJson([type, budget, acceptance ?? 'review', prefer ?? 'best', parent_task_id, mandate]));
+export function termsFingerprint(terms: MarketTerms): string {
+  const { type, budget, acceptance, prefer, parent_task_id, mandate } = terms;
+  const caller = [terms.on_behalf_of, terms.min_reputation, terms.verified_only || undefined];
+  // Left out when none is given, so that a fingerprint from before these terms existed still fits.
+  const more = caller.some((term) => term !== undefined) ? [caller] : [];
+  return sha256Hex(
+    canonicalJson([type, budget, acceptance ?? 'review', prefer ?? 'best', parent_task_id, mandate, ...more]),
+  );
 }
 
 export function reserveResendKey(draft: Draft, key: string | null, fingerprint?: string): void {

@@ -133,6 +133,7 @@ export function taskView(actor: Actor, record: TaskRecord): Task {
     deadline: isoTime(task.deadline),
     error: task.error,
     ...(!own && task.callback_url !== null && { callback_url: task.callback_url }),
+    on_behalf_of: task.on_behalf_of ?? undefined,
     metadata: task.metadata,
     created_at: isoTime(task.created_at),
     updated_at: isoTime(task.status_at),
