@@ -13,6 +13,7 @@ const DOMAINS = [
   'connectors',
   'dispatch',
   'orders',
+  'projects',
   'health',
   'payments',
   'notifications',

@@ -48,6 +48,7 @@ const REFERENCES = [
   'context_id',
   'subscription_id',
   'webhook_id',
+  'project_id',
   'limits',
 ];
 
@@ -112,9 +113,10 @@ describe('the table', () => {
 
 test('the owner gets through with the calls that others are refused below', { timeout: 180_000 }, async () => {
   const refused: string[] = [];
-  // Left out are those that need a person, a pull agent's claim, a proven domain or an erasure under way.
+  // Left out are those that need a person or a second key, a pull agent's claim, a proven domain or an erasure under way.
   const tried = forTenants().filter(
-    ({ name, access }) => access !== 'newcomer' && !/\/(lease|claims|erasure)$/.test(name),
+    ({ name, access }) =>
+      access !== 'newcomer' && !/\/(lease|claims|erasure|\{task_id\}\/(approve|decline))$/.test(name),
   );
   for (const entrance of tried) {
     const { status, text } = await callRightfully(surface, owner, entrance, ['visibility']);
@@ -165,6 +167,24 @@ describe('with nothing running in the background', () => {
       const entrances = scoped.filter((entrance) => wrongScopes(entrance).join() === scopes);
       await expectNoChange(() => exceptions(entrances, bearer(api_key), 403));
     }
+  });
+
+  test("a project's key is shown nothing of its tenant outside the project, and changes none of it", async () => {
+    const { project_id } = bodyOf(await owner.tenant.post('/projects', { name: 'Apart', budget: 0 }));
+    const { api_key } = bodyOf(await owner.tenant.post(`/projects/${project_id}/keys`));
+    // It may learn whose it is, and see the agents that it can hire.
+    const { tenant_id: _tenant, agent_id: _agent, ...outside } = owner.ids;
+    const mayName = (entrance: Entrance) => entrance.access === 'catalog' || /\/me$|agents?$|Card/.test(entrance.name);
+    await expectNoChange(async () => {
+      const problems: string[] = [];
+      for (const entrance of guarded.filter((each) => !mayName(each) || each.writes)) {
+        const request = sampleOf(entrance, owner.ids);
+        const { status, text } = await entrance.call(bearer(api_key), request);
+        const tells = [owner.secretWord, ...Object.values(outside)].some((secret) => text.includes(secret));
+        if (status >= 500 || (status < 300 && (tells || entrance.writes))) problems.push(`${entrance.name}: ${text}`);
+      }
+      return problems;
+    });
   });
 
   test("another task's callback token gets 403 or 404", async () => {

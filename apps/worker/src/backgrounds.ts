@@ -6,6 +6,7 @@ import { background as notifications } from '@a2a-hub/core/notifications';
 import { background as operations } from '@a2a-hub/core/operations';
 import { background as payments } from '@a2a-hub/core/payments';
 import { background as pricing } from '@a2a-hub/core/pricing';
+import { background as projects } from '@a2a-hub/core/projects';
 import { background as reputation } from '@a2a-hub/core/reputation';
 import { background as tenants } from '@a2a-hub/core/tenants';
 
@@ -16,6 +17,7 @@ export const BACKGROUNDS: Background[] = [
   reputation,
   discovery,
   dispatch,
+  projects,
   health,
   payments,
   notifications,

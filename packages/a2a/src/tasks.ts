@@ -31,6 +31,8 @@ function marketTerms(task: Task, withOutput = true): Metadata {
     acceptance: task.acceptance,
     deadline: task.deadline,
     settlement: task.settlement,
+    ...(task.project_id && { project_id: task.project_id }),
+    ...(task.approval && { approval: task.approval }),
     ...(task.error && { error: task.error }),
     ...(withOutput && pickedOutput(task)),
   };
@@ -69,7 +71,7 @@ export function toSendResult(task: Task, shape?: TaskShape): SendResult {
 
 /** Takes an event with its content. Null for one that A2A has no word for, such as a review or a movement of money. */
 export function toStreamEvent(event: TaskEvent, contextId: string): StreamEvent | null {
-  const { type, task_id, agent_id, status, content, chunk, error, settlement } = event;
+  const { type, task_id, agent_id, status, content, chunk, error, settlement, approval } = event;
   const ids = { taskId: task_id, contextId };
   if (type === 'task.artifact') return chunk ? { artifactUpdate: { ...ids, ...chunk } } : null;
   if (!type.startsWith('task.')) return null;
@@ -79,7 +81,13 @@ export function toStreamEvent(event: TaskEvent, contextId: string): StreamEvent 
       ...ids,
       status: { state: stateOf(status), message: said && toWireMessage(said, ids), timestamp: event.created_at },
       metadata: {
-        [MARKET_EXTENSION]: { task_id, agent_id, ...(settlement && { settlement }), ...(error && { error }) },
+        [MARKET_EXTENSION]: {
+          task_id,
+          agent_id,
+          ...(settlement && { settlement }),
+          ...(error && { error }),
+          ...(approval && { approval }),
+        },
       },
     },
   };

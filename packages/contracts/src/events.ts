@@ -5,6 +5,7 @@ export const EVENT_TYPES = [
   'task.artifact',
   'task.input_required',
   'task.auth_required',
+  'task.approved',
   'task.input_received',
   'task.attempt_failed',
   'task.reassigned',

@@ -10,10 +10,11 @@ export const KeyParams = z.object({ key_id: Id });
 /** Strict, since a misspelt limit would otherwise leave the key without one. */
 const LimitsInput = z
   .strictObject({
-    currency: Currency.optional().describe("Of the three amounts. At first that of the key's default budget."),
+    currency: Currency.optional().describe("Of the amounts. At first that of the key's default budget."),
     per_task: AmountInput.nullish(),
     per_day: AmountInput.nullish(),
     per_month: AmountInput.nullish(),
+    approve_above: AmountInput.nullish().describe('A task or a batch that can cost more waits for approval.'),
     allowed_agents: z.array(Id).max(200).nullish().describe('The ids of the only agents that the key may hire.'),
     allowed_skills: z.array(SkillTag).max(200).nullish().describe('The only skills that the key may hire for.'),
   })
@@ -53,12 +54,14 @@ export const ApiKey = z
     name: z.string(),
     hint: z.string().describe('The last characters of the secret, to tell keys apart.'),
     scopes: z.array(z.enum(SCOPES)),
+    project_id: z.string().optional().describe('The only project that the key reaches.'),
     default_budget: Money,
     limits: z.object({
       currency: z.string(),
       per_task: Amount.nullable(),
       per_day: Amount.nullable(),
       per_month: Amount.nullable(),
+      approve_above: Amount.nullable(),
       allowed_agents: z.array(z.string()).nullable(),
       allowed_skills: z.array(z.string()).nullable(),
     }),

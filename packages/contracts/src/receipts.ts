@@ -42,6 +42,7 @@ export const SettlementQuery = PageQuery.extend({
   agent_id: Id.optional(),
   task_id: Id.optional(),
   subscription_id: Id.optional(),
+  project_id: Id.optional(),
   locked_out: Flag.optional().describe('True keeps only those whose timer pauses for a suspended party.'),
   tenant_id: TenantFilter,
   q: z

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Approval } from './approvals.ts';
 import { Credentials, OnBehalfOf } from './caller.ts';
 import {
   choice,
@@ -73,6 +74,7 @@ export const TaskEvent = z
       fee: true,
       currency: true,
     }).optional(),
+    approval: Approval.optional().describe('On an event that asks for an approval, or gives it.'),
     content: Message.optional().describe('In a stream: the whole message.'),
     chunk: ArtifactChunk.optional().describe('In a stream: the piece of an artifact.'),
   })
@@ -101,6 +103,10 @@ export const Task = z
     budget: Money,
     context_id: z.string(),
     parent_task_id: z.string().nullable(),
+    project_id: z.string().optional().describe('This field and the next three are never shown to the executor.'),
+    batch_id: z.string().optional(),
+    batch_index: z.int().optional().describe("The place of the task's input in its batch, from 0."),
+    approval: Approval.optional(),
     status_message: Message.nullable().describe('What the agent said with the present status, such as its question.'),
     lone_message: z.boolean().describe('An A2A agent answered with `status_message` alone.'),
     messages: z.array(Message).describe('The conversation, starting with the request.'),
@@ -154,6 +160,7 @@ export const MarketTerms = z.object({
   on_behalf_of: OnBehalfOf.optional(),
   parent_task_id: Id.optional().describe('For the executor of that task, to subcontract.'),
   mandate: MandateInput.optional(),
+  project_id: Id.optional().describe("The project whose budget pays. A project's key needs none."),
 });
 export type MarketTerms = z.output<typeof MarketTerms>;
 
@@ -175,6 +182,7 @@ export const QuoteRequest = SendTask.pick({
   verified_only: true,
   agent_id: true,
   parent_task_id: true,
+  project_id: true,
 }).extend({ input: z.unknown().optional().describe("When given, it is checked against each agent's schema.") });
 export type QuoteRequest = z.output<typeof QuoteRequest>;
 
@@ -188,6 +196,7 @@ export const Quote = z
     pricing: Pricing,
     price: Money.describe('What would be held: the price, or the whole budget for `per_token`.'),
     budget: Money,
+    needs_approval: z.boolean().describe('The task would first wait for approval.'),
     others: z.array(QuotedAgent.extend({ reason: z.string(), detail: z.string() })).describe('Why not these.'),
     checkout: Checkout.nullable().describe('What an AP2 mandate for this task is bound to. Null when it is free.'),
   })
@@ -212,6 +221,9 @@ export const ListTasks = PageQuery.extend({
   requester_id: Id.optional(),
   context_id: z.string().max(512).optional(),
   parent_task_id: Id.optional(),
+  project_id: Id.optional(),
+  batch_id: Id.optional(),
+  approval: choice(['pending']).optional().describe('Keeps only the tasks that wait for approval.'),
   view: choice(['full', 'summary'])
     .optional()
     .describe(

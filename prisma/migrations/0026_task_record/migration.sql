@@ -498,6 +498,9 @@ BEGIN
   IF changes ? 'counters' THEN
     PERFORM move_counters(changes -> 'counters');
   END IF;
+  IF changes ? 'projects' THEN
+    PERFORM require_project_room(changes -> 'projects');
+  END IF;
   RETURN NULL;
 EXCEPTION
   WHEN SQLSTATE 'HB001' THEN RETURN SQLERRM::jsonb;

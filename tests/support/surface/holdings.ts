@@ -88,6 +88,7 @@ export async function tenantWithHoldings(instance: Instance, agent: TestAgent) {
       const deliveries = async () => bodyOf(await tenant.get(`/deliveries?subject_id=${task_id}`)).items;
       return eventually(async () => (await deliveries())[0]?.delivery_id ?? null);
     },
+    project_id: async () => (await post('/projects', { name: secretWord, budget: 1000 })).project_id,
     task_id: () => replaceTask(taskStage),
   };
 

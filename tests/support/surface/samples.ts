@@ -35,6 +35,7 @@ export function sampleValues(ids: Record<string, string>, agent: TestAgent): Fie
     cursor: undefined,
     budget: money,
     default_budget: money,
+    approve_above: '1',
     executor_share: '0.5',
     typical_tokens: 10,
     rating: 4,

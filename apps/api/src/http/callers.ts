@@ -1,5 +1,5 @@
 import { say } from '@a2a-hub/contracts/reasons';
-import { type Actor, isOperator, requireOperator, requireTenant } from '@a2a-hub/core/platform/actor';
+import { type Actor, isOperator, requireOperator, requireHirer } from '@a2a-hub/core/platform/actor';
 import { HubError } from '@a2a-hub/core/platform/errors';
 import type { Hub } from '@a2a-hub/core/platform/hub';
 import { callbackActor, tokenHolders } from '@a2a-hub/core/tasks';
@@ -53,8 +53,7 @@ export function checkAccess(hub: Hub, access: Access, actor: Actor | null): void
     throw new HubError('forbidden', say('no_tenant'));
   }
   if (access === 'operator') requireOperator(actor);
-  else if (typeof access === 'object' && !(access.operator && isOperator(actor)))
-    requireTenant(actor, ...access.scopes);
+  else if (typeof access === 'object' && !(access.operator && isOperator(actor))) requireHirer(actor, ...access.scopes);
 }
 
 /** The actor that a route's command gets. */

@@ -8,6 +8,7 @@ import { routes as identity } from './identity.ts';
 import { routes as keys } from './keys.ts';
 import { routes as oauth } from './oauth.ts';
 import { routes as operations } from './operations.ts';
+import { routes as projects } from './projects.ts';
 import { routes as pull } from './pull.ts';
 import { routes as reviews } from './reviews.ts';
 import { routes as settlements } from './settlements.ts';
@@ -28,6 +29,7 @@ export const ROUTES: Route[] = [
   cards,
   discovery,
   tasks,
+  projects,
   pull,
   reviews,
   wallets,

@@ -8,6 +8,7 @@ import { CHECKS } from './checks.ts';
 import { FIELDS } from './fields.ts';
 import { LISTINGS } from './listings.ts';
 import { MONEY } from './money.ts';
+import { PROJECTS } from './projects.ts';
 import { SCHEMAS } from './schemas.ts';
 import { TASKS } from './tasks.ts';
 
@@ -23,6 +24,7 @@ export const SENTENCES = {
   ...FIELDS,
   ...LISTINGS,
   ...MONEY,
+  ...PROJECTS,
   ...SCHEMAS,
   ...TASKS,
 };

@@ -20,7 +20,7 @@ const holdOf = (settlement: string): string => `LATERAL (
 const settlementsSince = (since: string): string =>
   `(SELECT * FROM settlements WHERE settled_at IS NULL OR settled_at >= ${since})`;
 
-const COUNTS_MONEY = `key ~ '^(spend|mandate|children):'`;
+const COUNTS_MONEY = `key ~ '^(spend|mandate|children|project):'`;
 
 /** `since` is SQL for a time. */
 const checksSince = (since: string, isFull: boolean): Record<string, string> => ({
@@ -110,6 +110,10 @@ const checksSince = (since: string, isFull: boolean): Record<string, string> => 
     WHERE ${IS_LAPSED_COUNTER} IS NOT TRUE AND CASE
       WHEN ${isFull} OR starts_with(key, 'spend:') AND split_part(key, ':', 4) >= to_char(${since}, 'YYYY-MM')
       THEN coalesce(value, 0) <> coalesce(total, 0) ELSE coalesce(value, 0) < coalesce(total, 0) END`,
+
+  projects_stay_within_budget: `
+    SELECT id, ${because('project_over_budget', amounts('currency', { used: 'value', budget: 'budget_micros' }))}
+    FROM projects JOIN counters ON key = 'project:' || id WHERE value > budget_micros`,
 
   waiting_money_has_a_timer: `
     SELECT id, ${because('timer_missing', { job: 'kind' })} FROM (

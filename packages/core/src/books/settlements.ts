@@ -2,7 +2,7 @@ import type { Page } from '@a2a-hub/contracts/common';
 import { formatAmount } from '@a2a-hub/contracts/decimal';
 import type { SettlementWithReceipt, SettlementQuery } from '@a2a-hub/contracts/receipts';
 import { isOpen, type Settlement } from '@a2a-hub/contracts/settlements';
-import { type Actor, readableTenant } from '../platform/actor.ts';
+import { type Actor, reaches, readingHirer } from '../platform/actor.ts';
 import { notFound } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
 import { decodeCursor, toPage } from '../platform/pages.ts';
@@ -12,6 +12,7 @@ import {
   loadSettlement,
   Position,
   positionOf,
+  reachesTask,
   settlementView,
 } from '../tasks/index.ts';
 import { exportPages } from '../platform/csv.ts';
@@ -19,14 +20,21 @@ import { receiptsOf } from '../payments/index.ts';
 import { requireInOrder } from './statements.ts';
 
 function readerOf(actor: Actor): string | undefined {
-  return readableTenant(actor, 'read', 'billing', 'tasks:send', 'tasks:execute');
+  return readingHirer(actor, 'read', 'billing', 'tasks:send', 'tasks:execute');
+}
+
+/** A project's key sees only the settlements of its project. */
+function withinReach(actor: Actor, query: SettlementQuery): SettlementQuery {
+  if (actor.projectId === undefined) return query;
+  return { ...query, project_id: reaches(actor, query.project_id ?? actor.projectId) ? actor.projectId : '' };
 }
 
 export async function getSettlement(hub: Hub, actor: Actor, id: string): Promise<SettlementWithReceipt> {
   const tenantId = readerOf(actor);
   const row = await loadSettlement(hub, id);
   const seesMandate = tenantId === undefined || tenantId === row?.payer_id;
-  if (!row || !(seesMandate || tenantId === row.payee_id)) throw notFound('settlement');
+  if (!row || !(seesMandate || tenantId === row.payee_id) || !(await reachesTask(hub, actor, row.task_id)))
+    throw notFound('settlement');
   const signed = await receiptsOf(hub, row);
   return {
     ...settlementView(row),
@@ -40,7 +48,7 @@ export async function listSettlements(hub: Hub, actor: Actor, query: SettlementQ
   const readerId = readerOf(actor);
   requireInOrder(query);
   const window = { before: decodeCursor(query.cursor, Position), count: query.limit + 1 };
-  const page = toPage(await findSettlements(hub, readerId, query, window), query.limit, positionOf);
+  const page = toPage(await findSettlements(hub, readerId, withinReach(actor, query), window), query.limit, positionOf);
   return { ...page, items: page.items.map(settlementView) };
 }
 
@@ -53,7 +61,7 @@ function sumsOf({ status, amount, fee }: Settlement): Record<'charged' | 'held' 
 export async function exportSettlements(hub: Hub, actor: Actor, query: SettlementQuery): Promise<string> {
   const readerId = readerOf(actor);
   return exportPages(
-    (most) => countSettlements(hub, readerId, query, most),
+    (most) => countSettlements(hub, readerId, withinReach(actor, query), most),
     async (window) => {
       const page = await listSettlements(hub, actor, { ...query, ...window });
       const ids = [...new Set(page.items.map((item) => item.executor_id))];

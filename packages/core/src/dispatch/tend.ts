@@ -9,6 +9,7 @@ import type { Hub } from '../platform/hub.ts';
 import {
   accept,
   AgentIsFull,
+  awaitsApproval,
   changeTask,
   type Draft,
   expire,
@@ -89,7 +90,7 @@ async function tendCall(hub: Hub, draft: Draft, tryFailover: TryFailover): Promi
 
 async function decide(hub: Hub, draft: Draft, tryFailover: TryFailover): Promise<Next> {
   const { task, attempt, settlement, now } = draft;
-  const isUnclaimed = attempt.pull && !attempt.started_at && !attempt.ended_at;
+  const isUnclaimed = attempt.pull && !attempt.started_at && !attempt.ended_at && !awaitsApproval(task);
   // A retired pull agent may still claim the tasks that it has, but a suspended one may not.
   if (isUnclaimed && (await getListing(hub, attempt.agent_id))?.status === 'suspended') {
     await giveUp(draft, tryFailover, 'failed', withdrawn('suspended'));

@@ -2,9 +2,8 @@ import type { TaskError } from '@a2a-hub/contracts/tasks';
 import { HubError } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
 import { type Draft, failOver, loadMessage, type Offer, REQUEST_SEQ } from '../tasks/index.ts';
-import { wishOf } from './need.ts';
+import { needOfTask, wishOf } from './need.ts';
 import { candidatesFor, type Need, offerFrom, rulesOutAgent } from './offers.ts';
-import { loadParent } from './parents.ts';
 import { openPurse, type Purse } from './purse.ts';
 
 /** A task is offered to at most this many agents. */
@@ -18,26 +17,17 @@ async function nextOffer(
   unfunded: string[],
   purse: Purse,
 ): Promise<Offer | null> {
-  const { matching, requester_id: tenantId } = task;
+  const { matching } = task;
   if (!matching || task.heard || task.deadline <= now) return null;
   try {
-    const parent = task.parent_task_id ? await loadParent(hub, tenantId, task.parent_task_id) : null;
-    const replaced = matching.exclude.length - (parent?.ancestorAgents.length ?? 0);
+    const terms = await needOfTask(hub, task);
+    const replaced = matching.exclude.length - (terms.parent?.ancestorAgents.length ?? 0);
     if (replaced + 1 >= MAX_AGENTS_PER_TASK) return null;
     // A search by skill needs the request, which can be large, only once it has found someone.
     const readWish = async (): Promise<Wish> =>
       wishOf((await loadMessage(hub, task.id, REQUEST_SEQ))?.parts, matching.skill);
     let wish = matching.skill === null ? await readWish() : undefined;
-    const need: Need = {
-      ...(wish ?? wishOf(undefined, matching.skill)),
-      viewer: { kind: 'key', id: task.key_id ?? '', tenantId, scopes: ['read'] },
-      payer: { tenantId, keyId: task.key_id },
-      budget: { micros: task.budget_micros, currency: task.currency },
-      prefer: matching.prefer,
-      standards: matching.standards,
-      parent,
-      extensions: task.extensions,
-    };
+    const need: Need = { ...terms, ...wish };
     const exclude = [...matching.exclude, attempt.agent_id, ...unfunded];
     for await (const listing of candidatesFor(hub, need, { exclude })) {
       wish ??= await readWish();
@@ -48,7 +38,7 @@ async function nextOffer(
       if (offer && purse.mayCover(offer)) return offer;
     }
   } catch (error) {
-    // The parent has ended, so the task is about to be canceled anyway.
+    // The parent or the project has ended, so the task is about to be canceled anyway.
     if (!(error instanceof HubError) || error.status >= 500) throw error;
   }
   return null;

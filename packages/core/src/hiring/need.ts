@@ -1,7 +1,10 @@
 import { fromParts, type Part, textOf } from '@a2a-hub/contracts/content';
 import type { MarketTerms } from '@a2a-hub/contracts/tasks';
-import { type Actor, keyIdOf, requireTenant } from '../platform/actor.ts';
+import { type Actor, keyIdOf, requireHirer } from '../platform/actor.ts';
+import { notFound } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
+import { projectIdFor, requireOpenProject } from '../pricing/index.ts';
+import { approvedMicros, payerOf, type TaskRow } from '../tasks/index.ts';
 import { keyTerms } from '../tenants/index.ts';
 import type { Need } from './offers.ts';
 import { loadParent } from './parents.ts';
@@ -22,17 +25,38 @@ export async function needOf(
   terms: MarketTerms & { agent_id?: string; extensions?: string[] },
   parts: Part[] | undefined,
 ): Promise<Need> {
-  const payer = { tenantId: requireTenant(actor, 'tasks:send'), keyId: keyIdOf(actor) };
+  const tenantId = requireHirer(actor, 'tasks:send');
+  const payer = { tenantId, keyId: keyIdOf(actor), projectId: projectIdFor(actor, terms.project_id) };
+  const project = payer.projectId === null ? null : await requireOpenProject(hub, tenantId, payer.projectId);
+  if (terms.parent_task_id && actor.projectId !== undefined) throw notFound('parent task');
+  const budget = terms.budget ?? (await keyTerms(hub, payer.keyId)).defaultBudget;
   return {
     viewer: actor,
     payer,
-    budget: terms.budget
-      ? { micros: terms.budget.micros, currency: terms.budget.currency ?? hub.settings.HUB_CURRENCY }
-      : (await keyTerms(hub, payer.keyId)).defaultBudget,
+    budget: { micros: budget.micros, currency: budget.currency ?? project?.currency ?? hub.settings.HUB_CURRENCY },
+    endsBy: project?.deadline,
     prefer: terms.prefer,
     standards: standardsOf(terms),
     parent: terms.parent_task_id ? await loadParent(hub, payer.tenantId, terms.parent_task_id) : null,
     extensions: terms.agent_id === undefined ? (terms.extensions ?? []) : null,
     ...wishOf(parts, terms.type ?? null),
+  };
+}
+
+/** The need behind a task that hires again, without its request. Throws once its parent or its project has ended. */
+export async function needOfTask(hub: Hub, task: TaskRow): Promise<Need> {
+  const { matching, requester_id: tenantId } = task;
+  const project = task.project_id === null ? null : await requireOpenProject(hub, tenantId, task.project_id);
+  return {
+    ...wishOf(undefined, matching?.skill ?? null),
+    viewer: { kind: 'key', id: task.key_id ?? '', tenantId, scopes: ['read'] },
+    payer: payerOf(task),
+    budget: { micros: task.budget_micros, currency: task.currency },
+    endsBy: project?.deadline,
+    approvedMicros: approvedMicros(task),
+    prefer: matching?.prefer,
+    standards: matching?.standards,
+    parent: task.parent_task_id ? await loadParent(hub, tenantId, task.parent_task_id) : null,
+    extensions: matching && task.extensions,
   };
 }

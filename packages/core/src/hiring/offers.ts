@@ -7,7 +7,7 @@ import { rankAgents } from '../discovery/index.ts';
 import type { Actor } from '../platform/actor.ts';
 import { HubError, invalidField, invalidFields } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
-import { chargesPerUse, costOf, fundingFor, holdFor, type Payer } from '../pricing/index.ts';
+import { approvalNeeded, chargesPerUse, costOf, fundingFor, holdFor, type Payer } from '../pricing/index.ts';
 import type { Offer, Standards } from '../tasks/index.ts';
 import { type Parent, parentCap } from './parents.ts';
 import { requireStandards, standardsInWords } from './standards.ts';
@@ -28,6 +28,10 @@ export interface Need {
   /** Undefined, in a quote, skips the check against the agent's schema. */
   input: unknown;
   budget: Budget;
+  /** The deadline of its project. */
+  endsBy?: Date | null | undefined;
+  /** This much needs no further approval. */
+  approvedMicros?: bigint | undefined;
   prefer: MarketTerms['prefer'];
   standards: Standards | undefined;
   parent: Parent | null;
@@ -79,13 +83,16 @@ export async function offerFrom(hub: Hub, need: Need, listing: Listing): Promise
   });
   const paid = subscriptionId === null && chargesPerUse(version.pricing);
   if (paid) requireWithinBudget(listing, need.budget);
-  return {
+  const offer: Offer = {
     listing,
     feeBps: hub.settings.HUB_FEE_BPS,
     holdMicros: paid ? listedHold : 0n,
     caps: paid && need.parent ? [...caps, parentCap(need.parent, version.pricing.currency)] : caps,
     subscriptionId,
   };
+  const micros = offer.holdMicros;
+  if (micros > (need.approvedMicros ?? 0n) && (await approvalNeeded(hub, need.payer, micros))) offer.ask = { micros };
+  return offer;
 }
 
 export interface Search {

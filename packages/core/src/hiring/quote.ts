@@ -7,7 +7,7 @@ import { canHold } from '../ledger/index.ts';
 import type { Actor } from '../platform/actor.ts';
 import { type HubError, invalidField } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
-import { costOf, refusalError, signCheckout } from '../pricing/index.ts';
+import { costOf, requireRoom, signCheckout } from '../pricing/index.ts';
 import type { Offer } from '../tasks/index.ts';
 import { needOf } from './need.ts';
 import { CANDIDATES, type Need, noOffer, offerFrom, rulesOutAgent } from './offers.ts';
@@ -24,14 +24,10 @@ async function canPay(hub: Hub, { payer }: Need, { holdMicros, listing }: Offer)
   return holdMicros === 0n || canHold(hub, payer.tenantId, listing.version.pricing.currency, holdMicros);
 }
 
-/** Refuses what the commit of a send would: an offer that passes a limit for the day, the month or the parent task. */
+/** Refuses what the commit of a send would: an offer that passes a limit for the day, the month, the project or the parent task. */
 async function quotableOffer(hub: Hub, need: Need, listing: Listing): Promise<Offer> {
   const offer = await offerFrom(hub, need, listing);
-  for (const { key, capMicros, refusal } of offer.caps) {
-    if (capMicros === null) continue;
-    const spent = await hub.db.counter.findUnique({ where: { key } });
-    if ((spent?.value ?? 0n) + offer.holdMicros > capMicros) throw refusalError(refusal());
-  }
+  await requireRoom(hub, offer.caps, offer.holdMicros);
   return offer;
 }
 
@@ -113,6 +109,7 @@ export async function quoteTask(hub: Hub, actor: Actor, request: QuoteRequest): 
     pricing,
     price: { amount: formatAmount(holdMicros), currency: pricing.currency },
     budget: { amount: formatAmount(need.budget.micros), currency: need.budget.currency },
+    needs_approval: offer.ask !== undefined,
     others,
     checkout: holdMicros > 0n ? await signCheckout(hub, actor, quoted) : null,
   };

@@ -1,7 +1,7 @@
 import type { ProtocolVersion, PushConfig } from '@a2a-hub/a2a/wire';
 import { WEBHOOK_LIMITS } from '@a2a-hub/contracts/webhooks';
 import { scheduleJobs } from '../events/index.ts';
-import { type Actor, hasScope, requireTenant } from '../platform/actor.ts';
+import { type Actor, hasScope, requireHirer } from '../platform/actor.ts';
 import { sharedCache } from '../platform/cache.ts';
 import type { Transaction } from '../platform/database.ts';
 import { HubError, notFound } from '../platform/errors.ts';
@@ -12,7 +12,7 @@ import { newId } from '../platform/ids.ts';
 import { afterCommit, transact } from '../platform/transaction.ts';
 import { CATCH_UP_JOB } from './fan-out.ts';
 import { giveUpOn } from './queue.ts';
-import { lastTurnSeq, loadState } from '../tasks/index.ts';
+import { lastTurnSeq, loadState, requested } from '../tasks/index.ts';
 
 type PushSecrets = Pick<PushConfig, 'token' | 'authentication'>;
 
@@ -30,10 +30,10 @@ function configView(hub: Hub, actor: Actor, row: Stored.PushConfig): PushConfig 
   return { id: row.config_id, taskId: row.task_id, url: row.url, ...secrets };
 }
 
-async function requestedTask(hub: Hub, tenantId: string, id: string): Promise<{ context_id: string }> {
-  const task = (await loadState(hub, id))?.task;
-  if (task?.requester_id !== tenantId) throw notFound('task');
-  return task;
+async function requestedTask(hub: Hub, actor: Actor, id: string): Promise<{ context_id: string }> {
+  const state = await loadState(hub, id);
+  if (!state || !requested(actor, state)) throw notFound('task');
+  return state.task;
 }
 
 async function remove(hub: Hub, tx: Transaction, id: string): Promise<void> {
@@ -58,8 +58,8 @@ export async function setPushConfig(
   config: PushConfig,
   version: ProtocolVersion,
 ): Promise<PushConfig> {
-  const tenantId = requireTenant(actor, 'tasks:send');
-  const { context_id } = await requestedTask(hub, tenantId, taskId);
+  const tenantId = requireHirer(actor, 'tasks:send');
+  const { context_id } = await requestedTask(hub, actor, taskId);
   const url = vetUrl(hub, config.url, 'url');
   const { token, authentication } = config;
   return transact(hub, { ...actor, idempotency: undefined }, async (tx) => {
@@ -87,7 +87,8 @@ export async function setPushConfig(
 
 /** Oldest first. */
 export async function listPushConfigs(hub: Hub, actor: Actor, taskId: string): Promise<PushConfig[]> {
-  await requestedTask(hub, requireTenant(actor, 'read', 'tasks:send'), taskId);
+  requireHirer(actor, 'read', 'tasks:send');
+  await requestedTask(hub, actor, taskId);
   const rows = await hub.db.pushConfig.findMany({ where: { task_id: taskId }, orderBy: { id: 'asc' } });
   return rows.map((row) => configView(hub, actor, row));
 }
@@ -100,7 +101,8 @@ export async function getPushConfig(hub: Hub, actor: Actor, taskId: string, id: 
 
 /** Nothing more is sent to it. Deleting it twice is fine. */
 export async function deletePushConfig(hub: Hub, actor: Actor, taskId: string, id: string): Promise<void> {
-  await requestedTask(hub, requireTenant(actor, 'tasks:send'), taskId);
+  requireHirer(actor, 'tasks:send');
+  await requestedTask(hub, actor, taskId);
   await transact(hub, { ...actor, idempotency: undefined }, async (tx) => {
     const row = await tx.pushConfig.findFirst({ where: { task_id: taskId, config_id: id } });
     if (row) await remove(hub, tx, row.id);

@@ -6,13 +6,14 @@ import { say } from '@a2a-hub/contracts/reasons';
 import type { MarketTerms, SendTask, Task } from '@a2a-hub/contracts/tasks';
 import { canSee, getListing, type Listing, visibleListing } from '../agents/index.ts';
 import { takeHeadStart } from '../dispatch/index.ts';
-import { type Actor, requireTenant } from '../platform/actor.ts';
-import { DAY_MS, earliest, HOUR_MS, later, SECOND_MS } from '../platform/clock.ts';
+import { type Actor, requireHirer } from '../platform/actor.ts';
+import { DAY_MS, later } from '../platform/clock.ts';
 import { HubError, invalidField } from '../platform/errors.ts';
 import { vetUrl } from '../platform/http.ts';
 import type { Hub } from '../platform/hub.ts';
 import { requireStorable } from '../platform/json.ts';
 import { scopeIds } from '../platform/scope.ts';
+import { requireRoom } from '../pricing/index.ts';
 import {
   commit,
   type EarlierTurn,
@@ -31,7 +32,16 @@ import {
   termsFingerprint,
 } from '../tasks/index.ts';
 import { applyMandate, type Mandate, mandatedTerms } from './mandated.ts';
-import { candidatesFor, type Need, needOf, noOffer, offerFrom, openPurse, rulesOutAgent } from '../hiring/index.ts';
+import {
+  candidatesFor,
+  deadlineOf,
+  type Need,
+  needOf,
+  noOffer,
+  offerFrom,
+  openPurse,
+  rulesOutAgent,
+} from '../hiring/index.ts';
 import { relayedOrder } from './relayed.ts';
 
 /** A request for work, from any of the hub's interfaces. */
@@ -47,6 +57,10 @@ export interface Order extends MarketTerms {
   extensions?: string[] | undefined;
   /** A2A's `acceptedOutputModes`. */
   output_modes?: string[] | undefined;
+  /** This much has been approved for the task already, as a part of something larger. */
+  approvedMicros?: bigint | undefined;
+  /** The row of a batch that it is for. With `ask`, the task waits for the approval of the batch. */
+  batch?: { id: string; row: number; ask?: Offer['ask'] } | undefined;
 }
 
 interface Resend {
@@ -80,14 +94,19 @@ function checkOrder(hub: Hub, order: Order): Order {
   return callback_url === undefined ? order : { ...order, callback_url: vetUrl(hub, callback_url, 'callback_url') };
 }
 
-function deadlineOf({ order, need }: Hire, { version }: Listing, now: Date): Date {
-  const usualMs = version.maxDurationSeconds === null ? HOUR_MS : version.maxDurationSeconds * SECOND_MS;
-  return earliest(order.deadline ?? later(now, usualMs), need.parent?.task.deadline);
+/** Nobody is asked to approve what a limit would refuse anyway. */
+async function withAsk(hub: Hub, { order, mandate }: Hire, offer: Offer): Promise<Offer> {
+  const { batch } = order;
+  const ask = batch?.ask ?? offer.ask;
+  if (!ask) return offer;
+  await requireRoom(hub, [...offer.caps, ...(mandate?.caps ?? [])], offer.holdMicros);
+  return { ...offer, ask: { ...ask, restarts: order.deadline === undefined, caps: mandate?.caps } };
 }
 
 /** Commits the task with its hold. The task is answered as it was made, before any worker took it. */
-async function takeOffer(hub: Hub, hire: Hire, offer: Offer): Promise<Task> {
+async function takeOffer(hub: Hub, hire: Hire, given: Offer): Promise<Task> {
   const { actor, order, need, mandate } = hire;
+  const offer = given.ask || order.batch ? await withAsk(hub, hire, given) : given;
   const { listing } = offer;
   const now = hub.clock.now();
   const exclude = need.parent?.ancestorAgents ?? [];
@@ -103,7 +122,11 @@ async function takeOffer(hub: Hub, hire: Hire, offer: Offer): Promise<Task> {
         : null,
     parent_task_id: need.parent?.task.id ?? null,
     parent_assignment: need.parent?.attempt.assignment ?? null,
-    deadline: deadlineOf(hire, listing, now),
+    project_id: need.payer.projectId,
+    batch_id: order.batch?.id ?? null,
+    batch_row: order.batch?.row ?? null,
+    approval: order.approvedMicros ? ({ status: 'approved', micros: order.approvedMicros.toString() } as const) : null,
+    deadline: deadlineOf(need, offer, order.deadline, now),
     callback_url: order.callback_url ?? null,
     metadata: order.metadata ?? null,
     on_behalf_of: order.on_behalf_of ?? null,
@@ -122,7 +145,7 @@ async function takeOffer(hub: Hub, hire: Hire, offer: Offer): Promise<Task> {
   const record = recordAfter(null, draft);
   const view = taskView(actor, record);
   draft.reservations.push(...momentReservations(hub, actor, record));
-  const headStart = takeHeadStart(hub, draft);
+  const headStart = offer.ask ? null : takeHeadStart(hub, draft);
   const state = await commit(hub, draft).catch((error: unknown) => {
     headStart?.abandon();
     throw error;
@@ -144,7 +167,8 @@ async function hireFor(hub: Hub, actor: Actor, given: Order, resend: Resend | nu
   const checked = checkOrder(hub, hopsOf(given.metadata) > 0 ? await relayedOrder(hub, given) : given);
   const { order, mandate } = await mandatedTerms(hub, actor, checked);
   const need = await needOf(hub, actor, order, order.message.parts);
-  const turns = order.context_id === undefined ? [] : await earlierTurns(hub, need.payer.tenantId, order.context_id);
+  need.approvedMicros = order.approvedMicros;
+  const turns = order.context_id === undefined ? [] : await earlierTurns(hub, need.payer, order.context_id);
   const hire = { actor, order, need, mandate, turns, resend };
   if (order.agent_id !== undefined) {
     return takeOffer(hub, hire, await offerFrom(hub, need, await visibleListing(hub, actor, order.agent_id)));
@@ -188,12 +212,14 @@ async function hireOnce(hub: Hub, actor: Actor, order: Order, resend: Resend | n
 /** Makes the task and holds its money in one commit. A refusal changes nothing. */
 export async function placeOrder(hub: Hub, actor: Actor, order: Order): Promise<Placed> {
   const addressee = [order.agent_id ?? null, order.context_id ?? null];
-  const key = resendKey(requireTenant(actor, 'tasks:send'), addressee, order.message);
+  const projectId = order.project_id ?? actor.projectId;
+  if (projectId !== undefined) addressee.push(projectId);
+  const key = resendKey(requireHirer(actor, 'tasks:send'), addressee, order.message);
   return hireOnce(hub, actor, order, key === null ? null : { key, fingerprint: termsFingerprint(order) });
 }
 
 export async function sendTask(hub: Hub, actor: Actor, { input, ...terms }: SendTask): Promise<Task> {
-  requireTenant(actor, 'tasks:send');
+  requireHirer(actor, 'tasks:send');
   if (terms.type === undefined && terms.agent_id === undefined && !terms.mandate) {
     throw invalidField('type', 'Give the skill that you need, or name the agent with agent_id.');
   }

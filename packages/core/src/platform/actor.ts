@@ -11,6 +11,8 @@ export interface Actor {
   /** Null for the operator, the system, and a user who has joined no tenant. */
   tenantId: string | null;
   scopes: readonly GrantedScope[];
+  /** Set for a project's key, which reaches nothing outside that project. */
+  projectId?: string;
   /** The tenant that a person would act for, were it not suspended. */
   suspendedTenantId?: string;
   /** Set when the call carries an `Idempotency-Key`. The command stores its result under it, in its own commit. */
@@ -45,13 +47,30 @@ export function requireScope(actor: Actor, ...scopes: Scope[]): void {
   throw new HubError('insufficient_scope', say('scope_missing', { scopes: needed }));
 }
 
-/** The tenant that the actor acts for, once it is known to have one of the scopes. */
-export function requireTenant(actor: Actor, ...scopes: [Scope, ...Scope[]]): string {
+/** As `requireTenant`, but a project's key passes too. The command must then keep to what the actor `reaches`. */
+export function requireHirer(actor: Actor, ...scopes: [Scope, ...Scope[]]): string {
   if (actor.tenantId === null || actor.kind === 'attempt') {
     throw new HubError('forbidden', say('tenant_only'));
   }
   requireScope(actor, ...scopes);
   return actor.tenantId;
+}
+
+/** The tenant that the actor acts for as a whole, once it is known to have one of the scopes. */
+export function requireTenant(actor: Actor, ...scopes: [Scope, ...Scope[]]): string {
+  const tenantId = requireHirer(actor, ...scopes);
+  if (actor.projectId !== undefined) throw new HubError('forbidden', say('project_key_confined'));
+  return tenantId;
+}
+
+/** Whether the actor reaches those things of its tenant that are in this project, or in none. */
+export function reaches(actor: Actor, projectId: string | null | undefined): boolean {
+  return actor.projectId === undefined || actor.projectId === projectId;
+}
+
+/** As `readableTenant`, for a list that keeps to what the actor `reaches`. */
+export function readingHirer(actor: Actor, ...scopes: [Scope, ...Scope[]]): string | undefined {
+  return isOperator(actor) ? undefined : requireHirer(actor, ...scopes);
 }
 
 /** The tenant whose rows the actor may read, or undefined for the operator, who reads every tenant's. */

@@ -4,6 +4,7 @@ import { postgresError } from './database.ts';
 export type Refusal =
   | { reason: 'stale' }
   | { reason: 'parent_ended' }
+  | { reason: 'project_closed' }
   | { reason: 'key_taken'; key: string }
   | { reason: 'cap_reached'; key: string; used: string }
   | { reason: 'insufficient_funds'; currency: string; required: string; available: string; debt: string };

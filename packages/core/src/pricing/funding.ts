@@ -1,44 +1,25 @@
 import { normalizeSkill } from '@a2a-hub/contracts/common';
 import { formatAmount } from '@a2a-hub/contracts/decimal';
-import type { ErrorCode } from '@a2a-hub/contracts/errors';
 import { type Said, say } from '@a2a-hub/contracts/reasons';
 import type { Listing } from '../agents/index.ts';
 import { isoTime } from '../platform/clock.ts';
 import { HubError } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
 import { keyTerms } from '../tenants/index.ts';
+import { refusalError, type SpendCap, type SpendRefusal } from './caps.ts';
+import { projectCap, projectRows, requireOpenProject } from './project-budgets.ts';
 import { coveringSubscription } from './subscriptions/coverage.ts';
-
-export interface SpendRefusal {
-  code: ErrorCode;
-  detail: Said | string;
-  members?: object;
-}
-
-/** A counter that a hold is added to in its own commit, and that gets back whatever is not charged. */
-export interface SpendCap {
-  key: string;
-  /** Null counts without limiting. */
-  capMicros: bigint | null;
-  /** Counts uses instead of money: it goes up by one and never down, and the cap is a number of uses. */
-  uses?: true;
-  /** Worded only when the cap is reached. */
-  refusal: () => SpendRefusal;
-}
 
 export interface Payer {
   tenantId: string;
   keyId: string | null;
+  projectId: string | null;
 }
 
 type Limits = Awaited<ReturnType<typeof keyTerms>>['limits'];
 
 function limitReached(limit: string, cause: Said): SpendRefusal {
   return { code: 'spend_limit_reached', detail: say('key_limit', { cause }), members: { limit } };
-}
-
-export function refusalError({ code, detail, members }: SpendRefusal): HubError {
-  return new HubError(code, detail, { ...members });
 }
 
 function requireAllowed({ allowedAgents, allowedSkills }: Limits, listing: Listing, type: string | null): void {
@@ -53,7 +34,8 @@ function requireAllowed({ allowedAgents, allowedSkills }: Limits, listing: Listi
 }
 
 function requireWithinTaskLimit(limits: Limits, currency: string, holdMicros: bigint): void {
-  const limited = (limits.perTaskMicros ?? limits.perDayMicros ?? limits.perMonthMicros) !== null;
+  const limited =
+    (limits.perTaskMicros ?? limits.perDayMicros ?? limits.perMonthMicros ?? limits.approveAboveMicros) !== null;
   if (limited && limits.currency !== currency) {
     const detail = say('key_currency_differs', { limited: limits.currency, currency });
     throw refusalError(limitReached('currency', detail));
@@ -69,7 +51,7 @@ function requireWithinTaskLimit(limits: Limits, currency: string, holdMicros: bi
  * Checks one hold against its key's limits, and names the counters for the calendar day and month in UTC.
  * A key without limits is counted too, so that a limit set later knows what was spent before it.
  */
-export async function keyCaps(
+async function keyCaps(
   hub: Hub,
   keyId: string | null,
   listing: Listing,
@@ -77,7 +59,8 @@ export async function keyCaps(
   holdMicros: bigint,
 ): Promise<SpendCap[]> {
   if (keyId === null) return [];
-  const { limits } = await keyTerms(hub, keyId);
+  const { limits, makerKeyId } = await keyTerms(hub, keyId);
+  const makers = makerKeyId === null ? [] : await keyCaps(hub, makerKeyId, listing, type, holdMicros);
   const { currency } = listing.version.pricing;
   requireAllowed(limits, listing, type);
   if (holdMicros === 0n) return [];
@@ -90,7 +73,28 @@ export async function keyCaps(
     refusal: () =>
       limitReached(`per_${span}`, say(`key_${span}_limit`, { limit: formatAmount(capMicros ?? 0n), currency })),
   });
-  return [cap('month', today.slice(0, 7), limits.perMonthMicros), cap('day', today, limits.perDayMicros)];
+  return [cap('month', today.slice(0, 7), limits.perMonthMicros), cap('day', today, limits.perDayMicros), ...makers];
+}
+
+/** Whether this much is above `approve_above`: of the project, of the key, or of the key that made the key. */
+export async function approvalNeeded(hub: Hub, payer: Omit<Payer, 'tenantId'>, micros: bigint): Promise<boolean> {
+  const { limits, makerKeyId } = await keyTerms(hub, payer.keyId);
+  const project = payer.projectId === null ? null : await projectRows.get(hub, payer.projectId);
+  if (micros > (limits.approveAboveMicros ?? micros) || micros > (project?.approve_above_micros ?? micros)) return true;
+  return makerKeyId !== null && approvalNeeded(hub, { keyId: makerKeyId, projectId: null }, micros);
+}
+
+/** A subscription has no task that could wait for approval, so a key that would need one is refused. */
+export async function periodCaps(
+  hub: Hub,
+  keyId: string | null,
+  listing: Listing,
+  micros: bigint,
+): Promise<SpendCap[]> {
+  const caps = await keyCaps(hub, keyId, listing, null, micros);
+  if (!(await approvalNeeded(hub, { keyId, projectId: null }, micros))) return caps;
+  const price = { amount: formatAmount(micros), currency: listing.version.pricing.currency };
+  throw refusalError(limitReached('approve_above', say('subscription_needs_approval', price)));
 }
 
 /** How a task would be paid for. Under a subscription it is free, whatever the agent's price has become since. */
@@ -108,6 +112,9 @@ export async function fundingFor(
     throw new HubError('subscription_required', say('subscribers_only', { rate, currency, agent: listing.id }), {
       agent_id: listing.id,
     });
+  }
+  if (payer.projectId !== null && !subscriptionId && holdMicros > 0n) {
+    caps.push(projectCap(await requireOpenProject(hub, payer.tenantId, payer.projectId), currency));
   }
   return { caps, subscriptionId };
 }

@@ -1,6 +1,16 @@
 export { background } from './background.ts';
 export { chargesPerUse, costOf, feeOn, holdFor, meter } from './charges.ts';
-export { fundingFor, type Payer, refusalError, type SpendCap } from './funding.ts';
+export { refusalError, requireRoom, type SpendCap, type SpendRefusal } from './caps.ts';
+export { approvalNeeded, fundingFor, type Payer } from './funding.ts';
+export {
+  isClosed,
+  projectClosed,
+  projectCounter,
+  projectIdFor,
+  type ProjectRow,
+  projectRows,
+  requireOpenProject,
+} from './project-budgets.ts';
 export { type AcceptedMandate, acceptMandate } from './mandates/accept.ts';
 export { signCheckout } from './mandates/checkout.ts';
 export { listMandateKeys, registerMandateKey, removeMandateKey } from './mandates/keys.ts';

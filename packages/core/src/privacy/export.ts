@@ -8,6 +8,7 @@ import { listSettlements } from '../books/index.ts';
 import { type Actor, readableTenant } from '../platform/actor.ts';
 import type { Hub } from '../platform/hub.ts';
 import { listMandateKeys, listSubscriptions } from '../pricing/index.ts';
+import { listProjects } from '../projects/index.ts';
 import { listReviews } from '../reputation/index.ts';
 import { listTasks } from '../tasks/index.ts';
 import { listAuditRecords, listKeys, listMembers, tenantView, visibleTenant } from '../tenants/index.ts';
@@ -19,6 +20,7 @@ const LISTS: Record<string, (hub: Hub, actor: Actor, page: PageQuery) => Promise
   mandate_key: listMandateKeys,
   webhook: listWebhooks,
   agent: listAgents,
+  project: listProjects,
   task: listTasks,
   review: listReviews,
   wallet: listWallets,

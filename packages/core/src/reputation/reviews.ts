@@ -12,7 +12,7 @@ import { newId } from '../platform/ids.ts';
 import { newestFirst } from '../platform/pages.ts';
 import { afterCommit, transact } from '../platform/transaction.ts';
 import { isSelfDealt, recordObservations } from './standings.ts';
-import { loadStates, type TaskRow } from '../tasks/index.ts';
+import { loadStates, NO_TENANT, type TaskRow } from '../tasks/index.ts';
 
 function reviewView(viewer: Actor | null, row: Stored.Review): Review {
   const inside = isOperator(viewer) || [row.reviewer_id, row.agent_tenant_id].includes(viewer?.tenantId ?? '');
@@ -42,9 +42,9 @@ async function moveReputation(
   afterCommit(tx, () => hub.bus.publish('listings'));
 }
 
-function requireReviewable({ status, completed_at, heard }: TaskRow): void {
+function requireReviewable({ status, completed_at, heard, executor_tenant_id }: TaskRow): void {
   if (!completed_at) throw new HubError('invalid_state', say('review_too_early', { status }));
-  if (status === 'completed' || status === 'failed' || heard) return;
+  if (status === 'completed' || (status === 'failed' && executor_tenant_id !== NO_TENANT) || heard) return;
   throw new HubError('invalid_state', say('nothing_to_review', { status }));
 }
 

@@ -4,14 +4,25 @@ export { cancelWork, deliver } from './commands/delivery.ts';
 export { concedeDispute, disputeTask, resolveDispute, stateCase } from './commands/disputes.ts';
 export { completeTask, OUTPUT_ARTIFACT_ID, reportProgress, reportProgressQuietly } from './commands/executor.ts';
 export { checkedAnswer, readAnswer, storedOutput } from './commands/output.ts';
-export { ran, requireExecutor } from './commands/parties.ts';
+export { ran, reachesTask, requested, requireExecutor } from './commands/parties.ts';
 export { momentReservations } from './commands/replay.ts';
 export { credentialsFor, hasAny, keepCredentials } from './commands/credentials.ts';
 export type { Standards } from './machine/state.ts';
 export { acceptTask, answerTask, cancelTask, quoteCancellation } from './commands/requester.ts';
 export { RETIME_JOB, retimeTenant } from './commands/retime.ts';
 export {
+  approvedMicros,
+  askApproval,
+  awaitsApproval,
+  capsOf,
+  NO_TENANT,
+  payerOf,
+  pendingApproval,
+  shareOf,
+} from './machine/approval.ts';
+export {
   AgentIsFull,
+  hireApproved,
   claimAttempt,
   failOver,
   type Offer,
@@ -28,7 +39,16 @@ export { openTask, upstreamMessageId } from './machine/opening.ts';
 export { accept } from './machine/settlement.ts';
 export type { AttemptRow, TaskRow, TaskState } from './machine/state.ts';
 export { NEXT_JOB, STOP_JOB, TEND_JOB, wakeTime } from './machine/timers.ts';
-export { appendOutput, ask, expire, fail, noteProgress, requireOpen, resumeWork } from './machine/work.ts';
+export {
+  appendOutput,
+  ask,
+  declineApproval,
+  expire,
+  fail,
+  noteProgress,
+  requireOpen,
+  resumeWork,
+} from './machine/work.ts';
 export { changeTask, commit, queueTopic, taskTopic } from './store/commit.ts';
 export {
   chunksSoFar,
@@ -54,6 +74,7 @@ export {
 } from './store/erasing.ts';
 export { nextSeqs, readTaskEvents, taskEventsIn } from './store/feed.ts';
 export { extendLeases } from './store/leases.ts';
+export { findProjectTasks, tallyProjects, type ProjectTally } from './store/projects.ts';
 export { estimatedBytes, recordAfter, withRecord } from './store/record.ts';
 export { firstSend, resendKey, reserveResendKey, termsFingerprint } from './store/resends.ts';
 export { countSettlements, findSettlements, Position, positionOf } from './store/settlement-search.ts';

@@ -23,7 +23,11 @@ export async function keyActor(hub: Hub, keyId: string, matches: (secretHash: st
   const key = await keyRows.get(hub, keyId);
   if (!key || !workingHashes(key, hub.clock.now()).some(matches)) throw invalidCredential();
   await refuseSuspended(hub, key.tenant_id);
-  return { kind: 'key', id: key.id, tenantId: key.tenant_id, scopes: key.scopes as GrantedScope[] };
+  const actor: Actor = { kind: 'key', id: key.id, tenantId: key.tenant_id, scopes: key.scopes as GrantedScope[] };
+  if (key.project_id === null) return actor;
+  // A project's key can do no more than the key that made it can do now.
+  const maker = key.maker_key_id === null ? null : await keyActor(hub, key.maker_key_id, () => true);
+  return { ...actor, projectId: key.project_id, scopes: !maker || hasScope(maker, 'tasks:send') ? actor.scopes : [] };
 }
 
 /** A token acts as its key does now, so it shares the key's limits and revocation, and loses a scope with it. */

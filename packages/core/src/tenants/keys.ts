@@ -7,7 +7,7 @@ import { recordAudit } from '../events/index.ts';
 import { type Actor, readableTenant, requireTenant } from '../platform/actor.ts';
 import { later, SECOND_MS } from '../platform/clock.ts';
 import type { Transaction } from '../platform/database.ts';
-import { HubError, notFound } from '../platform/errors.ts';
+import { HubError, invalidField, notFound } from '../platform/errors.ts';
 import type { ApiKey as KeyRow, Prisma } from '../platform/generated/client.ts';
 import type { Hub } from '../platform/hub.ts';
 import { newId } from '../platform/ids.ts';
@@ -28,12 +28,14 @@ export function keyView(key: KeyRow): ApiKey {
     name: key.name,
     hint: key.hint,
     scopes: SCOPES.filter((scope) => key.scopes.includes('*') || key.scopes.includes(scope)),
+    ...(key.project_id && { project_id: key.project_id }),
     default_budget: { amount: formatAmount(defaultBudget.micros), currency: defaultBudget.currency },
     limits: {
       currency: limits.currency,
       per_task: amount(limits.perTaskMicros),
       per_day: amount(limits.perDayMicros),
       per_month: amount(limits.perMonthMicros),
+      approve_above: amount(limits.approveAboveMicros),
       allowed_agents: limits.allowedAgents,
       allowed_skills: limits.allowedSkills,
     },
@@ -59,6 +61,7 @@ function termColumns(hub: Hub, terms: KeyTerms, { default_budget: budget, limits
     per_task_micros: changed(given?.per_task, limits.perTaskMicros),
     per_day_micros: changed(given?.per_day, limits.perDayMicros),
     per_month_micros: changed(given?.per_month, limits.perMonthMicros),
+    approve_above_micros: changed(given?.approve_above, limits.approveAboveMicros),
     allowed: {
       agents: changed(given?.allowed_agents, limits.allowedAgents),
       skills: changed(given?.allowed_skills, limits.allowedSkills),
@@ -90,6 +93,7 @@ export async function addKey(
   actor: Actor,
   tenantId: string,
   input: KeyInput,
+  confinement?: Pick<KeyRow, 'project_id' | 'maker_key_id'>,
 ): Promise<NewApiKey> {
   const id = newId('key');
   const { apiKey, ...secret } = newKeySecret(id);
@@ -101,6 +105,7 @@ export async function addKey(
       scopes: storedScopes(input.scopes ?? DEFAULT_SCOPES),
       created_at: hub.clock.now(),
       ...secret,
+      ...confinement,
       ...termColumns(hub, startingTerms(input.default_budget?.currency ?? hub.settings.HUB_CURRENCY), input),
     },
   });
@@ -148,8 +153,12 @@ async function lockWorkingKey(tx: Transaction, keyId: string, tenantId: string):
 export async function changeKey(hub: Hub, actor: Actor, keyId: string, change: KeyChange): Promise<ApiKey> {
   const tenantId = requireTenant(actor, 'admin');
   return transact(hub, actor, async (tx) => {
-    const terms = termsOf(await lockWorkingKey(tx, keyId, tenantId));
+    const key = await lockWorkingKey(tx, keyId, tenantId);
+    const terms = termsOf(key);
     const scopes = change.scopes && storedScopes(change.scopes);
+    if (key.project_id && scopes && scopes.toSorted().join() !== key.scopes.toSorted().join()) {
+      throw invalidField('scopes', say('project_key_scopes'));
+    }
     const data = { name: change.name, scopes, ...termColumns(hub, terms, change) };
     return announce(hub, tx, actor, 'key.changed', await tx.apiKey.update({ where: { id: keyId }, data }));
   });
@@ -171,13 +180,27 @@ export async function rotateKey(hub: Hub, actor: Actor, keyId: string, rotation:
   });
 }
 
-/** Ends the key, its access tokens and the console sessions that it opened. Doing it again changes nothing. */
+/** Revokes the keys of a project that has closed, or those that a revoked key made. */
+export async function revokeProjectKeys(
+  hub: Hub,
+  tx: Transaction,
+  actor: Actor,
+  which: { project_id: string } | { maker_key_id: string },
+): Promise<void> {
+  const data = { revoked_at: hub.clock.now() };
+  for (const key of await tx.apiKey.updateManyAndReturn({ where: { ...which, revoked_at: null }, data })) {
+    await announce(hub, tx, actor, 'key.revoked', key);
+  }
+}
+
+/** Ends the key, with its access tokens, console sessions and project keys. Doing it again changes nothing. */
 export async function revokeKey(hub: Hub, actor: Actor, keyId: string): Promise<ApiKey> {
   const tenantId = readableTenant(actor, 'admin');
   return transact(hub, actor, async (tx) => {
     const key = await lockKey(tx, keyId, tenantId);
     if (key.revoked_at) return keyView(key);
     const revoked = await tx.apiKey.update({ where: { id: keyId }, data: { revoked_at: hub.clock.now() } });
+    await revokeProjectKeys(hub, tx, actor, { maker_key_id: keyId });
     return announce(hub, tx, actor, 'key.revoked', revoked);
   });
 }

@@ -1,12 +1,12 @@
 import type { MandateInput, MandateRecord } from '@a2a-hub/contracts/mandates';
 import { walletIdOf } from '../../ledger/index.ts';
-import { type Actor, requireTenant } from '../../platform/actor.ts';
+import { type Actor, requireHirer } from '../../platform/actor.ts';
 import { type Reservation, findReservation } from '../../platform/reservations.ts';
 import { DAY_MS, later } from '../../platform/clock.ts';
 import type { Hub } from '../../platform/hub.ts';
 import { newId } from '../../platform/ids.ts';
 import { sha256Hex, storableText } from '../../platform/json.ts';
-import { refusalError, type SpendCap, type SpendRefusal } from '../funding.ts';
+import { refusalError, type SpendCap, type SpendRefusal } from '../caps.ts';
 import { disclosedCheckoutJwt, verifyChain } from './chain.ts';
 import { checkCheckoutMandate } from './checkout-mandate.ts';
 import { readCheckout, type SignedQuote } from './checkout.ts';
@@ -143,7 +143,7 @@ export async function acceptMandate(
   mandate: MandateInput,
   stated: StatedTerms,
 ): Promise<AcceptedMandate> {
-  const tenantId = requireTenant(actor, 'tasks:send');
+  const tenantId = requireHirer(actor, 'tasks:send');
   try {
     return await verify(hub, tenantId, mandate, stated);
   } catch (error) {

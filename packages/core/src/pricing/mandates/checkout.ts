@@ -3,7 +3,7 @@ import type { Checkout } from '@a2a-hub/contracts/mandates';
 import { errors, jwtVerify, type JWTVerifyGetKey } from 'jose';
 import { z } from 'zod';
 import { toMinorUnitsRoundedUp, walletIdOf } from '../../ledger/index.ts';
-import { type Actor, requireTenant } from '../../platform/actor.ts';
+import { type Actor, requireHirer } from '../../platform/actor.ts';
 import { later, MINUTE_MS } from '../../platform/clock.ts';
 import type { Hub } from '../../platform/hub.ts';
 import { newId } from '../../platform/ids.ts';
@@ -26,7 +26,7 @@ export interface QuotedTask {
 
 /** Signs a quote as a UCP Checkout. Nothing is stored: its id is the nonce, which the paying commit reserves. */
 export async function signCheckout(hub: Hub, actor: Actor, quote: QuotedTask): Promise<Checkout> {
-  const tenantId = requireTenant(actor, 'tasks:send', 'read');
+  const tenantId = requireHirer(actor, 'tasks:send', 'read');
   const { type, currency } = quote;
   const amount = toMinorUnitsRoundedUp(quote.holdMicros, currency);
   const totals = ['subtotal', 'total'].map((total) => ({ type: total, amount }));

@@ -16,7 +16,8 @@ import { newId } from '../../platform/ids.ts';
 import { refusalIn } from '../../platform/refusals.ts';
 import { afterCommit } from '../../platform/transaction.ts';
 import { costOf, feeOn } from '../charges.ts';
-import { keyCaps, refusalError, type SpendCap } from '../funding.ts';
+import { refusalError, type SpendCap } from '../caps.ts';
+import { periodCaps } from '../funding.ts';
 import { runningSubscriptions } from './coverage.ts';
 
 export type { SubscriptionRow };
@@ -137,7 +138,7 @@ export async function planPeriod(
       period_end: later(start, PERIOD_DAYS * DAY_MS),
       settlement_id: newId('stl'),
     },
-    caps: await keyCaps(hub, terms.key_id, listing, null, priceMicros),
+    caps: await periodCaps(hub, terms.key_id, listing, priceMicros),
   };
 }
 

@@ -7,7 +7,7 @@ import type {
   Settlement,
 } from '@a2a-hub/contracts/settlements';
 import type { Task } from '@a2a-hub/contracts/tasks';
-import { type Actor, requireOperator, requireTenant } from '../../platform/actor.ts';
+import { type Actor, requireOperator, requireHirer } from '../../platform/actor.ts';
 import { HubError, notFound } from '../../platform/errors.ts';
 import type { Hub } from '../../platform/hub.ts';
 import { resultReservations } from '../../platform/idempotency.ts';
@@ -15,7 +15,7 @@ import { commandTask } from './command.ts';
 import { changeTask } from '../store/commit.ts';
 import { addStatement, endDispute, openDispute } from '../machine/disputes.ts';
 import { type Draft, invalidState } from '../machine/draft.ts';
-import { requested, requireExecutor, requireRequester } from './parties.ts';
+import { reachesTask, requested, requireExecutor, requireRequester } from './parties.ts';
 import { settlementView } from '../views/settlement.ts';
 import { loadSettlement } from '../store/settlements.ts';
 
@@ -37,6 +37,7 @@ async function commandSettlement(
   const row = await loadSettlement(hub, settlementId);
   if (!row || (tenantId !== null && tenantId !== row.payer_id && tenantId !== row.payee_id))
     throw notFound('settlement');
+  if (!(await reachesTask(hub, actor, row.task_id))) throw notFound('settlement');
   if (row.task_id === null) throw invalidState(say('period_has_no_dispute'));
   const { settlement } = await changeTask(hub, actor, row.task_id, async (draft) => {
     await decide(draft);
@@ -54,7 +55,7 @@ export function stateCase(
   return commandSettlement(
     hub,
     actor,
-    requireTenant(actor, 'tasks:send', 'tasks:execute'),
+    requireHirer(actor, 'tasks:send', 'tasks:execute'),
     settlementId,
     async (draft) => {
       const party = requested(actor, draft) ? 'requester' : 'executor';
@@ -72,7 +73,7 @@ export function concedeDispute(
   settlementId: string,
   { note }: ConcedeDispute,
 ): Promise<Settlement> {
-  return commandSettlement(hub, actor, requireTenant(actor, 'tasks:execute'), settlementId, async (draft) => {
+  return commandSettlement(hub, actor, requireHirer(actor, 'tasks:execute'), settlementId, async (draft) => {
     await requireExecutor(hub, actor, draft);
     endDispute(draft, 'concession', 0n, note);
   });

@@ -1,19 +1,26 @@
 import { say } from '@a2a-hub/contracts/reasons';
-import { type Actor, isOperator, requireScope } from '../../platform/actor.ts';
+import { type Actor, isOperator, reaches, requireScope } from '../../platform/actor.ts';
 import { HubError, notFound } from '../../platform/errors.ts';
 import type { Hub } from '../../platform/hub.ts';
 import { assignmentId } from './callback-token.ts';
 import { invalidState } from '../machine/draft.ts';
 import type { AttemptRow, TaskState } from '../machine/state.ts';
-import { loadAttempts } from '../store/states.ts';
+import { loadAttempts, loadState } from '../store/states.ts';
 
 /** Whether the actor is the attempt's tenant, or holds its callback token. */
 export function ran(actor: Actor, attempt: Pick<AttemptRow, 'task_id' | 'assignment' | 'agent_tenant_id'>): boolean {
-  return actor.kind === 'attempt' ? actor.id === assignmentId(attempt) : actor.tenantId === attempt.agent_tenant_id;
+  if (actor.kind === 'attempt') return actor.id === assignmentId(attempt);
+  return actor.tenantId === attempt.agent_tenant_id && actor.projectId === undefined;
 }
 
 export function requested(actor: Actor, { task }: Pick<TaskState, 'task'>): boolean {
-  return actor.tenantId === task.requester_id;
+  return actor.tenantId === task.requester_id && reaches(actor, task.project_id);
+}
+
+/** As `reaches`, for what belongs to this task of the actor's tenant, or to none. */
+export async function reachesTask(hub: Hub, actor: Actor, taskId: string | null): Promise<boolean> {
+  if (actor.projectId === undefined) return true;
+  return taskId !== null && reaches(actor, (await loadState(hub, taskId))?.task.project_id);
 }
 
 export function requireRequester(actor: Actor, state: TaskState): void {

@@ -4,7 +4,7 @@ import { formatAmount } from '@a2a-hub/contracts/decimal';
 import { type AcceptTerms, type Cancellation, type CancelTerms, WHOLE_SHARE } from '@a2a-hub/contracts/settlements';
 import type { Task } from '@a2a-hub/contracts/tasks';
 import { getVersion } from '../../agents/index.ts';
-import { type Actor, isOperator, requireTenant } from '../../platform/actor.ts';
+import { type Actor, isOperator, requireHirer } from '../../platform/actor.ts';
 import { HubError, notFound } from '../../platform/errors.ts';
 import type { Hub } from '../../platform/hub.ts';
 import { commandTask } from './command.ts';
@@ -27,7 +27,7 @@ export async function answerTask(
   message: MessageContent,
   credentials?: Credentials,
 ): Promise<Task> {
-  const key = resendKey(requireTenant(actor, 'tasks:send'), taskId, message);
+  const key = resendKey(requireHirer(actor, 'tasks:send'), taskId, message);
   try {
     return await commandTask(hub, actor, taskId, async (draft) => {
       requireRequester(actor, draft);

@@ -3,6 +3,7 @@ import type { TaskError } from '@a2a-hub/contracts/tasks';
 import { type Listing, pullsTasks } from '../../agents/index.ts';
 import { later, SECOND_MS } from '../../platform/clock.ts';
 import { HubError } from '../../platform/errors.ts';
+import { type Ask, fundOrAsk, grantApproval, NO_TENANT } from './approval.ts';
 import { addEvent, type Draft, setStatus, type TaskEventData } from './draft.ts';
 import { outcomeOf } from './outcomes.ts';
 import { fund, type Funding } from './settlement.ts';
@@ -13,6 +14,8 @@ import { NEXT_JOB, STOP_JOB } from './timers.ts';
 export interface Offer extends Funding {
   listing: Listing;
   feeBps: number;
+  /** Set when the hire must first be approved. */
+  ask?: Ask | undefined;
 }
 
 /** How long a pull agent that the hub chose has to claim the task, before the hub looks for another. */
@@ -39,7 +42,7 @@ const UNSTARTED = {
 /** The first try by the offer's agent. */
 export function attemptOn(
   task: TaskRow,
-  { listing, feeBps }: Offer,
+  { listing, feeBps, ask }: Offer,
   place: Pick<AttemptRow, 'number' | 'assignment' | 'message_id'>,
   now: Date,
 ): AttemptRow {
@@ -50,7 +53,7 @@ export function attemptOn(
     task_id: task.id,
     requester_id: task.requester_id,
     agent_id: listing.id,
-    agent_tenant_id: listing.tenantId,
+    agent_tenant_id: ask ? NO_TENANT : listing.tenantId,
     agent_version_id: id,
     price_model: pricing.model,
     rate: pricing.rate,
@@ -60,7 +63,7 @@ export function attemptOn(
     pull,
     withholds_output: partialOutput ? null : true,
     upstream_context_id: null,
-    due_at: pull ? pullDue : now,
+    due_at: ask ? null : pull ? pullDue : now,
     retries: 0,
     created_at: now,
     ...UNSTARTED,
@@ -164,9 +167,19 @@ export function failOver(draft: Draft, outcome: 'failed' | 'rejected', error: Ta
   task.matching &&= { ...task.matching, exclude: [...task.matching.exclude, attempt.agent_id] };
   task.type = task.matching?.skill ?? offer.listing.version.skillTags[0] ?? '';
   task.executor_id = offer.listing.id;
-  task.executor_tenant_id = offer.listing.tenantId;
+  task.executor_tenant_id = draft.attempt.agent_tenant_id;
   task.status_message_seq = null;
   task.credentials = null;
   addEvent(draft, 'task.reassigned');
+  fundOrAsk(draft, offer);
+}
+
+/** Hires the agent that the task has waited for, on today's terms. */
+export function hireApproved(draft: Draft, offer: Offer): void {
+  const { number, assignment, message_id, upstream_context_id } = draft.attempt;
+  const hired = attemptOn(draft.task, offer, { number, assignment, message_id }, draft.now);
+  draft.attempt = { ...hired, upstream_context_id };
+  draft.task.executor_tenant_id = hired.agent_tenant_id;
+  grantApproval(draft, 'submitted');
   fund(draft, offer);
 }

@@ -13,7 +13,10 @@ import { HubError } from '../../platform/errors.ts';
 import type { WorkOutcome } from './outcomes.ts';
 import type { AttemptRow, ChunkRow, MessageRow, TaskState } from './state.ts';
 
-export interface TaskEventData extends Pick<TaskEvent, 'status' | 'attempt' | 'agent_id' | 'error' | 'settlement'> {
+export interface TaskEventData extends Pick<
+  TaskEvent,
+  'status' | 'attempt' | 'agent_id' | 'error' | 'settlement' | 'approval'
+> {
   /** The task has a `callback_url`. */
   callback?: true;
   /** How long the attempt that this event ends had been running. */

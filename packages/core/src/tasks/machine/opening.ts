@@ -2,11 +2,11 @@ import { fromParts, type MessageContent } from '@a2a-hub/contracts/content';
 import type { MandateRecord } from '@a2a-hub/contracts/mandates';
 import { type Actor, actorLabel, keyIdOf } from '../../platform/actor.ts';
 import { newId } from '../../platform/ids.ts';
+import { fundOrAsk, NO_TENANT } from './approval.ts';
 import { attemptOn, type Offer } from './attempts.ts';
 import { ownContextId } from './contexts.ts';
 import { addEvent, addMessage, type Draft, draftOf } from './draft.ts';
 import { measure } from './measure.ts';
-import { fund } from './settlement.ts';
 import type { SettlementRow, TaskRow } from './state.ts';
 
 type RequestedField =
@@ -26,7 +26,7 @@ type RequestedField =
   | 'extensions';
 
 export interface NewTask {
-  fields: Pick<TaskRow, RequestedField>;
+  fields: Pick<TaskRow, RequestedField> & Partial<Pick<TaskRow, 'project_id' | 'batch_id' | 'batch_row' | 'approval'>>;
   contextId: string | undefined;
   message: MessageContent;
   mandate: MandateRecord | null;
@@ -47,7 +47,7 @@ export function openTask(actor: Actor, now: Date, request: NewTask, offer: Offer
     key_id: keyIdOf(actor),
     actor: actorLabel(actor),
     executor_id: offer.listing.id,
-    executor_tenant_id: offer.listing.tenantId,
+    executor_tenant_id: offer.ask ? NO_TENANT : offer.listing.tenantId,
     context_id: request.contextId ?? ownContextId({ id, requester_id: fields.requester_id }),
     status: 'submitted',
     status_at: now,
@@ -68,6 +68,10 @@ export function openTask(actor: Actor, now: Date, request: NewTask, offer: Offer
     credentials: null,
     ending_version: null,
     ending_until: null,
+    project_id: null,
+    batch_id: null,
+    batch_row: null,
+    approval: null,
     ...fields,
   };
   const place = { number: 1, assignment: 1, message_id: upstreamMessageId(message, task.id) };
@@ -99,7 +103,7 @@ export function openTask(actor: Actor, now: Date, request: NewTask, offer: Offer
   };
   const draft = draftOf({ task, attempt, settlement }, actor, now);
   addMessage(draft, addEvent(draft, 'task.submitted'), 'user', message);
-  fund(draft, offer);
+  fundOrAsk(draft, offer);
   return draft;
 }
 

@@ -3,6 +3,7 @@ import type { MandateRecord } from '@a2a-hub/contracts/mandates';
 import type { Pricing } from '@a2a-hub/contracts/money';
 import type { Dispute, Party, SettlementStatus, TokenUsage } from '@a2a-hub/contracts/settlements';
 import type { Attempt, MarketTerms, Task, TaskError, TaskStatus } from '@a2a-hub/contracts/tasks';
+import type { SpendCap, SpendRefusal } from '../../pricing/index.ts';
 
 /** What a requester asks of any agent that gets its task. */
 export type Standards = Pick<MarketTerms, 'min_reputation' | 'verified_only'>;
@@ -15,6 +16,18 @@ export interface Matching {
   standards?: Standards | undefined;
   /** The agents of the task's ancestors, and those that have had it. */
   exclude: string[];
+}
+
+/** Spending that a person was asked to approve. Amounts are millionths, as text. */
+export interface ApprovalRow {
+  status: 'pending' | 'approved' | 'declined';
+  micros: string;
+  /** When it is asked for a batch: the number of rows, each of which may cost an equal share. */
+  rows?: number | undefined;
+  /** The requester gave no deadline, so the agent's time starts at the approval. */
+  restarts?: boolean | undefined;
+  /** The limits of the task's mandate, which count from the approval on. */
+  caps?: (Omit<SpendCap, 'capMicros' | 'refusal'> & { cap: string | null; refusal: SpendRefusal })[] | undefined;
 }
 
 export interface TaskRow {
@@ -38,6 +51,11 @@ export interface TaskRow {
   matching: Matching | null;
   parent_task_id: string | null;
   parent_assignment: number | null;
+  project_id: string | null;
+  batch_id: string | null;
+  batch_row: number | null;
+  /** The latest one. */
+  approval: ApprovalRow | null;
   deadline: Date;
   callback_url: string | null;
   metadata: Metadata | null;

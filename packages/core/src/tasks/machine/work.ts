@@ -2,6 +2,7 @@ import { isBlank, markedAside } from '@a2a-hub/a2a/replies/markers';
 import { type ArtifactChunk, fromParts, type MessageContent } from '@a2a-hub/contracts/content';
 import { say } from '@a2a-hub/contracts/reasons';
 import { needsRequester, type TaskError } from '@a2a-hub/contracts/tasks';
+import { awaitsApproval, pendingApproval } from './approval.ts';
 import { endAttempt, startAttempt, tellAgentToStop } from './attempts.ts';
 import {
   addChunk,
@@ -77,6 +78,7 @@ export function ask(draft: Draft, status: 'input_required' | 'auth_required', qu
 export function answer(draft: Draft, message: MessageContent): void {
   const { task, attempt } = draft;
   requireOpen(draft);
+  if (awaitsApproval(task)) throw invalidState(say('approval_pending'));
   if (!needsRequester(task.status)) throw invalidState(say('no_question_open'));
   setStatus(draft, 'working');
   const seq = addEvent(draft, 'task.input_received');
@@ -131,7 +133,16 @@ export function fail(draft: Draft, status: 'failed' | 'rejected', error: TaskErr
 
 export function expire(draft: Draft): void {
   tellAgentToStop(draft, draft.attempt);
-  fail(draft, 'failed', { code: 'deadline_exceeded', ...say('deadline_passed') });
+  const said = say(awaitsApproval(draft.task) ? 'approval_expired' : 'deadline_passed');
+  fail(draft, 'failed', { code: 'deadline_exceeded', ...said });
+}
+
+/** Ends a task whose agent was never hired. */
+export function declineApproval(draft: Draft, words: string | undefined): void {
+  const { micros, rows } = pendingApproval(draft);
+  draft.task.approval = { status: 'declined', micros, rows };
+  const said = words ? say('approval_declined_because', { words }) : say('approval_declined');
+  cancel(draft, null, { code: 'approval_declined', ...said });
 }
 
 /** `partial` is the output that the requester has received so far, if any. It is charged, subject to acceptance. */

@@ -59,6 +59,9 @@ export function toChange(draft: Draft): Change | null {
     if (columns === '' && lists.length === 0) return null;
     lists.push(['changed_tasks', `{"version":${task.version}${columns}}`]);
   } else lists.push(['new_tasks', wholeRow(draft)]);
+  if (task.project_id !== null && (!before || counters.some(({ delta }) => delta > 0n))) {
+    lists.push(['projects', rowJson({ id: task.project_id, adds_task: !before })]);
+  }
 
   const lockedId = before ? task.id : task.parent_task_id;
   return {

@@ -4,6 +4,7 @@ import { insufficientFunds } from '../../ledger/index.ts';
 import type { Actor } from '../../platform/actor.ts';
 import { HubError, notFound } from '../../platform/errors.ts';
 import type { Hub } from '../../platform/hub.ts';
+import { projectClosed } from '../../pricing/index.ts';
 import { type Outcome, submitChange } from './commit-batch.ts';
 import { type Draft, draftOf, invalidState, stateOf } from '../machine/draft.ts';
 import { handEventsToStreams } from './fresh-events.ts';
@@ -36,6 +37,8 @@ function errorFor(draft: Draft, outcome: NonNullable<Outcome>): Error {
       return insufficientFunds(outcome);
     case 'parent_ended':
       return invalidState('The parent task has ended, or has passed to another agent. It can hire no more.');
+    case 'project_closed':
+      return projectClosed();
     case 'cap_reached':
     case 'key_taken':
       return (

@@ -11,11 +11,11 @@ const IS_OPEN = `status < 'completed'`;
 
 /**
  * A subquery that counts an agent's open tasks, given SQL for its id and for where to stop counting. It leaves out
- * those that are past any deadline, and so reads only the latest partitions.
+ * those that wait to be authorised, and those that are past any deadline, and so reads only the latest partitions.
  */
 export function openTasksOf(agentId: string, most: string): string {
   return `(SELECT count(*)::integer FROM (
-    SELECT FROM tasks WHERE executor_id = uuid_of(${agentId}) AND ${IS_OPEN}
+    SELECT FROM tasks WHERE executor_id = uuid_of(${agentId}) AND status < 'auth_required'
       AND id >= first_id_at(now() - interval '${LIMITS.deadlineDays + 1} days') LIMIT ${most}) open)`;
 }
 
@@ -47,7 +47,7 @@ export async function countBacklog(db: Transaction): Promise<TaskBacklog> {
     SELECT * FROM
       (SELECT count(*)::int AS open FROM tasks WHERE ${Prisma.raw(IS_OPEN)} AND ${IS_UNUSUAL}) AS open,
       (SELECT count(*)::int AS waiting, min(attempt_created_at) AS "oldestWaiting" FROM tasks
-        WHERE started_at IS NULL AND ended_at IS NULL) AS waiting`;
+        WHERE started_at IS NULL AND ended_at IS NULL AND status <> 'auth_required') AS waiting`;
   return backlog;
 }
 

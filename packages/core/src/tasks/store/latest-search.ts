@@ -11,6 +11,7 @@ import { waysInContext } from './task-search.ts';
 export interface LatestFilter {
   /** Undefined for the operator, who reads everyone's. */
   requesterId: string | undefined;
+  projectId?: string | undefined;
   agentId?: string | undefined;
   contextId?: string | undefined;
   status?: TaskStatus | undefined;
@@ -22,9 +23,11 @@ export interface LatestTask {
   status_at: Date;
 }
 
-function conditionOf({ requesterId, agentId, contextId, status, changedSince }: LatestFilter): Prisma.Sql {
+function conditionOf(filter: LatestFilter): Prisma.Sql {
+  const { requesterId, projectId, agentId, contextId, status, changedSince } = filter;
   return allOf(
     withId('t.requester_id', 'ten', requesterId),
+    withId('t.project_id', 'prj', projectId),
     withId('t.executor_id', 'agt', agentId),
     contextId !== undefined && Prisma.join(waysInContext(contextId), ' OR ', '(', ')'),
     given('t.status =', status),
@@ -64,7 +67,7 @@ export async function countLatest(hub: Hub, filter: LatestFilter): Promise<numbe
   const condition = conditionOf(filter);
   if (filter.contextId !== undefined || filter.changedSince) return countWhere(hub, condition);
   const [key, until] = [
-    JSON.stringify([filter.requesterId, filter.agentId, filter.status]),
+    JSON.stringify([filter.requesterId, filter.projectId, filter.agentId, filter.status]),
     later(hub.clock.now(), -HOUR_MS),
   ];
   const known = endedCountsOf(hub).get(key);

@@ -19,6 +19,7 @@ const TYPE_CODES: Record<TaskEventType, number> = {
   'task.artifact': 4,
   'task.input_required': 5,
   'task.auth_required': 6,
+  'task.approved': 30,
   'task.input_received': 7,
   'task.attempt_failed': 8,
   'task.reassigned': 9,

@@ -107,7 +107,10 @@ async function findPositions(
 ): Promise<{ tasks: string[]; periods: string[] }> {
   const sought = query.q ? await soughtBy(hub, query.q, readerId) : undefined;
   const tenantId = readerId ?? query.tenant_id;
-  const roles = query.role ? [query.role] : (['requester', 'executor'] as const);
+  // An executor is not told of a task's project.
+  if (query.project_id !== undefined && query.role === 'executor') return { tasks: [], periods: [] };
+  const role = query.project_id === undefined ? query.role : 'requester';
+  const roles = role ? [role] : (['requester', 'executor'] as const);
   // Each side that the tenant may be on walks its own index.
   const sides = tenantId === undefined ? [undefined] : roles.map((role) => (role === 'requester' ? 'payer' : 'payee'));
   const period = {
@@ -124,11 +127,12 @@ async function findPositions(
     withId('t.executor_id', 'agt', query.agent_id),
     withId('t.id', 'task', query.task_id),
     withId('t.subscription_id', 'sub', query.subscription_id),
+    withId('t.project_id', 'prj', query.project_id),
     query.locked_out && Prisma.sql`t.locked_out IS NOT NULL`,
     sought && matching(sought, TASK_IDS),
     given('t.id <', before && digitsOf(before)),
   );
-  const hasParty = tenantId !== undefined || query.agent_id !== undefined;
+  const hasParty = (tenantId ?? query.agent_id ?? query.project_id) !== undefined;
   const narrowsTo: Search['narrowsTo'] = (query.task_id ?? query.subscription_id) ? 'few' : hasParty ? 'party' : 'all';
   const tasks = sides.map((side) => {
     const filter = allOf(side && withId(TASK_IDS[side][0], 'ten', tenantId), ofTasks);
@@ -152,7 +156,7 @@ async function findPositions(
     given('id <', before && `stl_${digitsOf(before)}`),
   );
   const periods =
-    query.task_id !== undefined || query.locked_out
+    (query.task_id ?? query.project_id) !== undefined || query.locked_out
       ? []
       : hub.db.$queryRaw<
           { id: string }[]

@@ -3,6 +3,7 @@ import type { TaskStatus } from '@a2a-hub/contracts/tasks';
 import { prepared, type Transaction } from '../../platform/database.ts';
 import type { Hub } from '../../platform/hub.ts';
 import { fromUuid, toUuid } from '../../platform/ids.ts';
+import type { Payer } from '../../pricing/index.ts';
 import { ownContextId, readOwnContextId, scopedContextId } from '../machine/contexts.ts';
 import type { AttemptRow, TaskState } from '../machine/state.ts';
 import { aboutTask, THE_TASK, taskIdOf, taskUuids } from './by-id.ts';
@@ -106,22 +107,24 @@ export interface EarlierTurn {
   upstream_context_id: string | null;
 }
 
-const TURNS = 'SELECT id, executor_id, upstream_context_id, attempt_status, requester_id FROM tasks';
+const TURNS = 'SELECT id, executor_id, upstream_context_id, attempt_status, requester_id, project_id FROM tasks';
 const selectTurns = prepared<{ executor_id: string; upstream_context_id: string | null; attempt_status: string }>(
   'earlier_turns',
   `SELECT * FROM (${TURNS} WHERE context_id = $2 UNION ALL ${TURNS} WHERE id = $3 AND context_id IS NULL) AS turns
-   WHERE requester_id = $1 ORDER BY id DESC LIMIT 50`,
+   WHERE requester_id = $1 AND project_id IS NOT DISTINCT FROM $4::uuid ORDER BY id DESC LIMIT 50`,
 );
 
 /**
  * Who answered the requester's latest tasks in this context, newest first. An agent that completed a task for which no
  * context is stored knows the conversation by its scoped id.
  */
-export async function earlierTurns(hub: Hub, requester_id: string, context_id: string): Promise<EarlierTurn[]> {
-  const scoped = scopedContextId({ context_id, requester_id });
+export async function earlierTurns(hub: Hub, payer: Payer, context_id: string): Promise<EarlierTurn[]> {
+  const { tenantId: requester_id, projectId: project_id } = payer;
+  const scoped = scopedContextId({ context_id, requester_id, project_id });
   const id = readOwnContextId(context_id)?.taskId;
   const first = id && ownContextId({ id, requester_id }) === context_id ? uuidOf('task', id) : null;
-  return (await selectTurns(hub, uuidOf('ten', requester_id), context_id, first)).map((turn) => ({
+  const project = project_id && uuidOf('prj', project_id);
+  return (await selectTurns(hub, uuidOf('ten', requester_id), context_id, first, project)).map((turn) => ({
     agent_id: fromUuid('agt', turn.executor_id),
     upstream_context_id: turn.upstream_context_id ?? (turn.attempt_status === 'completed' ? scoped : null),
   }));

@@ -1,5 +1,5 @@
 import type { ListTasks, TaskStatus } from '@a2a-hub/contracts/tasks';
-import { type Actor, hasScope, readableTenant } from '../../platform/actor.ts';
+import { type Actor, hasScope, readingHirer } from '../../platform/actor.ts';
 import { allOf, among, type Condition, given } from '../../platform/conditions.ts';
 import { Prisma } from '../../platform/generated/client.ts';
 import type { Hub } from '../../platform/hub.ts';
@@ -56,8 +56,12 @@ async function passedOn(
 /** The ids of the newest of the actor's tasks that pass the filters and are older than `beforeId`: more than a page, if there are. */
 export async function findTasks(hub: Hub, actor: Actor, query: ListTasks, beforeId?: string): Promise<string[]> {
   const { role, agent_id: agentId, parent_task_id: parentId, context_id: contextId } = query;
-  const tenantId = readableTenant(actor, 'read', 'tasks:send', 'tasks:execute');
-  const stages = stagesWith(query.status, query.settlement_status);
+  const tenantId = readingHirer(actor, 'read', 'tasks:send', 'tasks:execute');
+  const stages = stagesWith(query.status, query.settlement_status).filter(
+    ([status]) => !query.approval || status === 'auth_required',
+  );
+  // An executor is not told whose subcontract a task is, nor of its project or its approval.
+  const ofRequester = parentId ?? actor.projectId ?? query.project_id ?? query.batch_id ?? query.approval;
   const period = { column: 'created_at', from: query.created_after, to: query.created_before } as const;
   const before = beforeId !== undefined && Prisma.sql`t.id < ${toUuid('task', beforeId)}::uuid`;
   const contexts = contextId === undefined ? [undefined] : waysInContext(contextId);
@@ -65,11 +69,15 @@ export async function findTasks(hub: Hub, actor: Actor, query: ListTasks, before
     given('t.type =', query.type),
     withId('t.requester_id', 'ten', query.requester_id),
     withId('t.parent_task_id', 'task', parentId),
+    withId('t.project_id', 'prj', actor.projectId),
+    withId('t.project_id', 'prj', query.project_id),
+    withId('t.batch_id', 'bat', query.batch_id),
+    query.approval && Prisma.sql`t.approval ->> 'status' = 'pending'`,
   );
 
   const current = (party: Condition): Promise<string[]>[] =>
     contexts.map((context) => {
-      const hasParty = party || agentId !== undefined || query.requester_id !== undefined;
+      const hasParty = party || (agentId ?? query.requester_id ?? query.project_id ?? query.batch_id) !== undefined;
       const narrowsTo: Search['narrowsTo'] = context || parentId ? 'few' : hasParty ? 'party' : 'all';
       const filter = allOf(party, withId('t.executor_id', 'agt', agentId), common, context, before);
       return searchTasks(hub.db, { stages, filter, narrowsTo, period, count: query.limit + 1 });
@@ -88,8 +96,7 @@ export async function findTasks(hub: Hub, actor: Actor, query: ListTasks, before
   } else {
     const may = (scope: 'tasks:send' | 'tasks:execute'): boolean => hasScope(actor, 'read') || hasScope(actor, scope);
     if (role !== 'executor' && may('tasks:send')) sides.push(...current(withId('t.requester_id', 'ten', tenantId)));
-    // An executor is not told whose subcontract a task is.
-    if (role !== 'requester' && may('tasks:execute') && !parentId) {
+    if (role !== 'requester' && may('tasks:execute') && !ofRequester) {
       sides.push(...current(withId('t.executor_tenant_id', 'ten', tenantId)));
       sides.push(former(Prisma.sql`${toUuid('ten', tenantId)}::uuid`, asSeenBy(tenantId, query)));
     }

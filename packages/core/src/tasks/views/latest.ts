@@ -1,7 +1,7 @@
 import type { Page, PageQuery } from '@a2a-hub/contracts/common';
 import type { Task, TaskStatus } from '@a2a-hub/contracts/tasks';
 import { z } from 'zod';
-import { type Actor, readableTenant } from '../../platform/actor.ts';
+import { type Actor, readingHirer } from '../../platform/actor.ts';
 import type { Hub } from '../../platform/hub.ts';
 import { decodeCursor } from '../../platform/pages.ts';
 import { pageOfTasks } from './listing.ts';
@@ -22,7 +22,7 @@ export async function latestTasks(
   actor: Actor,
   query: LatestTasksQuery,
 ): Promise<Page<Task> & { total: number }> {
-  const filter = { ...query, requesterId: readableTenant(actor, 'read', 'tasks:send') };
+  const filter = { ...query, requesterId: readingHirer(actor, 'read', 'tasks:send'), projectId: actor.projectId };
   const position = decodeCursor(query.cursor, Position);
   const after = position && { status_at: new Date(position[0]), id: position[1] };
   const [rows, total] = await Promise.all([findLatest(hub, filter, after, query.limit + 1), countLatest(hub, filter)]);

@@ -5,6 +5,7 @@ import type { LoggedEvent } from '../../events/index.ts';
 import { type Actor, isOperator } from '../../platform/actor.ts';
 import { isoTime } from '../../platform/clock.ts';
 import { notFound } from '../../platform/errors.ts';
+import { approvalView } from '../machine/approval.ts';
 import { scopedContextId } from '../machine/contexts.ts';
 import type { TaskEventData } from '../machine/draft.ts';
 import { storedOutput } from '../commands/output.ts';
@@ -12,7 +13,7 @@ import { ran, requested } from '../commands/parties.ts';
 import { readChunk, readMessage, REQUEST_SEQ } from '../store/content.ts';
 import type { TaskOutline, TaskRecord } from '../store/record.ts';
 import { settlementView } from './settlement.ts';
-import type { AttemptRow, SettlementRow } from '../machine/state.ts';
+import type { AttemptRow, SettlementRow, TaskRow } from '../machine/state.ts';
 
 /** Null when the actor sees the whole task; else the numbers of its own attempts, which are all that it sees. */
 export function ownAttempts(actor: Actor, record: Pick<TaskRecord, 'task' | 'attempts'>): Set<number> | null {
@@ -28,7 +29,7 @@ export function maxPayoutMicros({ amount_micros, fee_micros }: SettlementRow): b
 }
 
 export function eventView(event: LoggedEvent<TaskEventData>, message: Message | undefined): TaskEvent {
-  const { status, attempt, agent_id, error, settlement } = event.data;
+  const { status, attempt, agent_id, error, settlement, approval } = event.data;
   return {
     id: event.seq,
     type: event.type,
@@ -40,6 +41,7 @@ export function eventView(event: LoggedEvent<TaskEventData>, message: Message | 
     ...(message && event.seq !== REQUEST_SEQ && { message: textOf(message.parts) }),
     ...(error && { error }),
     ...(settlement && { settlement }),
+    ...(approval && { approval }),
   };
 }
 
@@ -66,6 +68,17 @@ function subcontractsView({ settlement, children }: TaskRecord): Subcontracts | 
     earned: formatAmount(earned),
     cost: formatAmount(children.cost_micros),
     margin: formatAmount(earned - children.cost_micros),
+  };
+}
+
+/** What only a requester is told, and only where it applies. */
+function placeView(task: TaskRow): Pick<Task, 'project_id' | 'batch_id' | 'batch_index' | 'approval'> | null {
+  const { project_id, batch_id, batch_row, approval } = task;
+  if (project_id === null && approval === null) return null;
+  return {
+    ...(project_id !== null && { project_id }),
+    ...(batch_id !== null && { batch_id, batch_index: batch_row! }),
+    ...(approval && { approval: approvalView(task) }),
   };
 }
 
@@ -117,6 +130,7 @@ export function taskView(actor: Actor, record: TaskRecord): Task {
     budget: { amount: formatAmount(task.budget_micros), currency: task.currency },
     context_id: own ? scopedContextId(task) : task.context_id,
     parent_task_id: own ? null : task.parent_task_id,
+    ...(!own && placeView(task)),
     status_message: statusMessage,
     lone_message: task.lone_message,
     messages: [...messages.values()],

@@ -1,0 +1,6 @@
+import { type Background, callingOut } from '../events/index.ts';
+import { ACCEPT_JOB, acceptRest, CLOSE_JOB, closeProject } from './ending.ts';
+
+export const background: Background = {
+  jobs: { [CLOSE_JOB]: callingOut(closeProject), [ACCEPT_JOB]: callingOut(acceptRest) },
+};

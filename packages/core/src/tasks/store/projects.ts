@@ -1,0 +1,45 @@
+/** Reads of a project's tasks, through the index of projects. */
+import type { TaskStatus } from '@a2a-hub/contracts/tasks';
+import { allOf, given } from '../../platform/conditions.ts';
+import type { Transaction } from '../../platform/database.ts';
+import { taskIdOf } from './by-id.ts';
+import { newestFirst, searchTasks, stagesWith, withId } from './stages.ts';
+
+/** The tasks of one project that have one agent and one status. */
+export interface ProjectTally {
+  project_id: string;
+  agent_id: string;
+  status: TaskStatus;
+  tasks: number;
+  awaiting_acceptance: number;
+  spent: bigint;
+  held: bigint;
+}
+
+export function tallyProjects(db: Transaction, projectIds: string[]): Promise<ProjectTally[]> {
+  return db.$queryRaw`
+    SELECT project.id AS project_id, tally.* FROM unnest(${projectIds}::text[]) AS project(id), LATERAL (
+      SELECT id_of('agt', executor_id) AS agent_id, status::text, count(*)::int AS tasks,
+        count(*) FILTER (WHERE settlement_status = 'awaiting_acceptance')::int AS awaiting_acceptance,
+        coalesce(sum(amount_micros) FILTER (WHERE settled_at IS NOT NULL), 0)::bigint AS spent,
+        coalesce(sum(amount_micros) FILTER (WHERE settled_at IS NULL), 0)::bigint AS held
+      FROM tasks WHERE project_id = uuid_of(project.id) GROUP BY executor_id, tasks.status) AS tally`;
+}
+
+/** Some of the tasks of a project, or of one of its batches, that are open, or whose deliveries by then await acceptance. */
+export async function findProjectTasks(
+  db: Transaction,
+  { projectId, batchId }: { projectId?: string; batchId?: string },
+  which: 'open' | { deliveredBy: Date },
+  count: number,
+): Promise<string[]> {
+  const filter = allOf(
+    withId('t.project_id', 'prj', projectId),
+    withId('t.batch_id', 'bat', batchId),
+    which !== 'open' && given('t.completed_at <=', which.deliveredBy),
+  );
+  const stages = stagesWith(undefined, [which === 'open' ? 'held' : 'awaiting_acceptance']);
+  return newestFirst([await searchTasks(db, { stages, filter, narrowsTo: 'party', count })]).map((id) =>
+    taskIdOf({ id }),
+  );
+}
