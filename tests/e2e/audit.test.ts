@@ -80,6 +80,7 @@ const DAMAGE: [check: string, statement: string][] = [
   ['waiting_money_has_a_timer', "DELETE FROM outbox WHERE kind = 'subscription.period_end'"],
   ['subscriptions_are_paid_for', 'UPDATE subscriptions SET live = NULL'],
   ['top_ups_match_the_ledger', "UPDATE top_ups SET status = 'expired'"],
+  ['x402_top_ups_match_the_ledger', "UPDATE top_ups SET method = 'x402'"],
   ['payouts_match_the_ledger', "UPDATE payouts SET status = 'failed'"],
 ];
 

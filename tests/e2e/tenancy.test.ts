@@ -17,6 +17,7 @@ const OPEN = [
   'POST /oauth/token',
   'GET /oauth/authorize',
   'POST /session',
+  'POST /sign-up',
   'DELETE /session',
   'POST /invitations/preview',
   'GET /auth/link',

@@ -70,7 +70,7 @@ async function pythonEnvironment(stack: Stack) {
   });
 }
 
-async function nodeModules(stack: Stack) {
+export async function nodeModules(stack: Stack) {
   const folder = await cached(stack.id, [stack.packages, await readFile(lockOf(stack), 'utf8')], async (draft) => {
     await writeManifest(stack, draft);
     await copyFile(lockOf(stack), join(draft, 'package-lock.json'));

@@ -163,3 +163,15 @@ export const STACKS = [...new Set(PEERS.map(({ stack }) => stack))];
 
 /** The gateway that the benchmark compares the hub with. */
 export const LITELLM = python('litellm', 'litellm[proxy]==1.108.22', 'a2a-sdk');
+
+/** What `tests/x402` runs: the official client and facilitator, a chain, and what compiles its token. */
+export const X402_STACK = node(
+  'x402',
+  '@x402/core@2.29.0',
+  '@x402/evm@2.29.0',
+  '@x402/fetch@2.29.0',
+  'viem@2.58.13',
+  '@foundry-rs/anvil@1.7.1',
+  'solc@0.8.39',
+  '@openzeppelin/contracts@5.7.0',
+);

@@ -18,6 +18,7 @@ import { registerLoadShedding } from './http/load.ts';
 import { mountRoutes } from './http/mount.ts';
 import { refusalFor, refuseConnection, sendProblem } from './http/problems.ts';
 import { isSecure } from './http/session-cookie.ts';
+import { registerSignUpLink } from './http/way-in.ts';
 import { mcpPlugin } from './mcp/plugin.ts';
 import { observabilityPlugin } from './observability/plugin.ts';
 import { ROUTES } from './routes/table.ts';
@@ -99,6 +100,7 @@ export async function buildApp(hub: Hub, { checkResponses = false }: AppOptions 
     done();
   });
   registerLoadShedding(app, hub);
+  registerSignUpLink(app, hub);
   await app.register(cookie);
   mountRoutes(app, hub, ROUTES, checkResponses);
   await app.register(docsPlugin, { routes: ROUTES });

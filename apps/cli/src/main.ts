@@ -6,7 +6,7 @@ import { auditCommand } from './commands/audit.ts';
 import { checkCommand } from './commands/check.ts';
 import { doctorCommand } from './commands/doctor.ts';
 import { keysCommand } from './commands/keys.ts';
-import { loginCommand, logoutCommand } from './commands/login.ts';
+import { loginCommand, logoutCommand, signUpCommand } from './commands/login.ts';
 import { mcpCommand } from './commands/mcp.ts';
 import { settlementsCommand, walletsCommand } from './commands/money.ts';
 import { sellCommand } from './commands/sell.ts';
@@ -19,7 +19,7 @@ import { backupCommand, restoreCommand, serveCommand } from './server/command.ts
 
 const GROUPS: Record<string, Command[]> = {
   'Run a hub:': [serveCommand, demoCommand, backupCommand, restoreCommand],
-  'Get ready:': [loginCommand, logoutCommand, doctorCommand],
+  'Get ready:': [signUpCommand, loginCommand, logoutCommand, doctorCommand],
   'Hire:': [searchCommand, hireCommand, tasksCommand, mcpCommand],
   'Sell:': [sellCommand, checkCommand, agentsCommand],
   'Money and access:': [walletsCommand, settlementsCommand, auditCommand, keysCommand, tenantsCommand],

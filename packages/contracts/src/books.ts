@@ -56,6 +56,9 @@ export const BalanceSheet = z
   .object({
     currency: z.string(),
     cash: Amount.describe('Money taken in, less money paid out. Equals `owed` plus `fees` less `debts`.'),
+    x402_top_ups: Amount.describe(
+      "The part of the money taken in that came by x402. It is in the operator's token wallet, not at Stripe.",
+    ),
     owed: Amount.describe('The cash that belongs to tenants: the next four figures.'),
     paid_in: Amount,
     earned: Amount,

@@ -4,6 +4,7 @@ import { ApiKey } from './keys.ts';
 import { Money } from './money.ts';
 import { SCOPES } from './scopes.ts';
 import { Tenant } from './tenants.ts';
+import { X402Terms } from './x402.ts';
 
 /** From the most rights to the fewest. */
 export const ROLES = ['owner', 'member', 'viewer'] as const;
@@ -25,6 +26,8 @@ export const HubInfo = z
     stripe: z.boolean().describe('Whether tenants can top up and be paid out through Stripe.'),
     sign_up: z.enum(['open', 'invited']),
     starting_credit: Money.nullable(),
+    sign_up_url: z.string().optional().describe('Where an agent with no credential signs up, if the hub allows that.'),
+    x402: X402Terms.optional(),
     providers: z.array(
       z.object({
         provider: z.enum(PROVIDERS),

@@ -3,6 +3,7 @@ import { choice, Note, PageQuery, Timestamp } from './common.ts';
 import { Amount, Currency, PositiveAmountInput } from './money.ts';
 import { asIssue, Reason, say } from './reasons.ts';
 import { MoneyInput, TenantFilter } from './wallets.ts';
+import { X402Payment } from './x402.ts';
 
 const ReturnUrl = z
   .url({ protocol: /^https?$/, error: 'Use an http or https URL.' })
@@ -13,16 +14,20 @@ const ReturnUrl = z
 export const TOP_UP_STATUSES = ['pending', 'paid', 'failed', 'expired'] as const;
 export type TopUpStatus = (typeof TOP_UP_STATUSES)[number];
 
+const TOP_UP_METHODS = ['stripe', 'x402'] as const;
+
 export const TopUp = z
   .object({
     top_up_id: z.string(),
     tenant_id: z.string(),
+    method: z.enum(TOP_UP_METHODS),
     status: z.enum(TOP_UP_STATUSES),
     amount: Amount,
     currency: z.string(),
     refunded: Amount,
     charged_back: Amount,
     checkout_url: z.string().nullable().describe("Stripe's payment page, until it has been used or has expired."),
+    x402: X402Payment.optional(),
     created_at: Timestamp,
     paid_at: Timestamp.nullable(),
   })
@@ -32,7 +37,11 @@ export type TopUp = z.infer<typeof TopUp>;
 export const TopUpInput = MoneyInput.extend({ return_url: ReturnUrl });
 export type TopUpInput = z.output<typeof TopUpInput>;
 
-export const TopUpQuery = PageQuery.extend({ status: choice(TOP_UP_STATUSES).optional(), tenant_id: TenantFilter });
+export const TopUpQuery = PageQuery.extend({
+  status: choice(TOP_UP_STATUSES).optional(),
+  method: choice(TOP_UP_METHODS).optional(),
+  tenant_id: TenantFilter,
+});
 export type TopUpQuery = z.output<typeof TopUpQuery>;
 
 export const RefundInput = z.object({

@@ -20,6 +20,7 @@ export const Tenant = z
     name: z.string(),
     status: z.enum(['active', 'suspended']),
     suspension_reason: z.string().nullish(),
+    unpaid: z.boolean().optional().describe('Set while a tenant that signed itself up has not paid any money in.'),
     created_at: Timestamp,
   })
   .meta({ id: 'Tenant' });

@@ -1,6 +1,7 @@
 import type { BooksAudit } from '@a2a-hub/contracts/books';
 import type { HubInfo, Me } from '@a2a-hub/contracts/identity';
 import { hasEnded, type Task } from '@a2a-hub/contracts/tasks';
+import type { NewTenant } from '@a2a-hub/contracts/tenants';
 import { Keys, Settlements, Subscriptions, Tenants, Wallets, Webhooks } from './accounts.ts';
 import { Agents } from './agents.ts';
 import { type CallOptions, type ClientOptions, Connection, type Method, type RequestOptions } from './connection.ts';
@@ -17,6 +18,11 @@ export interface HireRequest extends TaskRequest {
 export interface HireOptions extends FollowOptions, CallOptions {
   /** Aborting cancels the task. */
   signal?: AbortSignal;
+}
+
+export interface SignUpOptions extends Omit<ClientOptions, 'apiKey'> {
+  /** What the hub's operator sees the tenant as. */
+  name: string;
 }
 
 export type CompletedTask<Output = unknown> = Omit<Task, 'output' | 'status'> & { status: 'completed'; output: Output };
@@ -51,6 +57,14 @@ export class HubClient {
     this.webhooks = new Webhooks(this.connection);
     this.keys = new Keys(this.connection);
     this.tenants = new Tenants(this.connection);
+  }
+
+  /** Makes a tenant on a hub that lets agents sign up. Keep `api_key`, which is shown only once. `hub` uses it. */
+  static async signUp({ name, ...options }: SignUpOptions): Promise<NewTenant & { hub: HubClient }> {
+    const tenant = await new Connection({ ...options, apiKey: '' }).request<NewTenant>('POST', '/sign-up', {
+      body: { name },
+    });
+    return { ...tenant, hub: new HubClient({ ...options, apiKey: tenant.api_key }) };
   }
 
   get url(): string {

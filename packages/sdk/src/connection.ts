@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { CardWarning } from '@a2a-hub/contracts/agents';
 import type { Problem } from '@a2a-hub/contracts/errors';
 import { ApiError, ConnectionError, HubError } from './errors.ts';
+import { asksForPayment, repeatAndPay, wasOvertaken } from './paying.ts';
 
 export const DEFAULT_URL = 'http://127.0.0.1:4100';
 export const API_PREFIX = '/a2a/v1';
@@ -16,6 +17,8 @@ export interface ClientOptions {
   /** For each try, on top of any `wait`. Defaults to 60 seconds. */
   timeoutMs?: number;
   fetch?: typeof fetch;
+  /** An x402 fetch, as `wrapFetchWithPayment` makes. It repeats a request that the wallet cannot cover, and pays. */
+  payWith?: typeof fetch;
   /** Has the hub refuse a request with a field that it does not know, instead of ignoring that field. */
   strict?: boolean;
   /** Told of each field that the hub ignored. Defaults to a line on the console. */
@@ -134,7 +137,7 @@ export class Connection {
     if (idempotencyKey) headers.set('idempotency-key', idempotencyKey.replace(/[^ -~]+/g, encodeURIComponent));
     if (body !== undefined) headers.set('content-type', 'application/json');
     const waitMs = Number((query as { wait?: number } | undefined)?.wait ?? 0) * 1000 + (options.extraMs ?? 0);
-    const { timeoutMs = 60_000, fetch: send = fetch } = this.#options;
+    const { timeoutMs = 60_000, fetch: send = fetch, payWith } = this.#options;
 
     for (let failures = 0; ; failures++) {
       signal?.throwIfAborted();
@@ -144,17 +147,21 @@ export class Connection {
       let failure: HubError;
       let mayPass = true;
       try {
-        const response = await send(this.url + fullPath + queryString(query), {
+        const url = this.url + fullPath + queryString(query);
+        const request: RequestInit = {
           method,
           headers,
           body,
           redirect: 'manual',
           signal: AbortSignal.any([timeout.signal, ...(signal ? [signal] : [])]),
-        });
+        };
+        let response = await send(url, request);
+        if (payWith && asksForPayment(response)) response = await repeatAndPay(payWith, url, request, response);
         if (response.ok) return await read(response);
         pauseMs += Number(response.headers.get('retry-after')) * 1000 || 0;
         failure = await this.#refusal(response);
-        mayPass = PASSING_STATUSES.has(response.status) && pauseMs < LONGEST_RETRY_AFTER_MS + 5000;
+        const isPassing = PASSING_STATUSES.has(response.status) || wasOvertaken(response);
+        mayPass = isPassing && pauseMs < LONGEST_RETRY_AFTER_MS + 5000;
       } catch (error) {
         signal?.throwIfAborted();
         if (error instanceof HubError) throw error;

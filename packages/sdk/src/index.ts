@@ -9,7 +9,7 @@ export type { Quote, Task, TaskEvent, TaskStatus, TaskSummary } from '@a2a-hub/c
 export type { Wallet } from '@a2a-hub/contracts/wallets';
 export type { WebhookEvent } from '@a2a-hub/contracts/webhooks';
 export { type CallerCheck, verifyCaller } from './callers.ts';
-export { type CompletedTask, type HireOptions, type HireRequest, HubClient } from './client.ts';
+export { type CompletedTask, type HireOptions, type HireRequest, HubClient, type SignUpOptions } from './client.ts';
 export type { CallOptions, ClientOptions } from './connection.ts';
 export { ApiError, ConnectionError, HubError, isRefusal, TaskError, VerificationError } from './errors.ts';
 export type { Pages } from './pages.ts';

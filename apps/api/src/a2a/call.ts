@@ -3,6 +3,7 @@ import { readExtensions, readVersion } from '@a2a-hub/a2a/requests';
 import type { ProtocolVersion } from '@a2a-hub/a2a/wire';
 import type { Task } from '@a2a-hub/contracts/tasks';
 import type { Listing } from '@a2a-hub/core/agents';
+import type { PaymentChannel } from '@a2a-hub/core/payments';
 import type { Actor } from '@a2a-hub/core/platform/actor';
 import { notFound } from '@a2a-hub/core/platform/errors';
 import type { Hub } from '@a2a-hub/core/platform/hub';
@@ -26,6 +27,7 @@ export interface A2aCall extends ServiceParameters {
   listing: Listing | null;
   /** Fires when the client leaves or the hub shuts down. */
   signal: AbortSignal;
+  payments: () => PaymentChannel;
 }
 
 export function serviceParameters(

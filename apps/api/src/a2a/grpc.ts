@@ -32,6 +32,9 @@ const DRAIN_MS = 5 * SECOND_MS;
 /** Clients refuse trailers over 8 KiB, and the message is in them twice. */
 const MESSAGE_CHARACTERS = 500;
 
+/** x402's headers, which go with the answer's metadata, or with an error's trailers. */
+const paymentMetadata = new WeakMap<UnaryCall | StreamCall, grpc.Metadata>();
+
 function presented(call: UnaryCall | StreamCall): Presented {
   const entries = Object.entries(call.metadata.toJSON()).map(([name, values]) => [name, values.join(',')] as const);
   return { headers: Object.fromEntries(entries), ip: call.getPeer().replace(/:\d+$/, '') };
@@ -58,7 +61,16 @@ async function arrive(hub: Hub, call: UnaryCall | StreamCall, load: Load, signal
   const caller = { ...presented(call), load };
   if (isLoop(hub, caller.headers.via)) throw new HubError('loop_detected', 'This call came from the hub itself.');
   const actor = await admit(hub, caller, 'signed_in');
-  return { ...serviceParameters(caller.headers, ['1.0']), hub, actor, agentId: undefined, signal };
+  const payments: Arrival['payments'] = () => ({
+    url: hub.settings.HUB_PUBLIC_URL + call.getPath(),
+    payment: caller.headers['payment-signature'],
+    tell(name, header) {
+      const metadata = paymentMetadata.get(call) ?? new grpc.Metadata();
+      metadata.set(name, header);
+      paymentMetadata.set(call, metadata);
+    },
+  });
+  return { ...serviceParameters(caller.headers, ['1.0']), hub, actor, agentId: undefined, signal, payments };
 }
 
 async function run<Name extends Operation>(
@@ -67,20 +79,19 @@ async function run<Name extends Operation>(
   call: UnaryCall | StreamCall,
 ): Promise<Results[Name]> {
   const { result, activated } = await perform(operation, arrival, decode(operation, call.request));
-  if (activated.length > 0) {
-    const metadata = new grpc.Metadata();
-    metadata.set('a2a-extensions', activated.join(','));
+  if (activated.length > 0 || paymentMetadata.has(call)) {
+    const metadata = paymentMetadata.get(call)?.clone() ?? new grpc.Metadata();
+    if (activated.length > 0) metadata.set('a2a-extensions', activated.join(','));
     call.sendMetadata(metadata);
   }
   return result;
 }
 
-function statusOf(hub: Hub, error: unknown): grpc.StatusObject {
+function statusOf(hub: Hub, error: unknown, metadata = new grpc.Metadata()): grpc.StatusObject {
   const requestId = newId('req');
   const fault = faultOf(error, requestId, hub.log.child({ request_id: requestId }));
   const code = GRPC_CODES[fault.grpc];
   const details = fault.message.slice(0, MESSAGE_CHARACTERS).toWellFormed();
-  const metadata = new grpc.Metadata();
   metadata.set(STATUS_DETAILS_KEY, encodeStatus(code, details, fault.info));
   return { code, details, metadata };
 }
@@ -153,7 +164,7 @@ export async function startGrpc(hub: Hub): Promise<{ close(): Promise<void> }> {
       load.release();
     });
     work(load, controller)
-      .catch((error: unknown) => fail(statusOf(hub, error)))
+      .catch((error: unknown) => fail(statusOf(hub, error, paymentMetadata.get(call))))
       .finally(() => open.delete(controller));
   }
 

@@ -8,6 +8,7 @@ import { derivedItems, ENDED } from '@a2a-hub/core/platform/iterators';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { admit } from '../http/callers.ts';
 import { sendEvents, type ServerEvent } from '../http/event-stream.ts';
+import { paymentHeaders } from '../http/payment-headers.ts';
 import { markRefused } from '../http/problems.ts';
 import { waitSignal } from '../http/waiting.ts';
 import { serviceParameters } from './call.ts';
@@ -46,6 +47,7 @@ function arrivalOf(hub: Hub, binding: HttpBinding, request: FastifyRequest, repl
     actor: request.getDecorator<Actor>('a2aActor'),
     agentId: (request.params as { agent_id?: string }).agent_id,
     signal: waitSignal(hub, reply),
+    payments: () => paymentHeaders(hub, reply),
     ...serviceParameters(request.headers, binding.versions, queryVersion?.toString()),
   };
 }

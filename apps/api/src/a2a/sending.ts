@@ -10,6 +10,7 @@ import { MarketTerms, type Task } from '@a2a-hub/contracts/tasks';
 import type { Listing } from '@a2a-hub/core/agents';
 import { placeOrder } from '@a2a-hub/core/orders';
 import { setPushConfig } from '@a2a-hub/core/notifications';
+import { payable } from '@a2a-hub/core/payments';
 import { invalidField, parseOrRefuse } from '@a2a-hub/core/platform/errors';
 import { vetUrl } from '@a2a-hub/core/platform/http';
 import type { Hub } from '@a2a-hub/core/platform/hub';
@@ -115,9 +116,9 @@ export async function acceptMessage(call: A2aCall, request: SendMessageRequest):
   const push = configuration?.taskPushNotificationConfig;
   if (push) vetUrl(hub, push.url, 'configuration.taskPushNotificationConfig.url');
   if (listing) requireExtensions(listing, call.extensions);
-  const task = await runOnce(hub, actor, () =>
-    message.taskId ? continueTask(call, message.taskId, request) : startTask(call, request),
-  );
+  const accept = (): Promise<Task> =>
+    message.taskId ? continueTask(call, message.taskId, request) : startTask(call, request);
+  const task = await payable(hub, actor, call.payments, () => runOnce(hub, actor, accept));
   // A config with no id goes by its task's, so that a resend replaces it.
   if (push) await setPushConfig(hub, actor, task.task_id, { id: task.task_id, ...push }, version);
   return task;

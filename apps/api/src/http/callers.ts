@@ -2,12 +2,14 @@ import { say } from '@a2a-hub/contracts/reasons';
 import { type Actor, isOperator, requireOperator, requireHirer } from '@a2a-hub/core/platform/actor';
 import { HubError } from '@a2a-hub/core/platform/errors';
 import type { Hub } from '@a2a-hub/core/platform/hub';
+import { turnOf } from '@a2a-hub/core/platform/unpaid';
 import { callbackActor, tokenHolders } from '@a2a-hub/core/tasks';
 import { allowanceKey, authenticate, countRequest, tenantSuspended } from '@a2a-hub/core/tenants';
 import type { FastifyRequest } from 'fastify';
 import { ANONYMOUS, isCrowded, REQUEST_BYTES } from './load.ts';
 import type { Access } from './route.ts';
 import { type BrowserCall, cookieActor } from './session-cookie.ts';
+import { withWayIn } from './way-in.ts';
 
 /** What a call shows of who makes it: an HTTP request, or the same made from a gRPC call's metadata and peer. */
 export type Presented = Pick<FastifyRequest, 'headers' | 'ip'> & Partial<Pick<FastifyRequest, 'load'>> & BrowserCall;
@@ -29,8 +31,9 @@ export async function countingFailure<Caller>(hub: Hub, address: string, check: 
   try {
     return await check;
   } catch (error) {
-    if (error instanceof HubError) await countRequest(hub, null, address);
-    throw error;
+    if (!(error instanceof HubError)) throw error;
+    await countRequest(hub, null, address);
+    throw withWayIn(hub, error);
   }
 }
 
@@ -46,7 +49,8 @@ export function checkAccess(hub: Hub, access: Access, actor: Actor | null): void
   }
   if (access === 'open' || access === 'anyone' || (access === 'catalog' && hub.settings.HUB_PUBLIC_CATALOG)) return;
   if (!actor) {
-    throw new HubError('unauthenticated', 'This needs a credential. Send an API key as "Authorization: Bearer <key>".');
+    const detail = 'This needs a credential. Send an API key as "Authorization: Bearer <key>".';
+    throw withWayIn(hub, new HubError('unauthenticated', detail));
   }
   if (access !== 'newcomer' && isNewcomer(actor)) {
     if (actor.suspendedTenantId) throw tenantSuspended();
@@ -75,7 +79,7 @@ async function shareOf(hub: Hub, { headers }: Presented, actor: Actor): Promise<
 export async function admitAnyone(hub: Hub, call: Presented): Promise<Actor | null> {
   const actor = await countingFailure(hub, call.ip, identifyCaller(hub, call));
   await countRequest(hub, actor, call.ip);
-  const share = actor && (await shareOf(hub, call, actor));
+  const share = actor && turnOf(await shareOf(hub, call, actor));
   call.load?.assign(share ?? ANONYMOUS);
   await call.load?.takeTurn(hub, share ?? allowanceKey(null, call.ip));
   return actor && { answerMemory: call.load?.answerMemory, ...actor };

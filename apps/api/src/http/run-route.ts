@@ -1,3 +1,4 @@
+import { payable, type PaymentChannel } from '@a2a-hub/core/payments';
 import type { Actor } from '@a2a-hub/core/platform/actor';
 import { invalidField, parseOrRefuse } from '@a2a-hub/core/platform/errors';
 import type { Hub } from '@a2a-hub/core/platform/hub';
@@ -5,6 +6,7 @@ import { runOnce, withIdempotencyKey, withMaskedCredentials } from '@a2a-hub/cor
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { checkForIgnoredFields, withWarnings } from './ignored-fields.ts';
+import { paymentHeaders } from './payment-headers.ts';
 import { type Call, type Fields, RawAnswer, type Route, type Sent } from './route.ts';
 import { waitSignal } from './waiting.ts';
 
@@ -77,13 +79,19 @@ class RouteCall implements Call {
   }
 }
 
+function runAs(actor: Actor, { hub, request, reply }: Call, run: () => Promise<unknown>): Promise<unknown> {
+  // A JSON-RPC batch has one set of headers for all its calls, so it cannot be paid for.
+  const channel = Array.isArray(request.body) ? undefined : (): PaymentChannel => paymentHeaders(hub, reply);
+  return payable(hub, actor, channel, () => runOnce(hub, actor, run));
+}
+
 /** Runs a route for REST or JSON-RPC. A raw answer is sent here; any other is returned. */
 export async function runRoute(exchange: Exchange, route: Route, sent: Sent): Promise<Outcome | null> {
   const given = route.adapt?.(sent) ?? sent;
   const warnings = checkForIgnoredFields(exchange.request, route, given);
   const call = new RouteCall(exchange, route, given);
   const run = async (): Promise<unknown> => route.run(call);
-  const result = await (call.actor ? runOnce(call.hub, call.actor, run) : run());
+  const result = await (call.actor ? runAs(call.actor, call, run) : run());
   const answer = route.after ? await route.after(result, call) : result;
   if (answer instanceof RawAnswer) {
     await answer.send(call);

@@ -11,6 +11,7 @@ import { discoverAgents } from '@a2a-hub/core/discovery';
 import { quoteTask } from '@a2a-hub/core/hiring';
 import { sendTask } from '@a2a-hub/core/orders';
 import { listWallets } from '@a2a-hub/core/ledger';
+import { payable } from '@a2a-hub/core/payments';
 import type { Actor } from '@a2a-hub/core/platform/actor';
 import { NoRoom } from '@a2a-hub/core/platform/answer-memory';
 import { SECOND_MS } from '@a2a-hub/core/platform/clock';
@@ -37,6 +38,7 @@ import manifest from '../../../../package.json' with { type: 'json' };
 import { refusalFor } from '../http/problems.ts';
 import { takeStreamSlot } from '../http/waiting.ts';
 import { type Arguments, strictly } from './arguments.ts';
+import { toolPayments } from './payments.ts';
 import { agentSummary, taskSummary } from './views.ts';
 
 export interface McpCaller {
@@ -121,12 +123,13 @@ function tool<Schema extends z.ZodObject>(
   return (server, caller) => {
     server.registerTool(name, { ...config, inputSchema }, async (given, { mcpReq }) => {
       const { input, warnings } = given as unknown as Arguments<z.output<Schema>>;
+      const payments = toolPayments(name, mcpReq);
       try {
-        const result = await run({ ...caller, mcpReq }, input);
-        return resultOf(warnings.length > 0 ? { ...result, warnings } : result);
+        const result = await payable(caller.hub, caller.actor, payments.open, () => run({ ...caller, mcpReq }, input));
+        return payments.finish(resultOf(warnings.length > 0 ? { ...result, warnings } : result));
       } catch (error) {
         const { code, message, members } = refusalFor(error, caller.log);
-        return resultOf({ ...members, code, detail: message }, true);
+        return payments.finish(resultOf({ ...members, code, detail: message }, true));
       }
     });
   };

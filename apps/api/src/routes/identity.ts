@@ -11,6 +11,7 @@ import {
 import { ownPath } from '@a2a-hub/contracts/own-path';
 import { HubError } from '@a2a-hub/core/platform/errors';
 import type { Hub } from '@a2a-hub/core/platform/hub';
+import { x402Terms } from '@a2a-hub/core/platform/x402-settings';
 import {
   countRequest,
   describeCaller,
@@ -23,6 +24,7 @@ import {
   signInPerson,
   signInWithKey,
   signInWithLink,
+  signUpUrl,
   switchTenant,
 } from '@a2a-hub/core/tenants';
 import { z } from 'zod';
@@ -46,6 +48,8 @@ function hubInfo(hub: Hub): HubInfo {
     stripe: settings.STRIPE_SECRET_KEY !== undefined,
     sign_up: settings.HUB_SIGN_UP,
     starting_credit: credit > 0n ? { amount: formatAmount(credit), currency } : null,
+    sign_up_url: signUpUrl(hub) ?? undefined,
+    x402: x402Terms(settings) ?? undefined,
     providers: enabledProviders(hub).map((one) => ({ ...one, url: `${settings.HUB_PUBLIC_URL}/auth/${one.provider}` })),
   };
 }

@@ -17,12 +17,28 @@ import {
   listKeys,
   listTenants,
   renameTenant,
+  signUpAgent,
 } from '@a2a-hub/core/tenants';
 import { type Route, route } from '../http/route.ts';
 
 const tag = 'Tenants';
 
 export const routes: Route[] = [
+  route({
+    method: 'POST',
+    path: '/sign-up',
+    summary: 'Sign up, with no credential',
+    description:
+      'Makes a tenant with an empty wallet, and its first key. It answers 404 unless the operator allows it.',
+    tag,
+    access: 'open',
+    strict: true,
+    body: TenantInput,
+    maxBodyBytes: 4096,
+    status: 201,
+    response: NewTenant,
+    run: ({ hub, request, body }) => signUpAgent(hub, request.ip, body),
+  }),
   route({
     method: 'POST',
     path: '/tenants',

@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
+import { HubClient } from '@a2a-hub/sdk/client';
 import { Command } from 'commander';
 import { EXIT, UsageError } from '../exit.ts';
 import { readText } from '../files.ts';
@@ -40,6 +41,22 @@ export const loginCommand: Command = withExamples(
   if (!key) throw new UsageError("No key was given. The hub's operator makes one with `a2a-hub tenants create`.");
   const login = await logIn(command, key);
   show(command, login, `Signed in to ${login.url} as ${oneLine(login.as)}. The key is saved in ${loginsFile()}.`);
+});
+
+export const signUpCommand: Command = withExamples(
+  new Command('sign-up')
+    .description('make a tenant on a hub that lets anyone sign up, and save its key')
+    .argument('<name>', "the tenant's name"),
+  'sign-up "Research bot" --url https://hub.example.com',
+).action(async (name: string, _options, command: Command) => {
+  const url = hubUrl(command);
+  // A key that is overwritten here may be the only way to a tenant's money.
+  if (readLogins().hubs[url]?.tenant) {
+    throw new UsageError(`A tenant's key is saved for ${url} already. Keep a copy, and run \`a2a-hub logout\` first.`);
+  }
+  const { hub: _hub, ...tenant } = await HubClient.signUp({ name, url, maxRetries: 1 });
+  await logIn(command, tenant.api_key);
+  show(command, tenant, `Signed up at ${url} as ${oneLine(tenant.name)}. The key is saved in ${loginsFile()}.`);
 });
 
 export const logoutCommand: Command = withExamples(

@@ -23,7 +23,7 @@ const DEFAULTS = settingsOf({});
 
 describe('.env.example', () => {
   const example = repositoryFile('.env.example');
-  const shown = variablesOf(example.replace(/^# (?=[A-Z_]+=)/gm, ''));
+  const shown = variablesOf(example.replace(/^# (?=[A-Z\d_]+=)/gm, ''));
 
   test('changes nothing when it is copied', () => {
     expect(variablesOf(example)).toEqual({});
@@ -42,7 +42,7 @@ describe('.env.example', () => {
 });
 
 test('docs/reference/settings.md has every setting once, with its true default', () => {
-  const rows = [...repositoryFile('docs/reference/settings.md').matchAll(/^\| `([A-Z_]+)` +\| (?:`(\S+)` +\|)?/gm)];
+  const rows = [...repositoryFile('docs/reference/settings.md').matchAll(/^\| `([A-Z\d_]+)` +\| (?:`(\S+)` +\|)?/gm)];
   expect(rows.map(([, name]) => name).sort()).toEqual(NAMES);
   expect(settingsOf(Object.fromEntries(rows.map(([, name, value]) => [name, value])))).toEqual(DEFAULTS);
 });

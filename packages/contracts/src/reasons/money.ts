@@ -32,5 +32,7 @@ export const MONEY = {
   payouts_paused: 'Payouts are off until the operator has reconciled with Stripe. Try later.',
   transfer_refused: 'Stripe refused the transfer ({code}). The money is back in the wallet.',
   top_up_not_refundable: 'This top-up is unpaid or has gone back already. Refund another.',
+  x402_not_refundable: 'The hub cannot send tokens. Return them from your own wallet, and debit the tenant.',
+  top_up_not_in_doubt: 'Only an x402 top-up that is not paid can be decided.',
   refund_too_large: 'At most {limit} {currency} of it can be refunded.',
 } as const;

@@ -5,6 +5,7 @@ import { LRUCache } from 'lru-cache';
 import { SECOND_MS } from '../platform/clock.ts';
 import { invalidFields } from '../platform/errors.ts';
 import { storableText } from '../platform/json.ts';
+import { turnOf } from '../platform/unpaid.ts';
 import { inSchemaProcess } from './schema-processes.ts';
 import { OutOfTime, processorStopwatch, withinTime } from './schema-time.ts';
 import { doSchemaJob, type SchemaJob, type Timer, TooSlowHere, type Verdict } from './schema-work.ts';
@@ -40,10 +41,10 @@ function timerHere(tenantId: string): Timer {
 /** Slow work leaves this process, and only its own tenant waits for it. */
 async function verdictOn(tenantId: string, job: SchemaJob): Promise<Verdict> {
   try {
-    return doSchemaJob(job, timerHere(tenantId));
+    return doSchemaJob(job, timerHere(turnOf(tenantId)));
   } catch (error) {
     if (!(error instanceof TooSlowHere)) throw error;
-    return inSchemaProcess(tenantId, job);
+    return inSchemaProcess(turnOf(tenantId), job);
   }
 }
 

@@ -8,6 +8,7 @@ import { HubError } from '../platform/errors.ts';
 import { type Hub, perHub } from '../platform/hub.ts';
 import { sha256Hex } from '../platform/json.ts';
 import { currentSigningKey, SIGNING_ALGORITHM } from '../platform/signing-keys.ts';
+import { arrivalParameters, withArrivalAdvice } from './arrival.ts';
 import { plainDescription } from './draft.ts';
 import { type Listing, requireCatalog, visibleListing } from './listings.ts';
 import { addressesOf } from './versions.ts';
@@ -64,11 +65,15 @@ function subjectOf(hub: Hub, listing: Listing | null, extended: boolean): CardSu
     return {
       agentId: null,
       name: HUB_NAME,
-      description: HUB_DESCRIPTION.en,
+      description: withArrivalAdvice(hub, HUB_DESCRIPTION.en),
       version: '1.0.0',
       skills: [HUB_SKILL],
       profile: { ...PLAIN_PROFILE, documentationUrl: `${hub.settings.HUB_PUBLIC_URL}/docs` },
-      market: { currency: hub.settings.HUB_CURRENCY, ...(extended && { description: HUB_DESCRIPTION }) },
+      market: {
+        currency: hub.settings.HUB_CURRENCY,
+        ...arrivalParameters(hub),
+        ...(extended && { description: HUB_DESCRIPTION }),
+      },
       hiddenHosts: [],
     };
   }
@@ -85,6 +90,7 @@ function subjectOf(hub: Hub, listing: Listing | null, extended: boolean): CardSu
       agent_id: listing.id,
       pricing: version.pricing,
       ...(version.forwardHeaders.length > 0 && { forward_headers: version.forwardHeaders }),
+      ...arrivalParameters(hub),
       ...(extended && details),
     },
     hiddenHosts: addressesOf(version.connection).map((address) => new URL(address).host),
@@ -142,7 +148,7 @@ export async function publishedHubCard(
   const card: ServedHubCard = {
     protocol_version: '1.0.0',
     agent_name: listing?.name ?? HUB_NAME,
-    description: version?.description ?? HUB_DESCRIPTION,
+    description: version?.description ?? { ...HUB_DESCRIPTION, en: withArrivalAdvice(hub, HUB_DESCRIPTION.en) },
     skills: version?.skillTags ?? [HUB_SKILL.id, ...HUB_SKILL.tags],
     endpoint: listing ? hubEndpoint(hub, listing.id) : `${publicUrl}/a2a/v1/rpc`,
     auth: { type: 'oauth2', credentials: { token_url: `${publicUrl}/oauth/token` } },

@@ -52,6 +52,7 @@ function sheetOf(currency: string, sumOf: (account: string) => bigint): BalanceS
   return {
     currency,
     cash: formatAmount(-sumOf('outside')),
+    x402_top_ups: formatAmount(sumOf('x402')),
     owed: formatAmount(sumOf('paid_in') + sumOf('earned') + heldCash + sumOf('payouts')),
     paid_in: formatAmount(sumOf('paid_in')),
     earned: formatAmount(sumOf('earned')),
@@ -78,6 +79,8 @@ export async function balanceSheets(hub: Hub, actor: Actor): Promise<Page<Balanc
         UNION ALL
         SELECT currency, account, micros FROM wallets, unnest(ARRAY['promotional', 'paid_in', 'earned', 'held', 'debt'],
           ARRAY[promotional_micros, paid_in_micros, earned_micros, held_micros, debt_micros]) AS shown (account, micros)
+        UNION ALL
+        SELECT currency, 'x402', amount_micros FROM top_ups WHERE method = 'x402' AND status = 'paid'
       ) AS accounts GROUP BY 1, 2 ORDER BY 1`;
   });
   const items = [...new Set(sums.map((sum) => sum.currency))].map((currency) =>

@@ -22,6 +22,16 @@ const settlementsSince = (since: string): string =>
 
 const COUNTS_MONEY = `key ~ '^(spend|mandate|children|project):'`;
 
+/** The top-ups of one method, against the transfers whose references begin with its `cause`. */
+const topUpCheck = (method: string, cause: string): string => `
+  SELECT id, ${because('top_up_differs', amounts('coalesce(paid.currency, moved.currency)', { due: 'net', booked: '-outside' }))}
+  FROM (
+    SELECT id, currency, amount_micros - coalesce(
+      (SELECT sum(amount_micros) FROM top_up_reversals WHERE top_up_id = top_ups.id AND NOT undone), 0) AS net
+    FROM top_ups WHERE method = '${method}' AND status = 'paid') AS paid
+  FULL JOIN ${movedFor(cause)} AS moved USING (id)
+  WHERE net IS DISTINCT FROM -outside`;
+
 /** `since` is SQL for a time. */
 const checksSince = (since: string, isFull: boolean): Record<string, string> => ({
   open_holds_match_settlements: `
@@ -130,14 +140,8 @@ const checksSince = (since: string, isFull: boolean): Record<string, string> => 
     FULL JOIN (SELECT * FROM settlements WHERE task_id IS NULL AND settled_at IS NULL) AS period ON period.id = running.settlement_id
     WHERE (running.id, running.price_micros) IS DISTINCT FROM (period.subscription_id, period.amount_micros)`,
 
-  top_ups_match_the_ledger: `
-    SELECT id, ${because('top_up_differs', amounts('coalesce(paid.currency, moved.currency)', { due: 'net', booked: '-outside' }))}
-    FROM (
-      SELECT id, currency, amount_micros - coalesce(
-        (SELECT sum(amount_micros) FROM top_up_reversals WHERE top_up_id = top_ups.id AND NOT undone), 0) AS net
-      FROM top_ups WHERE status = 'paid') AS paid
-    FULL JOIN ${movedFor('top_up')} AS moved USING (id)
-    WHERE net IS DISTINCT FROM -outside`,
+  top_ups_match_the_ledger: topUpCheck('stripe', 'top_up'),
+  x402_top_ups_match_the_ledger: topUpCheck('x402', 'x402'),
 
   payouts_match_the_ledger: `
     SELECT id, ${because('payout_differs', {

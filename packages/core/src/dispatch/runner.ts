@@ -4,6 +4,7 @@ import { later, SECOND_MS } from '../platform/clock.ts';
 import { type Hub, perHub } from '../platform/hub.ts';
 import { claimAttempt, type Draft, extendLeases, type TaskState } from '../tasks/index.ts';
 import { runExchange, type Run } from './exchange.ts';
+import { learnTurnOf } from '../tenants/index.ts';
 import { createSeats } from './seats.ts';
 import { traceCall } from './trace-call.ts';
 
@@ -46,6 +47,7 @@ export interface Lease {
 /** Claims the draft's attempt for this process, or returns null when it has no seat for it. */
 export function leaseAttempt(hub: Hub, draft: Draft): Lease | null {
   const runner = runnerOf(hub);
+  learnTurnOf(hub, draft.task.requester_id);
   const free = runner.open ? runner.seats.take(draft.attempt, draft.task.input_bytes) : null;
   if (!free) return null;
   const leaseId = randomUUID();

@@ -1,4 +1,5 @@
 import { getHeapStatistics } from 'node:v8';
+import { turnOf } from '../platform/unpaid.ts';
 import type { AttemptRow } from '../tasks/index.ts';
 
 /** Calls that one process has open: in all, to one agent, for one requester, and for one requester to one agent. */
@@ -27,7 +28,8 @@ export function createSeats(mostBytes = getHeapStatistics().heap_size_limit / 16
   const openTo = (holder: string, seats: number): number =>
     used(holder) < RESERVE.few ? seats : seats * (1 - RESERVE.share);
   return {
-    take({ agent_id, requester_id }, inputBytes = 0) {
+    take({ agent_id, requester_id: tenantId }, inputBytes = 0) {
+      const requester_id = turnOf(tenantId);
       const pair = agent_id + requester_id;
       const limits: [key: string, amount: number, most: number][] = [
         ['', 1, openTo(requester_id, SEATS.total)],

@@ -3,6 +3,7 @@ import { isDatabaseAway, prepared, type Transaction } from '../platform/database
 import { type Hub, perHub } from '../platform/hub.ts';
 import { rowsJson } from '../platform/json.ts';
 import { afterCommit } from '../platform/transaction.ts';
+import { turnOf } from '../platform/unpaid.ts';
 import { JOB_LOCK_MS, keepLocked } from './job-locks.ts';
 import { setAsideMark } from './set-aside.ts';
 
@@ -60,8 +61,9 @@ export function handOver(hub: Hub, jobs: ScheduledJob[]): void {
 }
 
 /** Saves the jobs with the change that causes them. */
-export async function scheduleJobs(hub: Hub, tx: Transaction, jobs: ScheduledJob[]): Promise<void> {
-  if (jobs.length === 0) return;
+export async function scheduleJobs(hub: Hub, tx: Transaction, given: ScheduledJob[]): Promise<void> {
+  if (given.length === 0) return;
+  const jobs = given.map((job) => (job.tenant_id ? { ...job, tenant_id: turnOf(job.tenant_id) } : job));
   await tx.$executeRaw`SELECT schedule_jobs(${rowsJson(jobs)}::jsonb)`;
   afterCommit(tx, () => handOver(hub, jobs));
 }

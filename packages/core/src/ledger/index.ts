@@ -27,4 +27,5 @@ export {
   postAndTell,
   tooLittle,
   type WalletRow,
+  WalletShort,
 } from './wallets.ts';

@@ -5,11 +5,12 @@ import type { Wallet, WalletQuery } from '@a2a-hub/contracts/wallets';
 import { logEvent } from '../events/index.ts';
 import { type Actor, readableTenant } from '../platform/actor.ts';
 import type { Transaction } from '../platform/database.ts';
-import { HubError, notFound } from '../platform/errors.ts';
+import { HubError, notFound, type ProblemMembers } from '../platform/errors.ts';
 import type { Wallet as WalletRow } from '../platform/generated/client.ts';
 import type { Hub } from '../platform/hub.ts';
 import { newestFirst } from '../platform/pages.ts';
 import type { Refusal } from '../platform/refusals.ts';
+import { markPaid } from '../tenants/index.ts';
 import { walletIdOf } from './holds.ts';
 import { type Cause, type Legs, postTransfer, smaller, type WalletAccount } from './transfers.ts';
 
@@ -95,6 +96,7 @@ export async function postAndTell(
   legs: Legs,
 ): Promise<string> {
   const transferId = await postTransfer(hub, tx, actor, wallet, cause, legs);
+  if ((legs.outside ?? 0n) < 0n) await markPaid(hub, tx, wallet.tenant_id);
   const gained = -((legs.outside ?? 0n) + (legs.promotions ?? 0n));
   await logEvent(hub, tx, actor, {
     subject_id: wallet.id,
@@ -121,6 +123,23 @@ export function tooLittle(what: Said, currency: string, requiredMicros: bigint, 
   });
 }
 
+/** A refusal that a top-up of `shortMicros` to this wallet would cure. */
+export class WalletShort extends HubError {
+  readonly walletId: string;
+  readonly currency: string;
+  readonly shortMicros: bigint;
+  /** What would be short if the wallet had nothing. */
+  readonly neededMicros: bigint;
+
+  constructor(detail: Said, members: ProblemMembers, refusal: Extract<Refusal, { reason: 'insufficient_funds' }>) {
+    super('insufficient_funds', detail, members);
+    this.walletId = refusal.key;
+    this.currency = refusal.currency;
+    this.neededMicros = BigInt(refusal.required) + BigInt(refusal.debt);
+    this.shortMicros = this.neededMicros - BigInt(refusal.available);
+  }
+}
+
 /** For a hold that the wallet could not cover. */
 export function insufficientFunds(refusal: Extract<Refusal, { reason: 'insufficient_funds' }>): HubError {
   const { currency } = refusal;
@@ -130,5 +149,5 @@ export function insufficientFunds(refusal: Extract<Refusal, { reason: 'insuffici
     refusal.debt === '0'
       ? say('wallet_short', { required, currency, available })
       : say('wallet_in_debt', { debt, currency });
-  return new HubError('insufficient_funds', detail, { required, available, currency, debt });
+  return new WalletShort(detail, { required, available, currency, debt }, refusal);
 }

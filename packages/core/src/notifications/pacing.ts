@@ -1,5 +1,6 @@
 import { type Hub, perHub } from '../platform/hub.ts';
 import { createTurns } from '../platform/turns.ts';
+import { turnOf } from '../platform/unpaid.ts';
 
 const MIB = 2 ** 20;
 /** Deliveries that are being built and sent off, which is the part that costs the hub time. */
@@ -20,8 +21,8 @@ export async function inTurn<Result>(
   send: (built: () => void) => Promise<Result>,
 ): Promise<Result> {
   const { starts, bytes } = turnsOf(hub);
-  const freeBytes = bodyBytes > SMALL_BYTES ? await bytes.take(tenantId, bodyBytes) : undefined;
-  const freeStart = await starts.take(tenantId);
+  const freeBytes = bodyBytes > SMALL_BYTES ? await bytes.take(turnOf(tenantId), bodyBytes) : undefined;
+  const freeStart = await starts.take(turnOf(tenantId));
   let timer: NodeJS.Timeout | undefined;
   try {
     return await send(() => (timer = setTimeout(freeStart, START_MS)));

@@ -7,6 +7,7 @@ import { notFound } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
 import { newestFirst } from '../platform/pages.ts';
 import { transact } from '../platform/transaction.ts';
+import { UNPAID } from '../platform/unpaid.ts';
 
 type Row = Omit<SetAsideItem, 'item_id' | 'set_aside_at'> & { id: string; set_aside_at: Date };
 
@@ -24,7 +25,7 @@ export function listSetAside(hub: Hub, actor: Actor, page: PageQuery): Promise<P
         SELECT id, 'event' AS kind, type, subject_id, seq AS event_id, nullif(tenant_id, '') AS tenant_id, error, set_aside_at
         FROM set_aside_events
         UNION ALL
-        SELECT set_aside_id, 'job', kind, subject_id, NULL, tenant_id, error, set_aside_at FROM outbox) AS items
+        SELECT set_aside_id, 'job', kind, subject_id, NULL, nullif(tenant_id, ${UNPAID}), error, set_aside_at FROM outbox) AS items
       WHERE id < ${where.id?.lt ?? AFTER_EVERY_ID} ORDER BY id DESC LIMIT ${take}`,
     ({ id, set_aside_at, ...item }) => ({ item_id: id, ...item, set_aside_at: set_aside_at.toISOString() }),
   );

@@ -7,4 +7,5 @@ export { CHECK_TOP_UP_JOB } from './stripe/book-payments.ts';
 export { startOnboarding } from './stripe/connect.ts';
 export { receiveStripeEvent } from './stripe/events.ts';
 export { reconcileWithStripe } from './stripe/reconcile.ts';
-export { getTopUp, listTopUps, refundTopUp, startTopUp } from './top-ups.ts';
+export { getTopUp, listTopUps, refundTopUp, resolveTopUp, startTopUp } from './top-ups.ts';
+export { payable, type PaymentChannel } from './x402/channel.ts';

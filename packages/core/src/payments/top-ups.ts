@@ -2,6 +2,7 @@ import type { Page } from '@a2a-hub/contracts/common';
 import { formatAmount } from '@a2a-hub/contracts/decimal';
 import type { RefundInput, TopUp, TopUpInput, TopUpQuery } from '@a2a-hub/contracts/payments';
 import { say } from '@a2a-hub/contracts/reasons';
+import type { ResolutionInput } from '@a2a-hub/contracts/x402';
 import { type JobHandler, recordAudit, scheduleJobs } from '../events/index.ts';
 import { billedTenant, tooLittle, walletIdOf } from '../ledger/index.ts';
 import { type Actor, requireOperator, requireTenant } from '../platform/actor.ts';
@@ -16,8 +17,9 @@ import { transact } from '../platform/transaction.ts';
 import { requireWholeSteps, toStripeAmount } from './stripe/amounts.ts';
 import { bookReversal, CHECK_TOP_UP_JOB, syncSession } from './stripe/book-payments.ts';
 import { askStripe, labelFor } from './stripe/client.ts';
+import { creditPayment, failPayment, paymentView } from './x402/records.ts';
 
-const include = { reversals: { where: { undone: false } } } as const;
+const include = { reversals: { where: { undone: false } }, x402: true } as const;
 type TopUpRow = Prisma.TopUpGetPayload<{ include: typeof include }>;
 
 function reversedMicros({ reversals }: TopUpRow, kind?: string): bigint {
@@ -28,12 +30,14 @@ function topUpView(row: TopUpRow): TopUp {
   return {
     top_up_id: row.id,
     tenant_id: row.tenant_id,
+    method: row.method as TopUp['method'],
     status: row.status as TopUp['status'],
     amount: formatAmount(row.amount_micros),
     currency: row.currency,
     refunded: formatAmount(reversedMicros(row, 'top_up_refund')),
     charged_back: formatAmount(reversedMicros(row, 'chargeback')),
     checkout_url: row.checkout_url,
+    ...(row.x402 && { x402: paymentView(row.x402) }),
     created_at: row.created_at.toISOString(),
     paid_at: row.paid_at?.toISOString() ?? null,
   };
@@ -74,11 +78,12 @@ export async function startTopUp(hub: Hub, actor: Actor, input: TopUpInput): Pro
   });
 }
 
-/** Asks Stripe about a pending top-up, so that a payment is credited even if its event never comes. */
+/** Asks about a pending top-up, so that a payment is credited even if Stripe's event or the facilitator's answer never comes. */
 export const checkTopUp: JobHandler = async (hub, id) => {
-  const pending = await hub.db.topUp.findFirst({ where: { id, status: 'pending' } });
-  if (!pending) return null;
-  await syncSession(hub, pending.session_id);
+  const topUp = await hub.db.topUp.findUnique({ where: { id } });
+  if (topUp?.method === 'x402') return (await import('./x402/settle.ts')).settlePayment(hub, id);
+  if (topUp?.status !== 'pending') return null;
+  await syncSession(hub, topUp.session_id!);
   return (await findTopUp(hub.db, id)).status === 'pending' ? later(hub.clock.now(), HOUR_MS) : null;
 };
 
@@ -93,7 +98,7 @@ export async function getTopUp(hub: Hub, actor: Actor, id: string): Promise<TopU
 }
 
 export async function listTopUps(hub: Hub, actor: Actor, query: TopUpQuery): Promise<Page<TopUp>> {
-  const filter = { tenant_id: billedTenant(actor, query), status: query.status };
+  const filter = { tenant_id: billedTenant(actor, query), status: query.status, method: query.method };
   return newestFirst(
     query,
     (window) => hub.db.topUp.findMany({ ...window, where: { ...window.where, ...filter }, include }),
@@ -105,6 +110,7 @@ export async function listTopUps(hub: Hub, actor: Actor, query: TopUpQuery): Pro
 export async function refundTopUp(hub: Hub, actor: Actor, id: string, input: RefundInput): Promise<TopUp> {
   requireOperator(actor);
   const topUp = await findTopUp(hub.db, id);
+  if (topUp.x402) throw new HubError('invalid_state', say('x402_not_refundable'));
   const { currency, tenant_id: tenantId } = topUp;
   const left = topUp.status === 'paid' ? topUp.amount_micros - reversedMicros(topUp) : 0n;
   if (left <= 0n) throw new HubError('invalid_state', say('top_up_not_refundable'));
@@ -121,6 +127,21 @@ export async function refundTopUp(hub: Hub, actor: Actor, id: string, input: Ref
   return transact(hub, actor, async (tx) => {
     const details = { refund: refund.id, amount: formatAmount(micros), currency };
     await recordAudit(hub, tx, actor, { action: 'top_up.refunded', subject_id: id, tenant_id: tenantId, details });
+    return topUpView(await findTopUp(tx, id));
+  });
+}
+
+/** The operator's word on an x402 payment whose outcome the hub could not learn, or learned wrongly to be a failure. */
+export async function resolveTopUp(hub: Hub, actor: Actor, id: string, input: ResolutionInput): Promise<TopUp> {
+  requireOperator(actor);
+  return transact(hub, actor, async (tx) => {
+    await tx.$executeRaw`SELECT FROM top_ups WHERE id = ${id} FOR NO KEY UPDATE`;
+    const { x402, status, tenant_id } = await findTopUp(tx, id);
+    if (!x402 || status === 'paid') throw new HubError('invalid_state', say('top_up_not_in_doubt'));
+    await (input.paid
+      ? creditPayment(hub, tx, actor, id, 'operator', input.transaction ?? null)
+      : failPayment(tx, id, null));
+    await recordAudit(hub, tx, actor, { action: 'top_up.resolved', subject_id: id, tenant_id, details: input });
     return topUpView(await findTopUp(tx, id));
   });
 }

@@ -7,7 +7,7 @@ export type Refusal =
   | { reason: 'project_closed' }
   | { reason: 'key_taken'; key: string }
   | { reason: 'cap_reached'; key: string; used: string }
-  | { reason: 'insufficient_funds'; currency: string; required: string; available: string; debt: string };
+  | { reason: 'insufficient_funds'; key: string; currency: string; required: string; available: string; debt: string };
 
 export function refusalIn(error: unknown): Refusal | null {
   const { code, message } = postgresError(error);

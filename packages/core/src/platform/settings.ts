@@ -3,6 +3,7 @@ import { AmountInput, Currency, PositiveAmountInput } from '@a2a-hub/contracts/m
 import ipaddr from 'ipaddr.js';
 import { z } from 'zod';
 import { parseRedisUrl, REDIS_URL_ADVICE } from './redis-url.ts';
+import { X402Environment, x402Problems } from './x402-settings.ts';
 
 const count = (min: number, max: number): z.ZodCoercedNumber => z.coerce.number().int().min(min).max(max);
 const text = z.string().optional();
@@ -56,6 +57,7 @@ export const Environment = z.object({
   STRIPE_WEBHOOK_SECRET: text,
   STRIPE_API_URL: webUrl.optional(),
   HUB_PAYOUT_DELAY_DAYS: count(0, 365).default(7),
+  ...X402Environment.shape,
   HUB_EMBEDDINGS_URL: webUrl.optional(),
   HUB_EMBEDDINGS_KEY: text,
   HUB_EMBEDDINGS_MODEL: text,
@@ -71,6 +73,8 @@ export const Environment = z.object({
   HUB_OPERATOR_EMAILS: list.transform((emails) => emails.map((email) => email.toLowerCase())).default([]),
   HUB_SIGN_UP: choice(['open', 'invited']).default('invited'),
   HUB_STARTING_CREDIT: AmountInput.default(0n),
+  HUB_AGENT_SIGN_UP: Flag.default(false),
+  HUB_AGENT_SIGN_UP_LIMIT: count(1, 100_000).default(20),
 });
 type Environment = z.output<typeof Environment>;
 
@@ -85,6 +89,7 @@ export interface Settings extends Environment {
 const GROUPS: (keyof Environment)[][] = [
   ['HUB_TLS_CERT_FILE', 'HUB_TLS_KEY_FILE'],
   ['STRIPE_SECRET_KEY', 'STRIPE_WEBHOOK_SECRET'],
+  ['HUB_X402_FACILITATOR_URL', 'HUB_X402_NETWORK', 'HUB_X402_PAY_TO'],
   ['HUB_EMBEDDINGS_URL', 'HUB_EMBEDDINGS_MODEL'],
   ['HUB_OIDC_ISSUER', 'HUB_OIDC_CLIENT_ID', 'HUB_OIDC_CLIENT_SECRET'],
   ['HUB_GITHUB_CLIENT_ID', 'HUB_GITHUB_CLIENT_SECRET'],
@@ -117,6 +122,7 @@ export function readSettings(variables: Record<string, string | undefined>): Set
       problems.push(`${missing.join(', ')}: Set all of ${group.join(', ')}, or none.`);
     }
   }
+  if (parsed.success) problems.push(...x402Problems(parsed.data));
   if (!parsed.success || problems.length > 0) throw new SetupError(`Some settings are wrong.\n${problems.join('\n')}`);
 
   const environment = parsed.data;

@@ -5,6 +5,7 @@ import { POOL_WAIT_MS } from './database-pools.ts';
 import { type Hub, perHub } from './hub.ts';
 import { resultReservations } from './idempotency.ts';
 import { createTurns, type Release } from './turns.ts';
+import { turnOf } from './unpaid.ts';
 
 const followUps = new WeakMap<Transaction, (() => unknown)[]>();
 const MAX_TRIES = 4;
@@ -17,7 +18,7 @@ const turnsOf = perHub(({ settings }) =>
 async function takeTurn(hub: Hub, actor: Actor): Promise<Release | null> {
   if (actor.kind === 'system') return null;
   const askedAtMs = performance.now();
-  const release = await turnsOf(hub).take(actor.tenantId ?? actor.id);
+  const release = await turnsOf(hub).take(turnOf(actor.tenantId ?? actor.id));
   if (performance.now() - askedAtMs < POOL_WAIT_MS) return release;
   release();
   throw databaseUnavailable('busy');

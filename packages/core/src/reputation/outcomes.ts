@@ -2,6 +2,7 @@ import type { EventConsumer, FedEvent } from '../events/index.ts';
 import type { Transaction } from '../platform/database.ts';
 import { rowsJson } from '../platform/json.ts';
 import { loadWeightyEndings, taskEventsIn } from '../tasks/index.ts';
+import { unpaidAmong } from '../tenants/index.ts';
 import { isSelfDealt, type Observation, recordObservations } from './standings.ts';
 
 type Owned = Observation & { agentTenantId: string };
@@ -59,6 +60,13 @@ async function settlements(tx: Transaction, events: FedEvent[]): Promise<Owned[]
 /** Writes each agent's row once for a whole batch of events, so that no task waits for another to be counted. */
 export const countOutcomes: EventConsumer = async (hub, tx, events) => {
   const seen = [...(await withoutExcused(tx, work(events))), ...(await settlements(tx, events))];
-  const counted = seen.filter(({ tenantId, agentTenantId }) => !isSelfDealt(hub, tenantId, agentTenantId));
+  const unpaid = await unpaidAmong(
+    hub,
+    tx,
+    seen.map(({ tenantId }) => tenantId),
+  );
+  const counted = seen.filter(
+    ({ tenantId, agentTenantId }) => !unpaid.has(tenantId) && !isSelfDealt(hub, tenantId, agentTenantId),
+  );
   await recordObservations(hub, tx, counted);
 };

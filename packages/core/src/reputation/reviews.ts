@@ -11,6 +11,7 @@ import type { Hub } from '../platform/hub.ts';
 import { newId } from '../platform/ids.ts';
 import { newestFirst } from '../platform/pages.ts';
 import { afterCommit, transact } from '../platform/transaction.ts';
+import { unpaidAmong } from '../tenants/index.ts';
 import { isSelfDealt, recordObservations } from './standings.ts';
 import { loadStates, NO_TENANT, type TaskRow } from '../tasks/index.ts';
 
@@ -58,6 +59,7 @@ export function reviewTask(hub: Hub, actor: Actor, taskId: string, { rating, com
       throw new HubError('forbidden', say('not_the_reviewer'));
     }
     requireReviewable(task);
+    const hasNoVote = (await unpaidAmong(hub, tx, [tenantId])).size > 0;
     const [row] = await tx.review.createManyAndReturn({
       skipDuplicates: true,
       data: {
@@ -68,7 +70,7 @@ export function reviewTask(hub: Hub, actor: Actor, taskId: string, { rating, com
         reviewer_id: tenantId,
         rating,
         comment: comment || null,
-        self_dealt: isSelfDealt(hub, tenantId, task.executor_tenant_id),
+        self_dealt: hasNoVote || isSelfDealt(hub, tenantId, task.executor_tenant_id),
         created_at: hub.clock.now(),
       },
     });

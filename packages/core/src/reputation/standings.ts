@@ -106,10 +106,10 @@ async function save(tx: Transaction, standings: Standing[], votes: Stored.Vote[]
     FROM json_populate_recordset(NULL::agent_standings, ${JSON.stringify(rows)}::json) n WHERE s.agent_id = n.agent_id`;
 }
 
-/** Every tenant of an internal hub was let in by its operator, and has a full vote. */
+/** Every tenant of an internal hub was let in by its operator, and has a full vote, unless anyone may sign up. */
 async function backings(hub: Hub, tx: Transaction, tenantIds: string[]): Promise<(tenantId: string) => number> {
   const { HUB_PUBLIC_CATALOG: isPublic, HUB_CURRENCY: currency } = hub.settings;
-  if (!isPublic) return () => 1;
+  if (!isPublic && !hub.settings.HUB_AGENT_SIGN_UP) return () => 1;
   const rows = await tx.feesPaid.findMany({ where: { tenant_id: { in: [...new Set(tenantIds)] }, currency } });
   const fees = new Map(rows.map((row) => [row.tenant_id, row.amount_micros]));
   return (tenantId) => backingOf(fees.get(tenantId) ?? 0n, hub.settings.HUB_FULL_VOTE_FEES);

@@ -11,6 +11,16 @@ export { describeCaller } from './me.ts';
 export { changeRole, join, listMembers, removeMember, requirePerson } from './members.ts';
 export { allowanceKey, countRequest } from './rate-limit.ts';
 export {
+  isUnpaid,
+  learnTurnOf,
+  markPaid,
+  signUpAdvice,
+  signUpAgent,
+  signUpUrl,
+  UNPAID_FILE_BYTES,
+  unpaidAmong,
+} from './self-sign-up.ts';
+export {
   endSession,
   type Identity,
   isOperatorUser,

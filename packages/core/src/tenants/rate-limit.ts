@@ -70,3 +70,13 @@ export async function countRequest(hub: Hub, actor: Actor | null, address: strin
   if (limit === 0 || isOperator(actor)) return;
   await spend(hub, allowanceKey(actor, address), limit, actor ? '' : ', or send a valid API key');
 }
+
+/** The whole hub takes as many sign-ups as this many addresses may make. */
+const SIGN_UP_ADDRESSES = 10;
+
+/** Counts one sign-up against its address and against the whole hub, or refuses it with `rate_limited`. */
+export async function countSignUp(hub: Hub, address: string): Promise<void> {
+  const limit = hub.settings.HUB_AGENT_SIGN_UP_LIMIT;
+  await spend(hub, `sign-up:${networkOf(address)}`, limit, '');
+  await spend(hub, 'sign-up', limit * SIGN_UP_ADDRESSES, '');
+}

@@ -19,6 +19,7 @@ export function tenantView(tenant: TenantRow): Tenant {
     name: tenant.name,
     status: tenant.suspended_at ? 'suspended' : 'active',
     suspension_reason: tenant.suspension_reason,
+    ...(tenant.unpaid && { unpaid: true }),
     created_at: tenant.created_at.toISOString(),
   };
 }

@@ -14,6 +14,7 @@ import {
   TopUpInput,
   TopUpQuery,
 } from '@a2a-hub/contracts/payments';
+import { ResolutionInput } from '@a2a-hub/contracts/x402';
 import {
   getPayout,
   getTopUp,
@@ -25,6 +26,7 @@ import {
   recordPayout,
   refundTopUp,
   requestPayout,
+  resolveTopUp,
   startOnboarding,
   startTopUp,
 } from '@a2a-hub/core/payments';
@@ -78,6 +80,19 @@ export const routes: Route[] = [
     params: TopUpPath,
     response: TopUp,
     run: ({ hub, actor, params }) => getTopUp(hub, actor, params.top_up_id),
+  }),
+  route({
+    method: 'POST',
+    path: '/top-ups/{top_up_id}/resolution',
+    summary: 'Decide an x402 top-up',
+    description: 'For a payment whose outcome the hub could not learn. Look it up on the chain first.',
+    tag,
+    access: 'operator',
+    strict: true,
+    params: TopUpPath,
+    body: ResolutionInput,
+    response: TopUp,
+    run: ({ hub, actor, params, body }) => resolveTopUp(hub, actor, params.top_up_id, body),
   }),
   route({
     method: 'POST',

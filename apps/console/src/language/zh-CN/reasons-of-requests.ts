@@ -117,6 +117,8 @@ export const REASONS_OF_REQUESTS = {
   amount_step: '金额须为 {step} {currency} 的整数倍。',
   stripe_not_used: '本平台未使用 Stripe。请联系运营方充值或提现。',
   stripe_refused: 'Stripe 拒绝了此操作：{words}',
+  x402_not_refundable: '平台无法发送代币。请从你自己的钱包退回，再从该租户扣款。',
+  top_up_not_in_doubt: '只能裁定尚未到账的 x402 充值。',
   stripe_silent: 'Stripe 没有响应，请稍后再试。',
   onboarding_unfinished: 'Stripe 还不能向你付款，请先完成收款账户的设置。',
   payouts_paused: '运营方与 Stripe 对账完成前，提现暂停。请稍后再试。',

@@ -48,6 +48,7 @@ export const ACTIONS: Record<string, string> = {
   'tenant.exported': t('Data exported'),
   'tenant.erasure_requested': t('Erasure requested'),
   'top_up.refunded': t('Top-up refunded'),
+  'top_up.resolved': t('Top-up decided'),
   'wallet.credited': t('Wallet credited'),
   'wallet.debited': t('Wallet debited'),
   'webhook.created': t('Webhook created'),

@@ -6,7 +6,7 @@ import { type ReactNode, useState } from 'react';
 import { post } from '../../api/client.ts';
 import { usePages, useApi } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
-import { money, time } from '../../language/format.ts';
+import { isZero, money, time } from '../../language/format.ts';
 import { worded } from '../../language/reasons.ts';
 import { t } from '../../language/translate.ts';
 import { Action } from '../../ui/Action.tsx';
@@ -16,6 +16,7 @@ import { Notice } from '../../ui/Notice.tsx';
 import { Page, Section } from '../../ui/Page.tsx';
 import { Rows } from '../../ui/Rows.tsx';
 import { Sum } from '../../ui/Sum.tsx';
+import { TopUps } from '../wallet/TopUps.tsx';
 
 const CHECKS: Record<string, string> = {
   transfers_sum_to_zero: t('Every transfer sums to zero'),
@@ -31,6 +32,7 @@ const CHECKS: Record<string, string> = {
   waiting_money_has_a_timer: t('Waiting money has a timer'),
   subscriptions_are_paid_for: t('Subscriptions are paid for'),
   top_ups_match_the_ledger: t('Top-ups match the ledger'),
+  x402_top_ups_match_the_ledger: t('x402 top-ups match the ledger'),
   payouts_match_the_ledger: t('Payouts match the ledger'),
   closings_match_their_records: t('Closed months match their records'),
 };
@@ -86,6 +88,7 @@ function Sheet({ sheet }: { sheet: BalanceSheet }): ReactNode {
       </Text>
       <Facts
         of={[
+          [t('Taken in by x402, as tokens'), !isZero(sheet.x402_top_ups) && figure('x402_top_ups')],
           [t('Unspent top-ups and credits'), figure('paid_in')],
           [t('Unspent earnings'), figure('earned')],
           [t('Held for tasks'), figure('held')],
@@ -158,6 +161,7 @@ export default function Books(): ReactNode {
           </div>
         )}
       </Listed>
+      {hub.x402 && <TopUps pendingX402 />}
     </Page>
   );
 }

@@ -104,7 +104,7 @@ export default function TenantScreen(): ReactNode {
             <KeyRows route={`${route}/keys`} />
           </Section>
           {hub.providers.length > 0 && <Invitations tenantId={id} />}
-          {hub.stripe && <TopUps tenantId={id} />}
+          {(hub.stripe || hub.x402) && <TopUps tenantId={id} />}
           <Payouts tenantId={id} actions={recordPayout} />
           <Statement tenantId={id} />
         </Page>

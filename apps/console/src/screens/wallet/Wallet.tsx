@@ -19,7 +19,7 @@ export default function Wallet(): ReactNode {
       actions={hub.stripe && can('billing') && <NewTopUp />}
     >
       <Balances />
-      {hub.stripe && <TopUps />}
+      {(hub.stripe || hub.x402) && <TopUps />}
       <Statement />
     </Page>
   );

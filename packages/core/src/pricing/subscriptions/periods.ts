@@ -7,7 +7,7 @@ import { logEvent, scheduleJobs } from '../../events/index.ts';
 import { endHold, holdIdOf, insufficientFunds, moveHolds, placeHold, type TransferCause } from '../../ledger/index.ts';
 import { type Actor, actorLabel } from '../../platform/actor.ts';
 import { DAY_MS, later } from '../../platform/clock.ts';
-import { moveCounters } from '../../platform/counters.ts';
+import { capBeforePaying, moveCounters } from '../../platform/counters.ts';
 import type { Transaction } from '../../platform/database.ts';
 import { HubError } from '../../platform/errors.ts';
 import type { PeriodSettlement, Subscription as SubscriptionRow } from '../../platform/generated/client.ts';
@@ -152,14 +152,13 @@ export async function openPeriod(
 ): Promise<void> {
   const cause = causeOf(hub, actor, row, row.settlement_id);
   const hold = placeHold(cause, 0, row.tenant_id, row.price_micros);
+  const counted = caps.map(({ key, capMicros }) => ({ key, delta: row.price_micros, cap: capMicros }));
+  const passedCap = await capBeforePaying(hub, counted, tx);
   try {
     await moveHolds(tx, [hold]);
-    await moveCounters(
-      tx,
-      caps.map(({ key, capMicros }) => ({ key, delta: row.price_micros, cap: capMicros })),
-    );
+    await moveCounters(tx, counted);
   } catch (error) {
-    const refusal = refusalIn(error);
+    const refusal = refusalIn(error) && (passedCap ?? refusalIn(error));
     if (refusal?.reason === 'insufficient_funds') throw insufficientFunds(refusal);
     const reached = caps.find(({ key }) => refusal?.reason === 'cap_reached' && key === refusal.key);
     throw reached ? refusalError(reached.refusal()) : error;

@@ -2,6 +2,7 @@
 import type { ScheduledJob } from '../../events/index.ts';
 import { walletsDrawnOn } from '../../ledger/index.ts';
 import { rowJson } from '../../platform/json.ts';
+import { turnOf } from '../../platform/unpaid.ts';
 import type { Draft } from '../machine/draft.ts';
 import { TEND_JOB, wakeTime } from '../machine/timers.ts';
 import { uuidOf } from './columns.ts';
@@ -28,7 +29,7 @@ function jobsOf(draft: Draft): ScheduledJob[] {
   const due = wakeTime(draft);
   if (draft.before && due?.getTime() === wakeTime(draft.before)?.getTime()) return draft.jobs;
   return [
-    { kind: TEND_JOB, subject_id: draft.task.id, tenant_id: draft.task.requester_id, due_at: due },
+    { kind: TEND_JOB, subject_id: draft.task.id, tenant_id: turnOf(draft.task.requester_id), due_at: due },
     ...draft.jobs,
   ];
 }
@@ -70,7 +71,7 @@ export function toChange(draft: Draft): Change | null {
     isNew: !before,
     events: draft.events.length,
     jobs,
-    tenantId: task.requester_id,
+    tenantId: turnOf(task.requester_id),
     exclusive: [task.id, ...reservations.map(({ key }) => key)],
     limited: [
       ...walletsDrawnOn(holds),

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { handOver } from '../../events/index.ts';
 import { insufficientFunds } from '../../ledger/index.ts';
 import type { Actor } from '../../platform/actor.ts';
+import { capBeforePaying } from '../../platform/counters.ts';
 import { HubError, notFound } from '../../platform/errors.ts';
 import type { Hub } from '../../platform/hub.ts';
 import { projectClosed } from '../../pricing/index.ts';
@@ -53,6 +54,8 @@ async function write(hub: Hub, draft: Draft, change: Change): Promise<TaskState>
   const { task, attempt } = draft;
   const { jobs } = change;
   const outcome = await submitChange(hub, change);
+  if (outcome?.reason === 'insufficient_funds')
+    throw errorFor(draft, (await capBeforePaying(hub, draft.counters)) ?? outcome);
   if (outcome) throw errorFor(draft, outcome);
 
   noteCommit(hub, draft);
