@@ -4,6 +4,7 @@ import { LIMITS } from '@a2a-hub/contracts/limits';
 import { say } from '@a2a-hub/contracts/reasons';
 import { HubError, invalidField } from '@a2a-hub/core/platform/errors';
 import { decodeText, parseJson, requireStorable, storableText } from '@a2a-hub/core/platform/json';
+import { threadTurnFor } from '@a2a-hub/core/platform/thread-turns';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { ANONYMOUS } from './load.ts';
 import type { Route } from './route.ts';
@@ -77,6 +78,7 @@ async function parseBody(request: FastifyRequest, payload: Readable): Promise<un
   const bytes = await readBytes(request, payload, maxBodyBytes);
   if (bodyFormat === 'bytes') return bytes;
   if (bytes.length === 0) return undefined;
+  await threadTurnFor(request.load?.caller ?? ANONYMOUS, bytes.length);
   const isForm = bodyFormat === 'form' && request.mediaType !== 'application/json';
   const text = decodeText(bytes);
   const body = isForm ? Object.fromEntries(new URLSearchParams(text)) : parseJson(text);

@@ -1,6 +1,5 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { takeThreadTurn, TURN_BYTES } from '@a2a-hub/core/platform/thread-turns';
 
-const SLICE_CHARACTERS = 128 * 1024;
 /** A list is written this many items at a time, and only shorter lists and objects are looked into. */
 const RUN = 100;
 
@@ -43,7 +42,7 @@ function* pieces(value: unknown, sliceCharacters: number): Generator<string> {
 /** The bytes of `JSON.stringify`, made a slice at a time so that other requests are served in between. */
 export async function largeJson(
   value: unknown,
-  { sliceCharacters = SLICE_CHARACTERS, isAbandoned = (): boolean => false } = {},
+  { reader = '', sliceCharacters = TURN_BYTES, isAbandoned = (): boolean => false } = {},
 ): Promise<Buffer> {
   const slices: Buffer[] = [];
   let text = '';
@@ -52,7 +51,7 @@ export async function largeJson(
     if (text.length < sliceCharacters) continue;
     slices.push(Buffer.from(text));
     text = '';
-    await nextTurn();
+    await takeThreadTurn(reader);
     if (isAbandoned()) return Buffer.alloc(0);
   }
   return Buffer.concat([...slices, Buffer.from(text)]);

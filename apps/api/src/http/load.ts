@@ -138,14 +138,17 @@ export function registerLoadShedding(app: FastifyInstance, hub: Hub): void {
   });
   app.addHook('preSerialization', (request, reply, payload, done) => {
     if (!request.load?.answerMemory.isReserved) return done();
-    largeJson(payload, { isAbandoned: () => reply.raw.destroyed }).then((bytes) => {
-      // For this payload only, since an error may yet take its place.
-      reply.serializer(() => {
-        reply.serializer(null as never);
-        return bytes as never;
-      });
-      done();
-    }, done);
+    largeJson(payload, { reader: request.load.caller ?? ANONYMOUS, isAbandoned: () => reply.raw.destroyed }).then(
+      (bytes) => {
+        // For this payload only, since an error may yet take its place.
+        reply.serializer(() => {
+          reply.serializer(null as never);
+          return bytes as never;
+        });
+        done();
+      },
+      done,
+    );
   });
   app.addHook('onSend', (request, reply, payload, done) => {
     const whole = typeof payload === 'string' || Buffer.isBuffer(payload);

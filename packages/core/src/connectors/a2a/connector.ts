@@ -45,7 +45,7 @@ async function* hear(
 ): AsyncGenerator<Report, unknown> {
   turn.sent = params.message;
   try {
-    yield* read(turn, (params.message.taskId ? atItsInstance : exchange)(peer, request), skips);
+    yield* read(peer, turn, (params.message.taskId ? atItsInstance : exchange)(peer, request), skips);
     return undefined;
   } catch (error) {
     if (!isCut(peer, error)) throw error;

@@ -8,6 +8,7 @@ import { textOf } from '@a2a-hub/contracts/content';
 import { say } from '@a2a-hub/contracts/reasons';
 import { later, SECOND_MS } from '../../platform/clock.ts';
 import { canonicalJson } from '../../platform/json.ts';
+import { pieceByPiece } from '../../platform/thread-turns.ts';
 import { type FaultReport, faultReport } from '../agent-fault.ts';
 import type { Report } from '../connector.ts';
 import { AgentRefusal, UnreadableReply } from './binding.ts';
@@ -45,14 +46,17 @@ function nextOf(turn: Turn, events: AsyncIterator<AgentEvent>): Promise<Iterator
 
 /** Reads events up to the turn's end. One that `skips` is used only if nothing follows it. */
 export async function* read(
+  { version }: Peer,
   turn: Turn,
   source: AsyncIterable<AgentEvent>,
   skips?: (event: AgentEvent) => boolean,
 ): Reports {
   const events = source[Symbol.asyncIterator]();
+  const pace = pieceByPiece(version.agentId);
   let skipped: AgentEvent | undefined;
   try {
     for (let next = await events.next(); !next.done; next = await nextOf(turn, events)) {
+      await pace();
       skipped = skips?.(next.value) ? next.value : undefined;
       if (!skipped) yield* readEvent(turn, next.value);
       if (turn.end && (turn.stored || !lacksAnswer(turn))) return;
@@ -110,7 +114,7 @@ export async function* resume(peer: Peer, turn: Turn, id: string, deadline: Date
   yield* look(peer, turn, id);
   if (turn.end || !peer.streaming || deadline <= peer.hub.clock.now()) return;
   try {
-    yield* read(turn, exchange(peer, { operation: 'SubscribeToTask', params: { id } }));
+    yield* read(peer, turn, exchange(peer, { operation: 'SubscribeToTask', params: { id } }));
     if (!turn.end && seemsWhole(turn.loose)) return yield* endOnMessage(peer, turn, id);
   } catch (error) {
     if (!isCut(peer, error)) throw error;

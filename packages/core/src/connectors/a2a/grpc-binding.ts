@@ -10,6 +10,7 @@ import { MINUTE_MS, SECOND_MS } from '../../platform/clock.ts';
 import { callableUrl, CallFailure, noRoomForReply, toCallFailure, viaValue } from '../../platform/http.ts';
 import { type Hub, perHub } from '../../platform/hub.ts';
 import { type ReplyMemory, replyMemory } from '../../platform/reply-memory.ts';
+import { threadTurnFor } from '../../platform/thread-turns.ts';
 import { credentialsRefused, invalidReply, parseReply, passingFault } from '../agent-fault.ts';
 import { authHeaders, renewedHeaders } from '../credentials.ts';
 import {
@@ -107,14 +108,14 @@ function decode({ bytes, memory }: Arrival, { operation }: Request): unknown {
   }
 }
 
-/** On the wire a unary call is a stream of one message, so both kinds are read alike. */
+/** On the wire a unary call is a stream of one message, so both kinds are read alike. Each comes as JSON. */
 async function* messages(
   caller: Caller,
   { client, origin }: { client: Client; origin: string },
   request: Request,
   params: object,
   headers: Record<string, string>,
-): AsyncIterable<unknown> {
+): AsyncIterable<string> {
   const { path, requestSerialize } = WIRE_SERVICE[request.operation];
   // The client reads several messages ahead, so each counts from its arrival, and is decoded only in its turn.
   const unread = new Set<Arrival>();
@@ -148,8 +149,9 @@ async function* messages(
   try {
     for await (const arrival of stream as AsyncIterable<Arrival>) {
       silence.refresh();
+      await threadTurnFor(origin, arrival.bytes?.length ?? 0);
       unread.delete(arrival);
-      yield decode(arrival, request);
+      yield JSON.stringify(decode(arrival, request));
     }
   } finally {
     ended = true;
@@ -169,9 +171,10 @@ export const grpcBinding: Binding = async function* (caller, target, request) {
       .catch((error: unknown) => Promise.reject(toCallFailure(error)));
     const params = { tenant: target.tenant, ...request.params };
     try {
-      for await (const message of messages(caller, { client, origin: target.url }, request, params, headers)) {
+      for await (const json of messages(caller, { client, origin: target.url }, request, params, headers)) {
         // By way of JSON, so that the limit on nesting holds here too.
-        const event = readResult(parseReply(JSON.stringify(message)));
+        await threadTurnFor(target.url, json.length);
+        const event = readResult(parseReply(json));
         if (event) yield event;
       }
       return;

@@ -12,6 +12,7 @@ import { CallFailure, headerOf, noRoomForReply, type OpenReply } from '../../pla
 import type { Hub } from '../../platform/hub.ts';
 import { parseJson } from '../../platform/json.ts';
 import { type ReplyMemory, replyMemory } from '../../platform/reply-memory.ts';
+import { pieceByPiece, threadTurnFor } from '../../platform/thread-turns.ts';
 import {
   type AgentFault,
   faultReport,
@@ -160,6 +161,7 @@ async function* streamedEvents(reply: OpenReply, memory: ReplyMemory): AsyncIter
     if (!memory.growTo(pendingBytes)) throw noRoomForReply();
     const documents = framer.feed(decode(chunk));
     if (documents.length === 0) continue;
+    await threadTurnFor(reply.url.origin, pendingBytes);
     pendingBytes = 0;
     began = true;
     memory.release();
@@ -176,7 +178,9 @@ async function* streamedEvents(reply: OpenReply, memory: ReplyMemory): AsyncIter
 async function* eventsIn(hub: Hub, reply: OpenReply, request: Request): AsyncIterable<AgentEvent | null> {
   const type = headerOf(reply, 'content-type')?.toLowerCase() ?? '';
   if (!isStreaming(request) && !type.startsWith('text/event-stream')) {
-    for (const document of documentsIn(createDecoder()(await reply.read()))) yield readDocument(document);
+    const body = await reply.read();
+    await threadTurnFor(reply.url.origin, body.length);
+    for (const document of documentsIn(createDecoder()(body))) yield readDocument(document);
     return;
   }
   const memory = replyMemory(hub, reply.url.origin);
@@ -206,9 +210,13 @@ export const httpBinding: Binding = async function* (caller, target, request) {
   });
   if (!isSuccess(reply)) throw await faultIn(reply, hub.clock.now());
   let [documents, events] = [0, 0];
+  const paceUnknown = pieceByPiece(reply.url.origin);
   for await (const event of eventsIn(hub, reply, request)) {
     documents++;
-    if (!event) continue;
+    if (!event) {
+      await paceUnknown();
+      continue;
+    }
     events++;
     yield event;
   }

@@ -4,6 +4,7 @@ import { contactOf } from '../../agents/index.ts';
 import type { OpenReply } from '../../platform/http.ts';
 import type { Hub } from '../../platform/hub.ts';
 import { sha256Hex } from '../../platform/json.ts';
+import { threadTurnFor } from '../../platform/thread-turns.ts';
 import { signatureHeaders } from '../../platform/webhook-signature.ts';
 import { faultReport, isSuccess, mayPass, statusFault } from '../agent-fault.ts';
 import type { Assignment, Connector, Report, Step } from '../connector.ts';
@@ -62,7 +63,9 @@ function stepOf(method: Method): Step {
         void reply.discard();
         throw statusFault(reply, hub.clock.now());
       }
-      reports = replyReports(await reply.read());
+      const body = await reply.read();
+      await threadTurnFor(assignment.agentId, body.length);
+      reports = replyReports(body);
     } catch (error) {
       reports = [faultReport(error)];
     }

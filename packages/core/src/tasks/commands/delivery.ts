@@ -2,6 +2,7 @@ import { ratePicos } from '@a2a-hub/contracts/decimal';
 import type { TaskError } from '@a2a-hub/contracts/tasks';
 import { checkValue, getVersion } from '../../agents/index.ts';
 import type { Hub } from '../../platform/hub.ts';
+import { threadTurnFor } from '../../platform/thread-turns.ts';
 import type { Draft } from '../machine/draft.ts';
 import { measure } from '../machine/measure.ts';
 import { checkedAnswer, readAnswer } from './output.ts';
@@ -24,7 +25,10 @@ export async function deliver(hub: Hub, draft: Draft, { explicit, cut, ...closin
   const terms = { paid: ratePicos(rate) > 0n, senderId: agent_tenant_id };
   const { output, selection, added } = await checkedAnswer(version, reply, terms);
   if (added) showOutput(draft, added);
-  complete(draft, Object.assign(measure(output), closing, { selection }));
+  await threadTurnFor(agent_tenant_id, typeof output === 'string' ? output.length : draft.task.content_bytes);
+  const measured = measure(output);
+  if (closing.message) await threadTurnFor(agent_tenant_id, measured.bytes);
+  complete(draft, Object.assign(measured, closing, { selection }));
 }
 
 /** The part of the answer that the requester has been shown, if it fits the schema. Reasoning and tool calls are none of it. */

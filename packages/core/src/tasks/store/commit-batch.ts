@@ -3,6 +3,7 @@ import { SECOND_MS } from '../../platform/clock.ts';
 import { prepared } from '../../platform/database.ts';
 import { type Hub, perHub } from '../../platform/hub.ts';
 import type { Refusal } from '../../platform/refusals.ts';
+import { threadTurnFor } from '../../platform/thread-turns.ts';
 import { createTurns, interleave } from '../../platform/turns.ts';
 import type { Change } from './change.ts';
 import { createLockedOut, type Line, type LockedOut } from './locked-out.ts';
@@ -28,7 +29,7 @@ const SINGLE_WRITES = { total: 3, each: 1 };
 /** What has refused one change is likely to refuse the next, which stays out of the shared batch for this long. */
 const SUSPICION_MS = SECOND_MS;
 /** How long a statement waits for a lock. Whoever holds one for longer may be frozen. */
-const PATIENCE_MS = { first: 250, again: 50 };
+const PATIENCE_MS = { first: 80, again: 50 };
 
 type Written = ((NonNullable<Outcome> | { reason: 'locked' }) & { named?: string[]; key?: string }) | null;
 
@@ -69,8 +70,13 @@ function isSuspect(hub: Hub, { exclusive, limited }: Change): boolean {
 
 /** Writes a change in a statement of its own, beside the shared batches and in its tenant's turn. */
 function writeSingly(hub: Hub, waiting: Waiting): void {
-  const turn = singlesOf(hub).turns.take(waiting.change.tenantId);
-  void turn.then((release) => settle(hub, [waiting]).finally(release));
+  const { change } = waiting;
+  void singlesOf(hub)
+    .turns.take(change.tenantId)
+    .then(async (release) => {
+      await threadTurnFor(change.tenantId, sizeOf(change));
+      await settle(hub, [waiting]).finally(release);
+    });
 }
 
 /** When more is waiting than a batch holds, tenants take turns. */
@@ -144,11 +150,20 @@ async function settle(hub: Hub, batch: Waiting[], patienceMs = PATIENCE_MS.first
   await settle(hub, batch.slice(half));
 }
 
+/** A change of a tenant whose changes are meeting a lock would only bring that wait into the shared batch. */
+function joinsLockedOut(hub: Hub, waiting: Waiting): boolean {
+  const lockedOut = lockedOutOf(hub);
+  if (!lockedOut.has(waiting.change.tenantId)) return false;
+  lockedOut.add(waiting.change.tenantId, waiting);
+  return true;
+}
+
 async function drain(hub: Hub): Promise<void> {
   const queue = queueOf(hub);
   while (queue.waiting.length > 0) {
     clearTimeout(queue.overtake);
     queue.overtake = undefined;
+    queue.waiting = queue.waiting.filter((waiting) => !joinsLockedOut(hub, waiting));
     await settle(hub, takeBatch(hub, queue));
   }
   queue.inFlight--;
@@ -166,7 +181,7 @@ export function submitChange(hub: Hub, change: Change): Promise<Outcome> {
   const queue = queueOf(hub);
   return new Promise((resolve, reject) => {
     const waiting = { change, resolve, reject };
-    if (lockedOutOf(hub).has(change.tenantId)) return lockedOutOf(hub).add(change.tenantId, waiting);
+    if (joinsLockedOut(hub, waiting)) return;
     if (isLarge(change) || isSuspect(hub, change)) return writeSingly(hub, waiting);
     queue.waiting.push(waiting);
     if (queue.inFlight === 0) startDraining(hub);

@@ -6,6 +6,7 @@ import { capBeforePaying } from '../../platform/counters.ts';
 import { HubError, notFound } from '../../platform/errors.ts';
 import type { Hub } from '../../platform/hub.ts';
 import { projectClosed } from '../../pricing/index.ts';
+import { threadTurnFor } from '../../platform/thread-turns.ts';
 import { type Outcome, submitChange } from './commit-batch.ts';
 import { type Draft, draftOf, invalidState, stateOf } from '../machine/draft.ts';
 import { handEventsToStreams } from './fresh-events.ts';
@@ -22,7 +23,7 @@ export function taskTopic(taskId: string): string {
   return `task:${taskId}`;
 }
 
-/** Fires when a pull agent may have something new to reservation. */
+/** Fires when a pull agent may have something new to claim. */
 export function queueTopic(agentId: string): string {
   return `queue:${agentId}`;
 }
@@ -70,8 +71,14 @@ async function write(hub: Hub, draft: Draft, change: Change): Promise<TaskState>
   return stateOf(draft);
 }
 
+function turnToEncode({ task, messages, chunks }: Draft): Promise<void> | undefined {
+  const characters = [...messages, ...chunks].reduce((sum, { content }) => sum + content.length, 0);
+  return threadTurnFor(task.requester_id, characters);
+}
+
 /** Writes the draft, whole or not at all, and then wakes whoever waits for it. */
 export async function commit(hub: Hub, draft: Draft): Promise<TaskState> {
+  await turnToEncode(draft);
   const change = toChange(draft);
   return change ? write(hub, draft, change) : draft.before!;
 }
@@ -99,6 +106,7 @@ export async function changeTask(
     await pauseTimer(hub, draft);
     await decide(draft);
     await pauseTimer(hub, draft);
+    await turnToEncode(draft);
     const change = toChange(draft);
     if (!change) return state;
     if (mustGiveWay(draft)) {

@@ -2,6 +2,7 @@
 import { SMALL_CONTENT_BYTES, withWorkMemory } from '../../platform/answer-memory.ts';
 import { prepared } from '../../platform/database.ts';
 import type { Hub } from '../../platform/hub.ts';
+import { threadTurnFor } from '../../platform/thread-turns.ts';
 import type { Draft } from '../machine/draft.ts';
 import type { AttemptRow, TaskRow, TaskState } from '../machine/state.ts';
 import { aboutTask, THE_TASK, taskIdOf, taskUuids } from './by-id.ts';
@@ -100,10 +101,13 @@ export async function loadOutline(hub: Hub, taskId: string, contentUpToBytes = 0
 const selectLog = aboutTask<LogRow>('task_log', logOf(`task_id = ${THE_TASK}`, '$2', '$3'));
 
 /** Content is only ever added to or erased whole, so what the outline's task held can be read at any later time. */
-export async function wholeRecord(hub: Hub, { content, bytes: _bytes, ...facts }: TaskOutline): Promise<TaskRecord> {
+export async function wholeRecord(hub: Hub, { content, bytes, ...facts }: TaskOutline): Promise<TaskRecord> {
   if (content) return { ...facts, ...content };
   const { id, last_seq, last_attempt, erased_at } = facts.task;
-  const { messages, chunks, events } = readLog(await selectLog(hub, id, last_seq, last_attempt));
+  await threadTurnFor(facts.task.requester_id, bytes);
+  const rows = await selectLog(hub, id, last_seq, last_attempt);
+  await threadTurnFor(facts.task.requester_id, bytes);
+  const { messages, chunks, events } = readLog(rows);
   const erasedMeanwhile = !erased_at && events[0]?.seq !== REQUEST_SEQ && (await loadOutline(hub, id));
   if (erasedMeanwhile && erasedMeanwhile.task.erased_at) return wholeRecord(hub, erasedMeanwhile);
   const soFar = ({ seq }: { seq: number }): boolean => seq <= last_seq;

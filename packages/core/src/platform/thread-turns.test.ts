@@ -1,0 +1,22 @@
+import { expect, test } from 'vitest';
+import { pieceByPiece, takeThreadTurn, threadTurnFor, TURN_BYTES } from './thread-turns.ts';
+
+test('parties take turns, and the event loop runs between any two turns', async () => {
+  const order = [];
+  const step = async (party) => {
+    await takeThreadTurn(party);
+    order.push(party);
+    setImmediate(() => order.push('loop'));
+  };
+  await Promise.all(['busy', 'busy', 'busy', 'busy', 'quiet'].map(step));
+  expect(order.join(' ')).toBe('busy loop busy loop quiet loop busy loop busy');
+});
+
+test('small content needs no turn, until its pieces add up', async () => {
+  expect(threadTurnFor('any', TURN_BYTES - 1)).toBeUndefined();
+  await expect(threadTurnFor('any', TURN_BYTES)).resolves.toBeUndefined();
+  const pace = pieceByPiece('any');
+  const waits = Array.from({ length: 64 }, () => pace());
+  expect(waits.flatMap((wait, index) => (wait ? index : []))).toEqual([31, 63]);
+  await Promise.all(waits);
+});
