@@ -1,8 +1,9 @@
 import { type EventConsumer, type FedEvent, feedConsumers, newFeed } from '@a2a-hub/core/events';
+import { isDatabaseAway } from '@a2a-hub/core/platform/database';
 import { ensureJob, runJob, TRIES_PER_JOB } from '../../packages/core/src/events/outbox.ts';
 import { countReceivers, fanOut } from '../../packages/core/src/notifications/fan-out.ts';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
-import { bodyOf, startTestHub, type TestHub, type TestTenant } from '../support/hub.ts';
+import { bodyOf, eventually, startTestHub, type TestHub, type TestTenant } from '../support/hub.ts';
 import { expectRefusal } from '../support/money.ts';
 import { readTaskEvents } from '@a2a-hub/core/tasks';
 
@@ -129,4 +130,21 @@ test('a webhook hears what follows it and nothing before, though the clock steps
   await log(tenant.tenantId, 'after the webhook', 1);
   await feedAll(fanOut);
   expect(await hub.hub.db.delivery.findMany()).toMatchObject([{ subject_id: 'after the webhook' }]);
+});
+
+test('a process that falls silent inside a batch loses the feed, and its events are fed once', async () => {
+  await log('tenant', 'held up', 2);
+  let [isHolding, thaw] = [false, () => {}];
+  const frozen = new Promise<void>((resolve) => (thaw = resolve));
+  const freeze: EventConsumer = async (_hub, tx) => {
+    // Postgres itself would otherwise end the transaction after five seconds.
+    await tx.$executeRaw`SET LOCAL idle_in_transaction_session_timeout = 0`;
+    isHolding = true;
+    await frozen;
+  };
+  const silent = feedConsumers(hub.hub, [freeze], newFeed(readTaskEvents)).catch((error) => error);
+  await eventually(() => isHolding);
+  expect(numbersOf(await feedAll(), 'held up')).toEqual([1, 2]);
+  thaw();
+  expect(isDatabaseAway(await silent)).toBe(true);
 });

@@ -44,7 +44,6 @@ const frozenPeer: Abuse = {
 
 const frozenFeed: Abuse = {
   measure: 'A process freezes while it holds the event feed',
-  webhookSeconds: 10,
   perSecond: 10,
   async prepare(scene) {
     const [peer, send] = await Promise.all([scene.startPeer('worker'), sender(scene)]);

@@ -24,21 +24,12 @@ function p95(values: number[]) {
 
 function slowdownOf(kind: 'taskMs' | 'webhookMs', ordinary: Timings, abused: Timings) {
   const [usual, now] = [p95(ordinary[kind]), p95(abused[kind])];
-  return { ratio: now / usual, text: `${whole(now)} against ${whole(usual)} ms`, isInTime: true };
+  return { ratio: now / usual, text: `${whole(now)} against ${whole(usual)} ms` };
 }
 
-function slowestWebhook({ webhookMs }: Timings, limitSeconds: number) {
-  const seconds = Math.max(...webhookMs) / 1000;
-  return {
-    ratio: 0,
-    text: `within ${seconds.toFixed(1)} s, of ${limitSeconds} allowed`,
-    isInTime: seconds <= limitSeconds,
-  };
-}
-
-function compare({ measure, perSecond, webhookSeconds }: Abuse, ordinary: Timings, abused: Timings): Finding {
+function compare({ measure, perSecond }: Abuse, ordinary: Timings, abused: Timings): Finding {
   const tasks = slowdownOf('taskMs', ordinary, abused);
-  const webhooks = webhookSeconds ? slowestWebhook(abused, webhookSeconds) : slowdownOf('webhookMs', ordinary, abused);
+  const webhooks = slowdownOf('webhookMs', ordinary, abused);
   const errors = [...ordinary.errors, ...abused.errors];
   const failures = errors.length > 0 ? `; ${errors.length} errors, such as: ${errors[0]}` : '';
   const isSwamped = p95(ordinary.taskMs) > SWAMPED_MS;
@@ -47,7 +38,7 @@ function compare({ measure, perSecond, webhookSeconds }: Abuse, ordinary: Timing
     measure,
     figures: `at ${perSecond} a second: tasks ${tasks.text}, webhooks ${webhooks.text}${failures}${isSwamped ? '; the machine is too busy' : ''}`,
     ...slowdown,
-    met: slowdown.met && webhooks.isInTime && errors.length === 0 && !isSwamped,
+    met: slowdown.met && errors.length === 0 && !isSwamped,
   };
 }
 

@@ -76,8 +76,6 @@ export interface Abuse {
   measure: string;
   /** The rate of the ordinary load that it is compared with. */
   perSecond: number;
-  /** Set where webhooks must wait for a timeout. The slowest is then held to this, instead of their p95 to a ratio. */
-  webhookSeconds?: number;
   /** Sets the abuse up, and returns the part that is timed. That throws if the hub treats the abuser wrongly. */
   prepare(scene: Scene): Promise<() => Promise<unknown>>;
 }

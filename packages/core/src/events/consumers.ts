@@ -5,6 +5,7 @@ import { isDatabaseAway, prepared, type Transaction } from '../platform/database
 import type { Hub } from '../platform/hub.ts';
 import { transact } from '../platform/transaction.ts';
 import { type Batch, type CopyCounter, type EventReader, type FedEvent, takeBatch, type Wanted } from './feed-batch.ts';
+import { type FeedLock, newFeedLock } from './feed-lock.ts';
 import { setEventAside } from './set-aside.ts';
 
 /**
@@ -23,6 +24,7 @@ interface Suspicion {
 
 /** What a worker remembers from one round of the feed to the next. */
 export interface Feed {
+  lock: FeedLock;
   reading: Pick<Wanted, 'counters' | 'readTaskEvents'>;
   /** The last tenant that had its turn, when more were waiting than a batch takes. */
   after: string | null;
@@ -32,15 +34,16 @@ export interface Feed {
 
 const TENANTS_PER_BATCH = 100;
 export const TRIES_PER_EVENT = 3;
-/** A batch costs much the same at any size, so on a busy hub the busy tenants' events are gathered for longer. */
-const BUSY = { commits: 25, commitsOfTenant: 4, gatherMs: 400 };
-/** One process at a time feeds the consumers, which keeps the order and spares them deadlocks. */
-const CONSUMER_LOCK = 72_707_370;
-const STATEMENT_TIMEOUT = '10s';
+/**
+ * A batch costs much the same at any size, so on a busy hub the busy tenants' events are gathered for longer. A tenant
+ * whose events have a receiver waits for them, and counts as busy much later.
+ */
+const BUSY = { commits: 12, commitsOfTenant: 4, commitsWithReceivers: 40, gatherMs: 400 };
 
 export function newFeed(readTaskEvents: EventReader, counters: CopyCounter[] = []): Feed {
   const suspects = new LRUCache<string, Suspicion>({ max: 1000, ttl: MINUTE_MS });
   return {
+    lock: newFeedLock(),
     reading: { counters, readTaskEvents },
     after: null,
     suspects,
@@ -64,13 +67,11 @@ const keyOf = ({ subject_id, seq }: FedEvent): string => `${subject_id}/${seq}`;
 /** Without a batch, another process has the feed. With an `error`, the batch is still in the outbox. */
 type Fed = { batch?: Batch; error?: unknown };
 
-async function feedBatch(hub: Hub, wanted: Wanted, consume: EventConsumer): Promise<Fed> {
+async function feedBatch(hub: Hub, { lock }: Feed, wanted: Wanted, consume: EventConsumer): Promise<Fed> {
   const fed: Fed = {};
   try {
     await transact(hub, SYSTEM, async (tx) => {
-      const [lock] = await tx.$queryRaw<{ won: boolean }[]>`
-        SELECT pg_try_advisory_xact_lock(${CONSUMER_LOCK}) AS won, set_config('statement_timeout', ${STATEMENT_TIMEOUT}, true)`;
-      if (!lock?.won) return;
+      if (!(await lock(tx))) return;
       fed.batch = await takeBatch(tx, wanted);
       await consume(hub, tx, fed.batch.events);
     });
@@ -85,7 +86,7 @@ async function feedBatch(hub: Hub, wanted: Wanted, consume: EventConsumer): Prom
 async function feedSuspect(hub: Hub, feed: Feed, tenantId: string, consume: EventConsumer): Promise<boolean> {
   const { mostEvents, culprit } = feed.suspects.get(tenantId) ?? {};
   const wanted = { tenantIds: [tenantId], ...feed.reading, mostEvents };
-  const { batch, error } = await feedBatch(hub, wanted, (_, tx, events) => {
+  const { batch, error } = await feedBatch(hub, feed, wanted, (_, tx, events) => {
     const [first] = events;
     const isHopeless = first && culprit?.key === keyOf(first) && culprit.tries >= TRIES_PER_EVENT;
     return isHopeless ? setEventAside(hub, tx, first, culprit.error) : consume(hub, tx, events);
@@ -101,18 +102,19 @@ async function feedSuspect(hub: Hub, feed: Feed, tenantId: string, consume: Even
   return error !== undefined || batch.backlogged.has(tenantId);
 }
 
-function gatherBusyTenants({ gathering }: Feed, { commitsByTenant, backlogged }: Batch): void {
+function gatherBusyTenants({ gathering }: Feed, { commitsByTenant, backlogged, withReceivers }: Batch): void {
   if ([...commitsByTenant.values()].reduce((sum, commits) => sum + commits, 0) <= BUSY.commits) return;
   if (gathering.tenantIds.size === 0) gathering.untilMs = performance.now() + BUSY.gatherMs;
   for (const [tenantId, commits] of commitsByTenant) {
-    if (commits > BUSY.commitsOfTenant && !backlogged.has(tenantId)) gathering.tenantIds.add(tenantId);
+    const most = withReceivers.has(tenantId) ? BUSY.commitsWithReceivers : BUSY.commitsOfTenant;
+    if (commits > most && !backlogged.has(tenantId)) gathering.tenantIds.add(tenantId);
   }
 }
 
 /** True when some tenant has more to feed. */
 async function feedTogether(hub: Hub, feed: Feed, tenantIds: string[], consume: EventConsumer): Promise<boolean> {
   if (tenantIds.length === 0) return false;
-  const { batch, error } = await feedBatch(hub, { tenantIds, ...feed.reading }, consume);
+  const { batch, error } = await feedBatch(hub, feed, { tenantIds, ...feed.reading }, consume);
   if (!batch) return false;
   if (error) {
     hub.log.error({ err: error }, 'a batch of events failed, so its tenants are fed one by one');

@@ -40,6 +40,8 @@ export interface Batch {
   commitsByTenant: Map<string, number>;
   /** The tenants that had more waiting than their share. */
   backlogged: Set<string>;
+  /** The tenants whose events a webhook or a push config may want. */
+  withReceivers: Set<string>;
 }
 
 /** Its tenants share these equally, and each gets at least one event. An event is one unit of work, and a copy more. */
@@ -184,5 +186,6 @@ export async function takeBatch(tx: Transaction, wanted: Wanted): Promise<Batch>
   }
   const { events, cut } = await takeParts(tx, parts, share(BATCH.bytes), readTaskEvents);
   for (const tenantId of cut) backlogged.add(tenantId);
-  return { events, commitsByTenant, backlogged };
+  const withReceivers = new Set(parts.filter(({ copies }) => copies > 0).map(({ tenant_id }) => tenant_id));
+  return { events, commitsByTenant, backlogged, withReceivers };
 }
