@@ -13,6 +13,8 @@ export interface LocalLane {
   addToBacklog(job: JobRef): void;
   /** Whether the job's line has enough unfinished here to count as a backlog. */
   hasBacklog(job: JobRef): boolean;
+  /** Whether so few jobs are unfinished here that one more would begin at once. */
+  isIdle(): boolean;
   /** The lines that need no more jobs for now. */
   fullLines(): string[];
 }
@@ -22,6 +24,7 @@ export const SLOTS_PER_LINE = { queue: 32, backlog: 4 };
 /** Jobs that have begun, including those that have stepped aside to wait for someone outside. */
 export const OPEN_JOBS = { total: 4096, each: 128, reserve: 1024 };
 const WAITING_PER_LINE = { enough: 128, most: 1000 };
+const IDLE_LINES = 8;
 const BACKLOG = 'backlog ';
 
 function slotsOf(party: string): number {
@@ -82,6 +85,7 @@ export function openLocalLane(runJob: RunJob, stopping: AbortSignal): LocalLane 
       }),
     addToBacklog: (job) => void runInTurn(BACKLOG + lineOf(job), job),
     hasBacklog: (job) => (unfinished.get(lineOf(job)) ?? 0) >= SLOTS_PER_LINE.backlog,
+    isIdle: () => unfinished.size < IDLE_LINES && wanted.size < IDLE_LINES,
     fullLines() {
       const enough = wanted.size < MAX_BUFFERED_JOBS ? WAITING_PER_LINE.enough : 1;
       return [...waiting].filter(([, line]) => line.size >= enough).map(([party]) => party.replace(BACKLOG, ''));

@@ -81,7 +81,7 @@ export async function startWorker(
 
   const localLanes = forEachLane(() => openLocalLane(run, stop.signal));
   const queue = await openJobQueue(hub, (jobs) => jobs.forEach((job) => localLanes[laneOf(job)].addToBacklog(job)));
-  const route = routeJobs(queue, localLanes);
+  const route = routeJobs(queue, localLanes, { isOnPostgres: !hub.settings.REDIS_URL });
   connectQueue(hub, route);
   const stopHooks = backgrounds.flatMap((background) => background.start?.(hub) ?? []);
   const stopConsuming = queue.consume((job) => localLanes[laneOf(job)].run(job));

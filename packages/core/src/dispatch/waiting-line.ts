@@ -30,13 +30,9 @@ const lastServedOf = perHub(() => new LRUCache<string, string>({ max: 10_000 }))
 
 /** The agent's job: starts its waiting attempts while it has room. */
 export async function startWaiting(hub: Hub, agentId: string): Promise<Date | null> {
-  const waiting = await dueToStart(hub, agentId);
-  if (waiting.length === 0) return null;
   const lastServed = lastServedOf(hub);
-  if (waiting[0]?.requesterId === lastServed.get(agentId)) {
-    const requesters = new Set(waiting.map(({ requesterId }) => requesterId)).size;
-    waiting.splice(requesters - 1, 0, waiting.shift()!);
-  }
+  const waiting = await dueToStart(hub, agentId, lastServed.get(agentId));
+  if (waiting.length === 0) return null;
   const unseated = new Set<string>();
   for (const { taskId, requesterId } of waiting) {
     if (unseated.has(requesterId)) continue;

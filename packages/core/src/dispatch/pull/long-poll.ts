@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND_MS } from '../../platform/clock.ts';
 import type { Hub } from '../../platform/hub.ts';
 
@@ -18,17 +17,20 @@ export async function longPoll<Found>(
   look: () => Promise<Found | null>,
 ): Promise<Found | null> {
   const endMs = performance.now() + seconds * SECOND_MS;
-  let woken = new AbortController();
-  const wake = (): void => woken.abort(topic);
+  // A hundred copies of an agent are woken for each task, so this makes no `AbortSignal` and throws nothing.
+  let endWait = (): void => {};
+  const wake = (): void => endWait();
   const unsubscribe = hub.bus.subscribe(topic, wake);
   signal.addEventListener('abort', wake);
   try {
     while (!signal.aborted) {
-      woken = new AbortController();
+      const woken = new Promise<void>((resolve) => (endWait = resolve));
       const found = await look();
       const remainingMs = endMs - performance.now();
       if (found !== null || remainingMs <= 0) return found;
-      await sleep(Math.min(remainingMs + 1, SLOW_POLL_MS), undefined, { signal: woken.signal }).catch(() => {});
+      const timer = setTimeout(wake, Math.min(remainingMs + 1, SLOW_POLL_MS));
+      await woken;
+      clearTimeout(timer);
     }
     return null;
   } finally {

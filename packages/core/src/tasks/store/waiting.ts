@@ -101,10 +101,14 @@ const selectDue = prepared<WaitingRow>(
      SELECT id, requester_id, row_number() OVER (ORDER BY id) AS place
      FROM ${WAITING} AND requester_id = requester AND NOT pull AND due_at <= $2
      ORDER BY id LIMIT ${PER_REQUESTER}) AS waiting
-   ORDER BY place, random() LIMIT ${PER_TURN}`,
+   ORDER BY place, requester_id = $3, random() LIMIT ${PER_TURN}`,
 );
 
-/** The oldest tasks of each requester that the hub may send now, interleaved, so that one tenant's flood does not hold up the rest. */
-export async function dueToStart(hub: Hub, agentId: string): Promise<WaitingTask[]> {
-  return (await selectDue(hub, toUuid('agt', agentId), hub.clock.now())).map(waitingTask);
+/**
+ * The oldest tasks of each requester that the hub may send now, interleaved, so that one tenant's flood does not hold
+ * up the rest. The requester that was served last comes last in each round.
+ */
+export async function dueToStart(hub: Hub, agentId: string, lastRequesterId?: string): Promise<WaitingTask[]> {
+  const last = lastRequesterId ? uuidOf('ten', lastRequesterId) : FIRST_UUID;
+  return (await selectDue(hub, toUuid('agt', agentId), hub.clock.now(), last)).map(waitingTask);
 }
