@@ -1,17 +1,14 @@
 import { rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import pg from 'pg';
+import { queryOn } from './postgres.ts';
 import { commandPath, startThrowawayPostgres } from './processes.ts';
 import { startRedis } from './redis.ts';
 
 /** A test that crashes Postgres starts one of its own, so nothing needs this one to reach the disk. */
 async function startUnsyncedPostgres() {
   const postgres = await startThrowawayPostgres();
-  const admin = new pg.Client(postgres.url);
-  await admin.connect();
-  for (const setting of ['fsync', 'full_page_writes']) await admin.query(`ALTER SYSTEM SET ${setting} = off`);
-  await admin.query('SELECT pg_reload_conf()');
-  await admin.end();
+  for (const setting of ['fsync', 'full_page_writes']) await queryOn(postgres.url, `ALTER SYSTEM SET ${setting} = off`);
+  await queryOn(postgres.url, 'SELECT pg_reload_conf()');
   return postgres;
 }
 

@@ -341,6 +341,10 @@ CREATE INDEX tasks_children_idx ON tasks (parent_task_id, id) WHERE parent_task_
 CREATE INDEX tasks_settlement_idx ON tasks (settlement_id) WHERE settlement_id IS NOT NULL;
 CREATE INDEX tasks_subscription_idx ON tasks (subscription_id, id) WHERE subscription_id IS NOT NULL;
 CREATE INDEX tasks_waiting_idx ON tasks (executor_id, requester_id, id) WHERE started_at IS NULL AND ended_at IS NULL;
+-- The console shows the end of an id, and people search for that.
+CREATE FUNCTION id_backwards(id uuid) RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN reverse(right(id::text, 7));
+CREATE INDEX tasks_id_end_idx ON tasks ((id_backwards(id) COLLATE "C"));
+CREATE INDEX tasks_settlement_end_idx ON tasks ((id_backwards(settlement_id) COLLATE "C")) WHERE settlement_id IS NOT NULL;
 -- A search by time goes by ids, and finds here the few rows whose times are not near their id's, as after a clock was set.
 CREATE INDEX tasks_off_clock_idx ON tasks (id)
   WHERE least(created_at, settled_at) - id_time(id) < interval '-5 seconds' OR created_at - id_time(id) > interval '5 seconds';
@@ -446,7 +450,8 @@ DECLARE
   named    text[];
   earliest timestamptz;
 BEGIN
-  IF oldest IS NOT NULL THEN
+  -- One task has no order to keep, and its update locks it.
+  IF oldest IS NOT NULL AND (task_ids <> changed_ids OR oldest <> newest OR changes ? 'reservations') THEN
     PERFORM FROM tasks WHERE id = ANY (task_ids) AND id BETWEEN oldest AND newest ORDER BY id FOR NO KEY UPDATE;
   END IF;
   IF changes ? 'reservations' THEN

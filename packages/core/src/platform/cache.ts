@@ -29,6 +29,8 @@ export function sharedCache<Value>(
         max: MAX_ENTRIES,
         maxSize: MAX_CHARACTERS,
         ttl: MAX_AGE_MS,
+        // Otherwise it sets a timer in each millisecond in which it is read.
+        ttlResolution: 0,
         dispose: (entry) => entry.unsubscribe(),
       }),
   );

@@ -18,10 +18,16 @@ export function earliest(first: Date, ...others: (Date | null | undefined)[]): D
   return others.reduce<Date>((soonest, time) => (time && time < soonest ? time : soonest), first);
 }
 
-let spelled = { ms: NaN, text: '' };
+const SPELLED_SECONDS = 64;
+const spelled = new Map<number, string>();
 
-/** `toISOString`, which is slow, once for a run of equal times: the rows of one change share theirs. */
+/** `toISOString` is slow, and the times of a busy moment fall in few seconds, so it is called once for each second. */
 export function isoTime(time: Date): string {
-  if (time.getTime() !== spelled.ms) spelled = { ms: time.getTime(), text: time.toISOString() };
-  return spelled.text;
+  const second = Math.floor(time.getTime() / SECOND_MS);
+  let start = spelled.get(second);
+  if (start === undefined) {
+    if (spelled.size === SPELLED_SECONDS) spelled.clear();
+    spelled.set(second, (start = time.toISOString().slice(0, -'000Z'.length)));
+  }
+  return `${start}${String(time.getTime() - second * SECOND_MS).padStart(3, '0')}Z`;
 }

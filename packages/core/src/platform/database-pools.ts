@@ -8,6 +8,10 @@ import { Session, type SessionSettings } from './database-session.ts';
 /** How long a statement waits for one of a pool's connections. */
 export const POOL_WAIT_MS = 10 * SECOND_MS;
 
+/** It packs large content several times as fast as Postgres's default method. An operator's own choice stands. */
+const PREFER_LZ4 = `SELECT set_config(name, 'lz4', false) FROM pg_settings
+  WHERE name = 'default_toast_compression' AND source = 'default' AND 'lz4' = ANY (enumvals)`;
+
 export function bytesHeard(session: Session): number {
   return (session.connection.stream as Socket).bytesRead;
 }
@@ -45,7 +49,7 @@ export function createPools(config: pg.ClientConfig, hooks: Hooks): Pools {
     try {
       // A standby may not yet show what the primary has acknowledged, so it is not even read.
       const { rowCount } = await (await session.open()).query('SELECT WHERE pg_is_in_recovery()');
-      if (rowCount === 0) return session;
+      if (rowCount === 0) return await session.query(PREFER_LZ4).then(() => session);
     } catch (error) {
       const { message, code } = postgresError(error);
       throw unreachable(message || code);

@@ -80,7 +80,7 @@ export function storableText(text: string, maxLength = Infinity): string {
 }
 
 function columnJson(value: unknown): string {
-  if (typeof value === 'bigint') return value.toString();
+  if (typeof value === 'bigint' || typeof value === 'boolean' || Number.isInteger(value)) return String(value);
   return value instanceof Date ? `"${isoTime(value)}"` : JSON.stringify(value);
 }
 

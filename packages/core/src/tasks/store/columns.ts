@@ -18,7 +18,8 @@ export interface Column<Value> {
 export const NULL = 'null';
 
 export function plain<Value extends string | number | boolean | null>(name?: string): Column<Value> {
-  return { name, write: (value) => JSON.stringify(value), read: (stored) => stored as Value };
+  const write = (value: Value): string => (typeof value === 'string' ? JSON.stringify(value) : String(value));
+  return { name, write, read: (stored) => stored as Value };
 }
 
 export function orNull<Value>({ name, write, read }: Column<Value>): Column<Value | null> {

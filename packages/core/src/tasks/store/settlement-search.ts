@@ -60,8 +60,25 @@ interface Sought {
   payeeIds: string[];
   /** For `LIKE`. Null when no id can end like that. */
   idPattern: string | null;
-  /** Given when the words hold all the digits of an id, which an index then finds. */
-  digits: string | undefined;
+  /** The tasks whose own, settlement's or subscription's id may end so. Undefined when there are too many to list. */
+  taskUuids: string[] | undefined;
+}
+
+/** As many as the indexes of ids' ends hold. */
+const INDEXED_DIGITS = 7;
+const MOST_CANDIDATES = 1000;
+
+async function tasksEndingIn(hub: Hub, ending: string): Promise<string[] | undefined> {
+  const start = ending.slice(-INDEXED_DIGITS).split('').reverse().join('');
+  const startsSo = (column: string): Prisma.Sql =>
+    Prisma.sql`id_backwards(${Prisma.raw(column)}) COLLATE "C" BETWEEN ${start} AND ${`${start}g`}`;
+  const rows = await hub.db.$queryRaw<{ id: string }[]>`
+    SELECT id FROM tasks WHERE ${startsSo('id')}
+    UNION ALL SELECT id FROM tasks WHERE settlement_id IS NOT NULL AND ${startsSo('settlement_id')}
+    UNION ALL SELECT id FROM tasks
+    WHERE subscription_id = ANY (ARRAY(SELECT uuid_of(id) FROM subscriptions WHERE id LIKE ${`%${ending}`}))
+    LIMIT ${MOST_CANDIDATES}`;
+  return rows.length < MOST_CANDIDATES ? rows.map(({ id }) => id) : undefined;
 }
 
 /** An id may be given by its end, as the console shortens it. Only the operator may read other tenants' names. */
@@ -77,23 +94,27 @@ async function soughtBy(hub: Hub, text: string, readerId: ReaderId): Promise<Sou
   };
   const [agentIds, payerIds] = await Promise.all([idsIn('agents', true), idsIn('tenants', readerId === undefined)]);
   const payeeIds = readerId === undefined ? payerIds : [];
-  return { agentIds, payerIds, payeeIds, idPattern, digits: ending?.length === 32 ? ending : undefined };
+  const taskUuids = ending ? await tasksEndingIn(hub, ending) : undefined;
+  return { agentIds, payerIds, payeeIds, idPattern, taskUuids };
 }
 
-function matching({ agentIds, payerIds, payeeIds, idPattern, digits }: Sought, columns: IdColumns): Prisma.Sql {
+function matching({ agentIds, payerIds, payeeIds, idPattern, taskUuids }: Sought, columns: IdColumns): Prisma.Sql {
   const isAmong = ([column, prefix]: IdColumn, ids: string[]): Condition =>
     ids.length > 0 && Prisma.sql`${Prisma.raw(column)} = ANY (${prefix ? ids.map(digitsOf) : ids})`;
   const endsSo = ([column, prefix]: IdColumn): Condition => {
     if (idPattern === null) return false;
     if (!prefix) return given(`${column} LIKE`, idPattern);
-    return allOf(given(`${column} =`, digits), given(`id_of('${prefix}', ${column}) LIKE`, idPattern));
+    if (taskUuids?.length === 0) return false;
+    const isCandidate = taskUuids && Prisma.sql`t.id = ANY (${taskUuids}::uuid[])`;
+    return allOf(isCandidate, given(`id_of('${prefix}', ${column}) LIKE`, idPattern));
   };
+  const derived = columns.derived && endsSo(columns.derived);
   const ways = [
     isAmong(columns.agent, agentIds),
     isAmong(columns.payer, payerIds),
     isAmong(columns.payee, payeeIds),
     ...columns.own.map(endsSo),
-    columns.derived && idPattern !== null && allOf(Prisma.sql`t.settlement_id IS NULL`, endsSo(columns.derived)),
+    derived && allOf(Prisma.sql`t.settlement_id IS NULL`, derived),
   ];
   return Prisma.join([Prisma.sql`false`, ...ways.filter(Boolean)], ' OR ', '(', ')');
 }

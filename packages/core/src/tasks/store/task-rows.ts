@@ -11,6 +11,8 @@ interface Field extends Column<unknown> {
   part: keyof TaskState;
   field: string;
   name: string;
+  /** What comes before its value in a row's JSON. */
+  label: string;
 }
 
 function fieldsOf(part: keyof TaskState, columns: object): Field[] {
@@ -18,6 +20,7 @@ function fieldsOf(part: keyof TaskState, columns: object): Field[] {
     part,
     field,
     name,
+    label: `,"${name}":`,
     write,
     read,
   }));
@@ -38,7 +41,9 @@ const OWNER_COLUMNS: (keyof Owner)[] = ['id', 'requester_id', 'key_id'];
 export const SETTLEMENT_COLUMNS = FIELDS.settlement.map(({ name }) => name);
 
 function valueOf(state: Partial<TaskState>, { part, field }: Field): unknown {
-  return (state[part] as unknown as StoredRow)[field];
+  // Named one by one, since this runs some 300 times for a task, and a computed name is the slower look-up.
+  const row = part === 'task' ? state.task : part === 'attempt' ? state.attempt : state.settlement;
+  return (row as unknown as StoredRow)[field];
 }
 
 function isSame(a: unknown, b: unknown): boolean {
@@ -55,8 +60,9 @@ function requireOneRow(state: TaskState): void {
 function membersOf(fields: Field[], state: Partial<TaskState>, owner: Owner): string {
   let members = '';
   for (const field of fields) {
-    const json = field.write(valueOf(state, field), owner);
-    if (json !== NULL) members += `,"${field.name}":${json}`;
+    const value = valueOf(state, field);
+    const json = value === null ? NULL : field.write(value, owner);
+    if (json !== NULL) members += field.label + json;
   }
   return members.slice(1);
 }
@@ -75,7 +81,7 @@ export function changedColumns(state: TaskState, before: TaskState): string {
   for (const field of WRITERS) {
     const value = valueOf(state, field);
     if (field.name === 'version' || isSame(value, valueOf(before, field))) continue;
-    members += `,"${field.name}":${field.write(value, state.task)}`;
+    members += field.label + field.write(value, state.task);
   }
   return members;
 }
