@@ -4,16 +4,6 @@ UPDATE event_outbox SET tenant_id = coalesce(
   (SELECT audience[1] FROM events WHERE subject_id = event_outbox.subject_id AND seq = event_outbox.first_seq), '');
 ALTER TABLE event_outbox DROP CONSTRAINT event_outbox_pkey, ADD PRIMARY KEY (tenant_id, id);
 
--- Logs events, which are consecutive within each subject, and queues them for their consumers.
--- The first of a subject's audience never changes, so all its events wait in one tenant's line.
-CREATE OR REPLACE FUNCTION log_events(logged jsonb) RETURNS void LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan AS $$
-BEGIN
-  WITH event AS (
-    INSERT INTO events SELECT * FROM jsonb_populate_recordset(NULL::events, logged) RETURNING subject_id, seq, audience[1] AS tenant_id)
-  INSERT INTO event_outbox (subject_id, first_seq, last_seq, tenant_id)
-  SELECT subject_id, min(seq), max(seq), coalesce(min(tenant_id), '') FROM event GROUP BY subject_id;
-END $$;
-
 CREATE TABLE set_aside_events (
   id           text COLLATE "C" PRIMARY KEY,
   tenant_id    text COLLATE "C" NOT NULL,

@@ -318,7 +318,7 @@ INSERT INTO reservations SELECT expires_at, reservation_hash(key), decode(finger
 ALTER TABLE reservations ADD PRIMARY KEY (key_hash);
 CREATE INDEX reservations_expires_at_idx ON reservations (expires_at);
 
-DROP FUNCTION commit_changes, write_tasks, name_refused, take_claims;
+DROP FUNCTION commit_changes, write_tasks, take_claims;
 DROP TABLE old_tasks, attempts, old_settlements, messages, artifact_chunks, claims;
 
 ALTER TABLE tasks ADD PRIMARY KEY (id);
