@@ -16,7 +16,7 @@ const SCHEMA = { type: 'object', properties: { url: { type: 'string', format: 'u
 
 const { newTenant } = clientsOf(process.argv[2]!);
 const [buyer, seller, agent] = await Promise.all([newTenant({ credit: 10_000 }), newTenant(), startAgent()]);
-// An agent with a `max_concurrency` is called from a job, so each task also crosses the queue.
+// An agent with a `max_concurrency` is called from a job, so each task also needs a slot in a lane.
 const card = agent.card({ input_schema: SCHEMA, output_schema: SCHEMA, max_concurrency: 100 });
 const { agent_id } = bodyOf(await seller.post('/agents', card));
 const heardAtMs = new Map<string, number>();
