@@ -11,6 +11,7 @@ const SEPARATE_SUITES = {
   reference: 'tests/reference/**/*.test.ts',
   frameworks: 'tests/frameworks/**/*.test.ts',
   x402: 'tests/x402/**/*.test.ts',
+  python: 'tests/python/**/*.test.ts',
 };
 
 /** A test beside its code needs no server and no other process, unless its name says so. */

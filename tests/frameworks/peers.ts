@@ -175,3 +175,18 @@ export const X402_STACK = node(
   'solc@0.8.39',
   '@openzeppelin/contracts@5.7.0',
 );
+
+/** The Python SDK's dependencies, and what generates, checks and tests it. */
+export const HUB_SDK = python(
+  'hub-sdk',
+  'httpx',
+  'httpx-sse',
+  'pydantic',
+  'pyjwt[crypto]',
+  'rfc8785',
+  'standardwebhooks',
+  'datamodel-code-generator==0.89.0',
+  'mypy==2.4.1',
+  'pytest==9.2.0',
+  'unasync==0.6.0',
+);

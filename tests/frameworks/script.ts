@@ -11,6 +11,7 @@ export const PROMPTS = {
   failure: 'Overload the model.',
   breakdown: 'Break off in the middle.',
   silence: 'Say nothing at all.',
+  market: 'Hire someone who knows the ferry timetable.',
   stall: 'Take all the time you need.',
 };
 
@@ -62,6 +63,18 @@ function departure(leaves: string, tools: string[]): Move {
   return say('```json\n', '{"to": "Mull",', ` "leaves": "${leaves}"}`, '\n```');
 }
 
+/** Searches, hires and accepts, each with what the tool before it returned. */
+function shop(find: (pattern: RegExp) => string | undefined): Move {
+  const field = (name: string) => find(new RegExp(`(?<="${name}": ?")[^"]+`));
+  const [agent_id, task_id, output] = ['agent_id', 'task_id', 'output'].map(field);
+  if (!agent_id) return { kind: 'call', name: 'search_agents', args: { job: 'ferry timetable' } };
+  const hire = { agent_id, input: { question: PROMPTS.plain }, budget: '1' };
+  if (!task_id) return { kind: 'call', name: 'hire_agent', args: hire };
+  return find(/"settled"/)
+    ? say(`I paid to learn this: ${output}`)
+    : { kind: 'call', name: 'accept_task', args: { task_id } };
+}
+
 /** CrewAI has its model choose whom to hire, from the card addresses in the schema of the reply. */
 export function delegation(replySchema: object | undefined): Move | undefined {
   const card = /http:[^"]+agent-card\.json/.exec(JSON.stringify(replySchema ?? {}));
@@ -98,6 +111,8 @@ export function nextMove(turns: Turn[], tools: string[]): Move {
       return { kind: 'say', tokens: ['The', ' ferry', ' leaves'], breaksOff: true };
     case PROMPTS.silence:
       return say();
+    case PROMPTS.market:
+      return shop(find);
     case PROMPTS.stall:
       return { kind: 'stall' };
     default:

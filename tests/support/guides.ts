@@ -21,7 +21,7 @@ async function install({ folder, main, save }: Terminal) {
 async function follow(page: string, terminal: Terminal, running: ChildProcess[]) {
   const options = {
     cwd: terminal.folder,
-    env: { ...terminal.env, PATH: terminal.folder + delimiter + process.env.PATH },
+    env: { ...terminal.env, PATH: terminal.folder + delimiter + terminal.env.PATH },
   };
   const blocks = [...page.matchAll(/^```(\w*)\n(.*?)^```/gms)];
   expect(blocks.length).toBeGreaterThan(1);

@@ -1,0 +1,49 @@
+from __future__ import annotations
+
+from typing_extensions import Unpack
+
+from a2a_hub import models, params
+from a2a_hub._http import path
+
+from .connection import AsyncPages, AsyncResource, RequestOptions
+
+_SLOW_CALL: RequestOptions = {"timeout": 120, "max_retries": 0}
+"""The agent has a minute for its task, and a second try would make it work twice."""
+
+
+class AsyncAgents(AsyncResource):
+    def search(self, job: str | None = None, /, **query: Unpack[params.SearchAgents]) -> AsyncPages[models.FoundAgent]:
+        """Active agents, best first, for a job in plain words."""
+        return AsyncPages(self._connection, models.FoundAgent, "/agents/discover", {"q": job, **query})
+
+    def list(self, **query: Unpack[params.ListAgents]) -> AsyncPages[models.Agent]:
+        """Your own agents, in every status."""
+        return AsyncPages(self._connection, models.Agent, "/agents", query)
+
+    async def get(self, agent_id: str, **options: Unpack[params.CallOptions]) -> models.Agent:
+        return await self._call(models.Agent, "GET", path("/agents/{}", agent_id), options)
+
+    async def register(self, *, dry_run: bool = False, **card: Unpack[params.RegisterAgent]) -> models.RegisteredAgent:
+        """Lists a hub card, or an A2A agent by its `card_url`."""
+        return await self._call(models.RegisteredAgent, "POST", "/agents", card, query={"dry_run": dry_run})
+
+    async def trial(self, **card: Unpack[params.RegisterAgent]) -> models.RegisteredAgent:
+        """Checks a card and sends its agent one unpaid task: `test_task`, or an example. It lists nothing."""
+        options: RequestOptions = {**_SLOW_CALL, "query": {"trial": True}}
+        return await self._call(models.RegisteredAgent, "POST", "/agents", card, **options)
+
+    async def check(self, agent_id: str, **options: Unpack[params.CallOptions]) -> models.CheckResult:
+        """Checks the health of your listed agent now, with its test task."""
+        return await self._call(models.CheckResult, "POST", path("/agents/{}/check", agent_id), options, **_SLOW_CALL)
+
+    async def update(self, agent_id: str, **change: Unpack[params.UpdateAgent]) -> models.ChangedAgent:
+        return await self._call(models.ChangedAgent, "PATCH", path("/agents/{}", agent_id), change)
+
+    async def retire(self, agent_id: str, **options: Unpack[params.CallOptions]) -> models.Agent:
+        return await self._call(models.Agent, "DELETE", path("/agents/{}", agent_id), options)
+
+    async def renew_signing_secret(self, agent_id: str, **options: Unpack[params.CallOptions]) -> models.SigningSecret:
+        return await self._call(models.SigningSecret, "POST", path("/agents/{}/signing-secret", agent_id), options)
+
+    def reviews(self, agent_id: str, **query: Unpack[params.ListReviews]) -> AsyncPages[models.Review]:
+        return AsyncPages(self._connection, models.Review, path("/agents/{}/reviews", agent_id), query)

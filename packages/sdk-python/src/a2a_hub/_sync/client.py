@@ -1,0 +1,160 @@
+# Generated from _async/client.py by `npm run generate:python`. Do not edit.
+from __future__ import annotations
+
+import uuid
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any, cast
+
+from typing_extensions import Self, Unpack
+
+from a2a_hub import _http, models, params
+from a2a_hub._content import has_ended
+from a2a_hub._runtime import shield
+from a2a_hub.errors import ApiError, HubError, TaskError
+
+from . import accounts
+from .agents import Agents
+from .connection import Connection, RequestOptions
+from .tasks import OnEvent, OnQuestion, OnText, Tasks
+from .tools import market_tools
+
+_FULL_AUDIT_SECONDS = 3600
+_FIRST_WAIT_SECONDS = 2
+"""Most quick tasks end within the request that sends them."""
+_SEARCH_CANDIDATES = 5
+_UNSUITABLE = ("input_invalid", "budget_too_low", "subscription_required", "agent_unavailable")
+"""The refusals that are about one agent, so that the next may do."""
+
+
+class HubClient:
+    def __init__(
+        self,
+        url: str | None = None,
+        api_key: str | None = None,
+        *,
+        max_retries: int = 5,
+        timeout: float = 60,
+        strict: bool = False,
+        on_warning: Callable[[models.CardWarning], object] = _http.log_warning,
+        httpx_options: Mapping[str, Any] | None = None,
+    ) -> None:
+        """
+        Args:
+            url: Defaults to `A2A_HUB_URL`, then to a hub on this machine.
+            api_key: An API key or an access token. Defaults to `A2A_HUB_KEY`.
+            max_retries: How often a request is repeated after a passing fault.
+            timeout: The seconds of silence that end a try, on top of any `wait`.
+            strict: Has the hub refuse a request with a field that it does not know, instead of ignoring that field.
+            on_warning: Is told of each field that the hub ignored.
+            httpx_options: Arguments for the httpx client, such as `verify` or `proxy`.
+        """
+        self.url = _http.hub_address(url)
+        key, more = _http.hub_key(api_key), dict(httpx_options or {})
+        self.connection = Connection(_http.Settings(self.url, key, max_retries, timeout, strict, on_warning, more))
+        self.agents = Agents(self.connection)
+        self.tasks = Tasks(self.connection)
+        self.wallets = accounts.Wallets(self.connection)
+        self.settlements = accounts.Settlements(self.connection)
+        self.subscriptions = accounts.Subscriptions(self.connection)
+        self.webhooks = accounts.Webhooks(self.connection)
+        self.keys = accounts.Keys(self.connection)
+        self.tenants = accounts.Tenants(self.connection)
+
+    def hire(
+        self,
+        *,
+        search: str | None = None,
+        on_event: OnEvent | None = None,
+        on_text: OnText | None = None,
+        on_question: OnQuestion | None = None,
+        **terms: Unpack[params.SendTask],
+    ) -> models.Task:
+        """Sends a task and returns it once it is completed. A task that ends otherwise raises a `TaskError`.
+
+        `search` is the job in plain words: without `agent_id`, the best match that can take the task is hired.
+        Interrupting the call, by Ctrl-C or by canceling its coroutine, cancels the task.
+        """
+        if search is not None and not terms.get("agent_id"):
+            if terms.get("idempotency_key"):
+                advice = "Call choose_agent once, keep its result, and hire with that."
+                raise HubError(
+                    f"A repeated search can find another agent, so it cannot take an idempotency_key. {advice}"
+                )
+            terms = self.choose_agent(search=search, **terms)
+        terms["idempotency_key"] = terms.get("idempotency_key") or str(uuid.uuid4())
+        is_streaming = bool(on_event or on_text)
+        task = None
+        try:
+            task = self.tasks.send(wait=0 if is_streaming else _FIRST_WAIT_SECONDS, **terms)
+            if is_streaming or not has_ended(task.status):
+                task = self.tasks.follow(task.task_id, on_event=on_event, on_text=on_text, on_question=on_question)
+        except BaseException as error:
+            if not isinstance(error, Exception):
+                shield(lambda: self._withdraw(task, terms))
+            raise
+        if task.status != "completed":
+            raise TaskError(task)
+        return task
+
+    def _withdraw(self, task: models.Task | None, terms: params.SendTask) -> None:
+        with suppress(HubError):
+            # Only the send's answer names the task, so one that was cut short is repeated under its key.
+            terms["max_retries"] = 1
+            task = task or self.tasks.send(**terms)
+            self.tasks.cancel(task.task_id, max_retries=1)
+
+    def choose_agent(self, *, search: str, **terms: Unpack[params.SendTask]) -> params.SendTask:
+        """Gives the terms back with an `agent_id`, found by asking the best matches for a quote."""
+        if terms.get("agent_id"):
+            return terms
+        given: dict[str, Any] = dict(terms)
+        filters: dict[str, Any] = {"skills": given.get("type"), "prefer": given.get("prefer")}
+        matches = self.agents.search(search, limit=_SEARCH_CANDIDATES, **filters).page()
+        quoted = {name: value for name, value in given.items() if name in params.QuoteTask.__annotations__}
+        refusals: list[HubError] = []
+        for agent in matches.items:
+            try:
+                self.tasks.quote(**{**quoted, "agent_id": agent.agent_id, "idempotency_key": None})
+                return cast(params.SendTask, {**terms, "agent_id": agent.agent_id})
+            except ApiError as error:
+                if error.code not in _UNSUITABLE:
+                    raise
+                refusals.append(error)
+        raise refusals[0] if refusals else HubError(f'No agent matches "{search}". Describe the job in other words.')
+
+    def tools(self) -> list[Callable[..., Any]]:
+        """Functions with which a model searches the market and hires from it, within this key's spending limits."""
+        return market_tools(self.connection)
+
+    def me(self, **options: Unpack[params.CallOptions]) -> models.Me:
+        """Whose key this is, with its scopes and spending limits."""
+        return self.connection.call(models.Me, "GET", "/me", options)
+
+    def info(self, **options: Unpack[params.CallOptions]) -> models.HubInfo:
+        """The hub's currency, fee and other terms."""
+        return self.connection.call(models.HubInfo, "GET", "/hub", options)
+
+    def published_keys(self) -> models.KeySet:
+        """The keys that verify what the hub signs."""
+        response = self.connection.exchange("GET", "/.well-known/jwks.json")
+        return models.KeySet.model_validate(self.connection.json_in(response))
+
+    def audit(self, *, full: bool = False, **options: Unpack[params.CallOptions]) -> models.BooksAudit:
+        """For the operator: recomputes the books from the last closing, or with `full` from the beginning."""
+        more: RequestOptions = {"query": {"full": True}, "timeout": _FULL_AUDIT_SECONDS} if full else {}
+        return self.connection.call(models.BooksAudit, "GET", "/admin/audit", options, **more)
+
+    def request(self, method: str, route: str, **options: Unpack[RequestOptions]) -> Any:
+        """Any other route under `/a2a/v1`, with the same retries and errors."""
+        return self.connection.request(method.upper(), route, **options)
+
+    def close(self) -> None:
+        """Closes the client's connections."""
+        self.connection.pool.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,150 @@
+# Generated from _async/tasks.py by `npm run generate:python`. Do not edit.
+from __future__ import annotations
+
+from collections.abc import Callable, Generator
+from contextlib import suppress
+from typing import Any
+
+import httpx
+from httpx_sse import EventSource
+from typing_extensions import Unpack
+
+from a2a_hub import models, params
+from a2a_hub._content import has_ended, is_at_rest, text_of
+from a2a_hub._http import API_PREFIX, PATIENT_RETRIES, backoff, path, split_options
+from a2a_hub._runtime import closing, resolve, sleep
+from a2a_hub.errors import ApiError, ConnectionError
+from a2a_hub.models import Task, TaskEvent
+
+from .connection import Pages, Resource
+
+OnEvent = Callable[[TaskEvent], object]
+OnText = Callable[[str], object]
+OnQuestion = Callable[[str, Task], object]
+
+_LONG_POLL_SECONDS = 30
+_SILENCE_SECONDS = 60
+"""The hub sends a heartbeat well within this time, so longer silence means a dead connection."""
+
+
+class Tasks(Resource):
+    def send(self, *, wait: float | None = None, **terms: Unpack[params.SendTask]) -> Task:
+        """`wait` is the seconds, at most 60, to wait for the task to end or to need input."""
+        return self._call(Task, "POST", "/tasks/send", terms, query={"wait": wait})
+
+    def quote(self, **terms: Unpack[params.QuoteTask]) -> models.Quote:
+        """Who would be hired and at what price. Nothing is held."""
+        return self._call(models.Quote, "POST", "/tasks/quote", terms)
+
+    def get(self, task_id: str, *, wait: float | None = None, **options: Unpack[params.CallOptions]) -> Task:
+        return self._call(Task, "GET", path("/tasks/{}", task_id), options, query={"wait": wait})
+
+    def list(self, **query: Unpack[params.ListTasks]) -> Pages[Task]:
+        """With `view="summary"` each item is a `TaskSummary`, which has no content."""
+        model: Any = models.TaskSummary if query.get("view") == "summary" else Task
+        return Pages(self._connection, model, "/tasks", query)
+
+    def answer(self, task_id: str, input: object, **options: Unpack[params.CallOptions]) -> Task:
+        return self._call(Task, "POST", path("/tasks/{}/input", task_id), {"input": input, **options})
+
+    def quote_cancel(self, task_id: str, **options: Unpack[params.CallOptions]) -> models.Cancellation:
+        """What canceling would cost at this moment. It changes nothing."""
+        return self._call(models.Cancellation, "GET", path("/tasks/{}/cancellation", task_id), options)
+
+    def cancel(self, task_id: str, **terms: Unpack[params.CancelTask]) -> Task:
+        query, options = split_options(terms)
+        return self._call(Task, "POST", path("/tasks/{}/cancel", task_id), options, query=query)
+
+    def accept(self, task_id: str, **terms: Unpack[params.AcceptTask]) -> Task:
+        """Releases the money to the agent. That withdraws a dispute, unless `keep_dispute` is set."""
+        query, options = split_options(terms)
+        return self._call(Task, "POST", path("/tasks/{}/accept", task_id), options, query=query)
+
+    def dispute(self, task_id: str, reason: str, **options: Unpack[params.CallOptions]) -> Task:
+        return self._call(Task, "POST", path("/tasks/{}/dispute", task_id), {"reason": reason, **options})
+
+    def review(self, task_id: str, **review: Unpack[params.ReviewTask]) -> models.Review:
+        return self._call(models.Review, "POST", path("/tasks/{}/reviews", task_id), review)
+
+    def events(self, task_id: str, *, after: int = 0) -> Generator[TaskEvent, None]:
+        """Every event of a task after that id, once and in order, through cut connections and restarts of the hub."""
+        route = API_PREFIX + path("/tasks/{}/events", task_id)
+        empty_streams, end_seen = 0, False
+        while True:
+            headers = {"accept": "text/event-stream", **({"last-event-id": str(after)} if after else {})}
+            response = self._connection.exchange(
+                "GET", route, stream=True, headers=headers, max_retries=PATIENT_RETRIES, timeout=_SILENCE_SECONDS
+            )
+            empty_streams += 1
+            try:
+                with suppress(httpx.RequestError):
+                    for sent in EventSource(response).iter_sse():
+                        if sent.id and sent.data:
+                            event = TaskEvent.model_validate_json(sent.data)
+                            after, empty_streams, end_seen = event.id, 0, has_ended(event.status)
+                            yield event
+            finally:
+                response.close()
+            if end_seen or empty_streams:
+                task = self.get(task_id, max_retries=PATIENT_RETRIES)
+                if has_ended(task.status) and all(event.id <= after for event in task.events):
+                    return
+            sleep(backoff(empty_streams))
+
+    def follow(
+        self,
+        task_id: str,
+        *,
+        on_event: OnEvent | None = None,
+        on_text: OnText | None = None,
+        on_question: OnQuestion | None = None,
+    ) -> Task:
+        """Waits, however long, until the task ends or asks a question that there is no `on_question` for."""
+        relay = _Relay(self, task_id, on_event, on_text) if on_event or on_text else None
+        try:
+            while True:
+                if relay:
+                    relay.until_rest()
+                task = self.get(task_id, wait=0 if relay else _LONG_POLL_SECONDS, max_retries=PATIENT_RETRIES)
+                if not is_at_rest(task.status) or (relay and relay.is_behind(task)):
+                    continue
+                if has_ended(task.status) or not on_question:
+                    return task
+                answer = resolve(on_question(text_of(task.status_message), task))
+                try:
+                    self.answer(task_id, answer, max_retries=PATIENT_RETRIES)
+                except ApiError as error:
+                    # The task ended, or someone else answered, while the question was open.
+                    if error.code != "invalid_state":
+                        raise
+        except ConnectionError as error:
+            error.task_id = task_id
+            raise
+
+
+class _Relay:
+    """Passes a task's events and text to their callbacks."""
+
+    def __init__(self, tasks: Tasks, task_id: str, on_event: OnEvent | None, on_text: OnText | None) -> None:
+        self._tasks, self._task_id, self._on_event, self._on_text = tasks, task_id, on_event, on_text
+        self._after = 0
+        self._is_streaming = False
+
+    def is_behind(self, task: Task) -> bool:
+        return any(event.id > self._after and event.type.startswith("task.") for event in task.events)
+
+    def until_rest(self) -> None:
+        with closing(self._tasks.events(self._task_id, after=self._after)) as events:
+            for event in events:
+                self._after = event.id
+                if self._on_event:
+                    resolve(self._on_event(event))
+                if chunk := event.chunk:
+                    # An agent that has streamed may deliver the whole again, in a chunk that replaces the pieces.
+                    is_repeat = self._is_streaming and not chunk.append and chunk.last_chunk
+                    self._is_streaming = not chunk.last_chunk
+                    for part in [] if is_repeat else chunk.artifact.parts:
+                        if part.text and self._on_text:
+                            resolve(self._on_text(part.text))
+                if event.type == f"task.{event.status}" and is_at_rest(event.status):
+                    return
