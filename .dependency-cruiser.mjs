@@ -7,6 +7,7 @@ const DOMAINS = [
   'agents',
   'pricing',
   'tasks',
+  'files',
   'reputation',
   'discovery',
   'hiring',

@@ -24,6 +24,9 @@ const OPEN = [
   'GET /auth/{provider}',
   'GET /auth/{provider}/callback',
   'POST /test-tasks/{test_id}/{action}',
+  // These two take a signed address, or else check a credential themselves.
+  'GET /files/{file_id}/content',
+  'GET /tasks/{task_id}/output/{part}',
   'POST /stripe/events',
   'GET /hub',
   'GET /healthz',

@@ -1,4 +1,9 @@
+import { randomUUID } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { pathToFileURL } from 'node:url';
 import { startApi } from '../../apps/api/src/server.ts';
 import { openHub } from '@a2a-hub/core/platform/hub';
 import { readSettings } from '@a2a-hub/core/platform/settings';
@@ -115,12 +120,19 @@ export async function startInstance(
 /** The API and a worker in this process, on a database of their own. */
 export async function startTestHub(overrides: Environment = {}, options: InstanceOptions = {}) {
   const database = await createTestDatabase();
-  const environment = testEnvironment(database.url, { PORT: '0', REDIS_URL: process.env.TEST_REDIS_URL, ...overrides });
+  const filesFolder = join(tmpdir(), `a2a-hub-files-${randomUUID()}`);
+  const environment = testEnvironment(database.url, {
+    PORT: '0',
+    REDIS_URL: process.env.TEST_REDIS_URL,
+    HUB_FILES_URL: pathToFileURL(filesFolder).href,
+    ...overrides,
+  });
   const first = await startInstance(environment, movableClock(), options);
   const instances = [first];
   return {
     ...first,
     databaseUrl: database.url,
+    filesFolder,
     /** Stops this instance and keeps the database, for another to take over. */
     stop: first.close,
     /** Another instance of the same hub: the same database, clock and public URL, on a port of its own. */
@@ -131,7 +143,7 @@ export async function startTestHub(overrides: Environment = {}, options: Instanc
     },
     async close() {
       await Promise.all(instances.map((instance) => instance.close()));
-      await database.drop();
+      await Promise.all([database.drop(), rm(filesFolder, { recursive: true, force: true })]);
     },
   };
 }

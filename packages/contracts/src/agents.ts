@@ -76,6 +76,8 @@ export const HubCardFields = z.object({
   pricing: PricingInput,
 });
 
+const FILE_FORMS = ['url', 'inline'] as const;
+
 /** Everything that an owner can set. Null removes an optional setting. */
 export const AgentTerms = HubCardFields.partial().extend({
   examples: z.array(z.string().trim().min(1).max(2000)).max(200).nullish().describe('Sample requests, for search.'),
@@ -90,6 +92,7 @@ export const AgentTerms = HubCardFields.partial().extend({
   partial_output: Flag.nullish().describe('False shows the requester no output before delivery.'),
   forward_headers: ForwardHeaders.nullish(),
   auto_match: Flag.nullish().describe('False keeps the hub from choosing the agent, so it is hired only by its id.'),
+  files: choice(FILE_FORMS).nullish().describe('`inline` gets the bytes of files that fit, in place of addresses.'),
   delivery: choice(['push', 'pull']).optional().describe('A `pull` agent fetches its tasks, and needs no address.'),
   test_task: TestTask.nullish(),
 });
@@ -226,6 +229,7 @@ export const Agent = z
     partial_output: z.boolean().describe('Whether output is shown as it arrives.'),
     forward_headers: z.array(z.string()).describe('The headers that a requester may give in `credentials`.'),
     auto_match: z.boolean().describe('False when it is hired only by its id.'),
+    files: z.enum(FILE_FORMS).describe('How the agent gets files: as addresses, or as bytes where they fit.'),
     typical_cost: Amount.describe('What one task is expected to cost. For a subscription it is one period.'),
     reputation: z.number().describe("The hub's score from 0 to 5, which starts at 2.5. It is not a rating."),
     is_new: z.boolean().describe('It has completed or failed fewer than five tasks, so its reputation says little.'),

@@ -30,6 +30,7 @@ export const ERROR_STATUS = {
   content_erased: 410,
   too_large: 413,
   unsupported_media_type: 415,
+  range_not_satisfiable: 416,
   validation_failed: 422,
   idempotency_key_reused: 422,
   agent_id_expected: 422,

@@ -18,6 +18,12 @@ export const LIMITS = {
   eventsPerTask: 10_000,
   /** Everything that the parties write to one task after its input. */
   contentBytesPerTask: 32 * MIB,
+  /** Hub files that one message or output names. */
+  filesPerMessage: 1000,
+  filesPerTenant: 100_000,
+  filenameCharacters: 255,
+  /** The files of one message that go to an agent as bytes. In base64 they leave room in a body for the rest. */
+  inlineFileBytes: 5 * MIB,
   metadataBytes: 64 * 1024,
   noteCharacters: 4000,
   forwardedHeaders: 20,

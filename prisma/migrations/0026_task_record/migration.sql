@@ -491,6 +491,9 @@ BEGIN
     -- A closing also counts the tasks that move no money.
     PERFORM require_open_books(earliest);
   END IF;
+  IF changes ? 'files' THEN
+    PERFORM attach_files(changes -> 'files');
+  END IF;
   IF changes ? 'audit' THEN
     INSERT INTO audit_records SELECT * FROM jsonb_populate_recordset(NULL::audit_records, changes -> 'audit');
   END IF;

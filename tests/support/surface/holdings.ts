@@ -53,6 +53,7 @@ export async function tenantWithHoldings(instance: Instance, agent: TestAgent) {
 
   const makers: Record<string, () => Promise<string>> = {
     key_id: async () => (await post('/keys', { name: secretWord })).key_id,
+    file_id: async () => bodyOf(await tenant.post(`/files?filename=${secretWord}`, secretWord)).file_id,
     agent_id: () => list('per_task', 'echo'),
     async review_id() {
       const { task_id } = await newTask('completed', { acceptance: 'instant' });

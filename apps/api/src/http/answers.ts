@@ -1,4 +1,5 @@
 import { Readable } from 'node:stream';
+import type { FastifyReply } from 'fastify';
 import { type EventSource, sendEvents } from './event-stream.ts';
 import { RawAnswer } from './route.ts';
 
@@ -11,19 +12,26 @@ type Content = string | Buffer | AsyncIterable<string | Buffer>;
 
 function attachment(filename: string): string {
   const plain = filename.replace(/[^\w.-]/g, '_');
-  const encoded = encodeURIComponent(filename.toWellFormed()).replace(/['()*]/g, '_');
+  const encoded = encodeURIComponent(filename.toWellFormed()).replace(
+    /['()*]/g,
+    (mark) => `%${mark.charCodeAt(0).toString(16)}`,
+  );
   return `attachment; filename="${plain}"${plain === filename ? '' : `; filename*=UTF-8''${encoded}`}`;
+}
+
+/** Makes a browser save the answer, and never show or run it. */
+export function asDownload(reply: FastifyReply, filename: string, mediaType: string): FastifyReply {
+  return reply
+    .type(mediaType)
+    .header('content-disposition', attachment(filename))
+    .header('content-security-policy', "default-src 'none'; sandbox");
 }
 
 /** Answers with a file that a browser saves and never runs. Content that comes in pieces is read as it is sent. */
 export function download(filename: string, mediaType: string, content: Content): RawAnswer {
   const whole = typeof content === 'string' || Buffer.isBuffer(content);
   return new RawAnswer(({ reply }) =>
-    reply
-      .type(mediaType)
-      .header('content-disposition', attachment(filename))
-      .header('content-security-policy', "default-src 'none'; sandbox")
-      .send(whole ? content : Readable.from(content, { objectMode: false })),
+    asDownload(reply, filename, mediaType).send(whole ? content : Readable.from(content, { objectMode: false })),
   );
 }
 

@@ -74,6 +74,7 @@ async function parseBody(request: FastifyRequest, payload: Readable): Promise<un
   if (request.is404) return undefined;
   if (request.load?.caller === null) request.load.assign(ANONYMOUS);
   const { bodyFormat, maxBodyBytes = LIMITS.bodyBytes } = request.routeOptions.config;
+  if (bodyFormat === 'stream') return undefined;
   if (Number(request.headers['content-length']) > maxBodyBytes) throw tooLarge(maxBodyBytes);
   const bytes = await readBytes(request, payload, maxBodyBytes);
   if (bodyFormat === 'bytes') return bytes;

@@ -8,7 +8,7 @@ import type { Route, Sent } from './route.ts';
 /** Names what the route would ignore, or refuses it when the route or the caller is strict. */
 export function checkForIgnoredFields(request: FastifyRequest, route: Route, { query, body }: Sent): CardWarning[] {
   // These follow other specifications: a card is signed as it is, and OAuth says to ignore what is unknown.
-  if (route.root || route.bodyFormat) return [];
+  if (route.root || (route.bodyFormat && route.bodyFormat !== 'stream')) return [];
   const unknown = [...unknownFields(route.query, query), ...unknownFields(route.body, body)];
   if (unknown.length === 0) return [];
   if (route.strict || preferences(request).get('handling') === 'strict') {

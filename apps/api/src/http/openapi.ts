@@ -94,6 +94,7 @@ function parameters(route: Operation): object[] {
 }
 
 function requestBody({ body, bodyFormat }: Operation, components: Models): object | undefined {
+  if (bodyFormat === 'stream') return { content: { '*/*': { schema: { type: 'string', format: 'binary' } } } };
   if (!body) return undefined;
   const type = bodyFormat === 'form' ? 'application/x-www-form-urlencoded' : 'application/json';
   return {

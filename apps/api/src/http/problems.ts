@@ -5,6 +5,7 @@ import { databaseRefusal, postgresError } from '@a2a-hub/core/platform/database'
 import { HubError } from '@a2a-hub/core/platform/errors';
 import { newId } from '@a2a-hub/core/platform/ids';
 import type { FastifyBaseLogger, FastifyReply } from 'fastify';
+import { isUploading } from './uploads.ts';
 
 export const PROBLEM_TYPE = 'application/problem+json';
 
@@ -64,6 +65,7 @@ export function sendProblem(reply: FastifyReply, refusal: HubError): FastifyRepl
 
 /** Answers what never became a request: broken HTTP, headers that are too large, or a body that took too long. */
 export function refuseConnection({ code }: { code: string }, socket: Socket): void {
+  if (code === 'ERR_HTTP_REQUEST_TIMEOUT' && isUploading(socket)) return;
   if (!socket.writable) return void socket.destroy();
   const refusal =
     code === 'HPE_HEADER_OVERFLOW'

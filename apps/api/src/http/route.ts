@@ -69,8 +69,8 @@ interface Definition<Who extends Access, Params, Query, Body, Output, Result, Gi
   query?: z.ZodType<Query>;
   /** An empty body is read as `{}`. */
   body?: z.ZodType<Body>;
-  /** JSON by default. With `bytes`, `request.body` is the Buffer as it was sent. */
-  bodyFormat?: 'form' | 'bytes';
+  /** JSON by default. With `bytes`, `request.body` is the Buffer as it was sent, and a `stream` is left unread. */
+  bodyFormat?: 'form' | 'bytes' | 'stream';
   /** For a body that must be smaller than the general limit. */
   maxBodyBytes?: number;
   /** 200 by default. */

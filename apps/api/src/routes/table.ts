@@ -3,6 +3,7 @@ import { routes as agents } from './agents.ts';
 import { routes as billing } from './billing.ts';
 import { routes as cards } from './cards.ts';
 import { routes as discovery } from './discovery.ts';
+import { routes as files } from './files.ts';
 import { routes as health } from './health.ts';
 import { routes as identity } from './identity.ts';
 import { routes as keys } from './keys.ts';
@@ -30,6 +31,7 @@ export const ROUTES: Route[] = [
   discovery,
   tasks,
   projects,
+  files,
   pull,
   reviews,
   wallets,

@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { startApi } from '@a2a-hub/api';
 import { prepareSchemaProcess } from '@a2a-hub/core/agents';
+import { announceStore } from '@a2a-hub/core/files';
 import type { Clock } from '@a2a-hub/core/platform/clock';
 import { type Hub, openHub } from '@a2a-hub/core/platform/hub';
 import { readSettings, SetupError } from '@a2a-hub/core/platform/settings';
@@ -29,6 +30,8 @@ export interface RunningHub {
   /** Set when the hub runs its own Postgres. */
   privateDataDir: string | undefined;
   unknownSettings: string[];
+  /** False when another running process keeps its files elsewhere. */
+  sharesFiles: boolean;
   /** Finishes what is in flight, then stops everything that was started. */
   close(): Promise<void>;
 }
@@ -79,9 +82,11 @@ export async function startHub({ role = 'all', env, clock }: HubOptions): Promis
       HUB_OPERATOR_KEY: storedOperatorKey?.value,
       HUB_SECRET: given['HUB_SECRET'] ?? (await storedSecret(dataDir, 'secret')).value,
       ...given,
+      HUB_DATA_DIR: dataDir,
     });
     await migrateDatabase(settings.DATABASE_URL);
     const hub = started(await openHub(settings, { clock }));
+    const sharesFiles = await announceStore(hub);
     // The API starts first, since callbacks need its real port. It also stops first: a waiting request needs the worker.
     const api = role === 'worker' ? undefined : started(await startApi(hub));
     const background = role === 'api' ? await startProducer(hub) : await startWorker(hub);
@@ -99,6 +104,7 @@ export async function startHub({ role = 'all', env, clock }: HubOptions): Promis
       storedOperatorKey,
       privateDataDir: postgres && dataDir,
       unknownSettings: unknown,
+      sharesFiles,
       close: () => (closing ??= stopAll()),
     };
   } catch (error) {

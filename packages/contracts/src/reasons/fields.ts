@@ -58,7 +58,8 @@ export const FIELDS = {
   json_too_wide: 'An object has more than {limit} fields. Send them as a list.',
   body_not_utf8: 'The body is not UTF-8. Save or encode it as UTF-8.',
   body_not_json: 'The body is not valid JSON{place}. Check its quotes, commas and brackets.',
-  body_too_large: 'The body is larger than {size}. Send less, or send a link to the content.',
+  body_too_large:
+    'The body is larger than {size}. Send less, or upload large content with POST /a2a/v1/files and send its address as {"parts": [{"url": "…"}]}.',
   cursor_expired: "This cursor is more than an hour old, or is another caller's. Search again without it.",
   period_reversed: 'The period ends before it begins. Swap "from" and "to".',
   period_too_long: 'The period has more than {limit} {interval}s. Shorten it, or use a longer interval.',

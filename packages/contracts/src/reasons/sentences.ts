@@ -6,6 +6,7 @@ import { CALLS } from './calls.ts';
 import { CARDS } from './cards.ts';
 import { CHECKS } from './checks.ts';
 import { FIELDS } from './fields.ts';
+import { FILES } from './files.ts';
 import { LISTINGS } from './listings.ts';
 import { MONEY } from './money.ts';
 import { PROJECTS } from './projects.ts';
@@ -22,6 +23,7 @@ export const SENTENCES = {
   ...CARDS,
   ...CHECKS,
   ...FIELDS,
+  ...FILES,
   ...LISTINGS,
   ...MONEY,
   ...PROJECTS,

@@ -10,7 +10,7 @@ export const TASKS = {
   deadline_out_of_range: 'Give a time in the future, at most {days} days ahead.',
   task_ended: 'The task is already {status}. Send a new task for more work.',
   no_question_open: 'The task is not waiting for input. Wait for its question.',
-  task_too_large: 'A task holds at most {mib} MiB of messages and output. Send a link instead.',
+  task_too_large: 'A task holds at most {mib} MiB of messages and output. Send the rest as a file.',
   too_many_events: 'A task has at most {limit} events. Report less often, or finish it.',
   not_the_requester: "Only the task's requester may do this. Use a key of the tenant that sent it.",
   not_delivered: 'Nothing has been delivered yet. Wait for the task, or cancel it.',

@@ -201,6 +201,7 @@ export async function draftVersion(
     maxConcurrency: terms.max_concurrency ?? null,
     maxDurationSeconds: terms.max_duration_seconds ?? null,
     partialOutput: terms.partial_output ?? true,
+    inlineFiles: terms.files === 'inline',
     forwardHeaders: terms.forward_headers ?? [],
     autoMatch: terms.auto_match ?? true,
     profile: imported?.profile ?? PLAIN_PROFILE,

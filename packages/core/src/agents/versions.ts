@@ -30,6 +30,8 @@ export interface VersionContent {
   maxDurationSeconds: number | null;
   /** False keeps a task's output from its requester until it is delivered. */
   partialOutput: boolean;
+  /** The agent gets the bytes of files that fit, in place of their addresses. */
+  inlineFiles: boolean;
   /** The headers that requesters may give values for. */
   forwardHeaders: string[];
   /** False when the agent is hired only by its id. */
@@ -75,6 +77,7 @@ export function contentOf(row: Omit<VersionRow, 'card' | 'warnings'>): VersionCo
     maxConcurrency: row.max_concurrency,
     maxDurationSeconds: row.max_duration_seconds,
     partialOutput: row.partial_output,
+    inlineFiles: row.inline_files,
     forwardHeaders: row.forward_headers,
     autoMatch: row.auto_match,
     profile: parseStored(row.profile) ?? PLAIN_PROFILE,
@@ -104,6 +107,7 @@ export function versionRow(
     max_concurrency: content.maxConcurrency,
     max_duration_seconds: content.maxDurationSeconds,
     partial_output: content.partialOutput,
+    inline_files: content.inlineFiles,
     forward_headers: content.forwardHeaders,
     auto_match: content.autoMatch,
     card: stored(card),

@@ -73,6 +73,7 @@ export function agentView(hub: Hub, viewer: Actor | null, row: ShownRow): Agent 
     max_concurrency: version.maxConcurrency,
     max_duration_seconds: version.maxDurationSeconds,
     partial_output: version.partialOutput,
+    files: version.inlineFiles ? 'inline' : 'url',
     forward_headers: version.forwardHeaders,
     auto_match: version.autoMatch,
     reputation: standing?.reputation ?? NEW_AGENT_REPUTATION,

@@ -1,7 +1,10 @@
-import type { MessageContent } from '@a2a-hub/contracts/content';
+import type { MessageContent, Part } from '@a2a-hub/contracts/content';
 import { formatAmount } from '@a2a-hub/contracts/decimal';
+import { getVersion } from '../agents/index.ts';
+import { inlineFiles, noRoom, type Room } from '../files/index.ts';
 import type { Hub } from '../platform/hub.ts';
 import {
+  addressedParts,
   callbackToken,
   credentialsFor,
   loadMessage,
@@ -18,8 +21,25 @@ async function storedMessage(hub: Hub, taskId: string, seq: number): Promise<Mes
   return content;
 }
 
+/** Stored parts as the agent gets them. `room` takes the memory for files that go as bytes. */
+export async function partsForAgent(
+  hub: Hub,
+  { task, attempt }: TaskState,
+  parts: Part[],
+  room: Room,
+): Promise<Part[]> {
+  const addressed = addressedParts(hub, task, parts);
+  if (addressed === parts || !(await getVersion(hub, attempt.agent_version_id)).inlineFiles) return addressed;
+  return addressedParts(hub, task, await inlineFiles(hub, parts, room));
+}
+
 /** What the agent is told: the request, or the answer that waits for it. Giving `request` spares a read. */
-export async function assignmentOf(hub: Hub, state: TaskState, request?: MessageContent): Promise<Assignment> {
+export async function assignmentOf(
+  hub: Hub,
+  state: TaskState,
+  request?: MessageContent,
+  room: Room = noRoom,
+): Promise<Assignment> {
   const { task, attempt, settlement } = state;
   const message = request ?? (await storedMessage(hub, task.id, attempt.answer_seq ?? REQUEST_SEQ));
   const messageId = attempt.answer_seq === null ? attempt.message_id : upstreamMessageId(message, task.id);
@@ -35,7 +55,7 @@ export async function assignmentOf(hub: Hub, state: TaskState, request?: Message
     contextId: scopedContextId(task),
     type: task.type,
     attempt: attempt.number,
-    message: { ...message, messageId },
+    message: { ...message, messageId, parts: await partsForAgent(hub, state, message.parts, room) },
     metadata: task.metadata,
     extensions: task.extensions,
     outputModes: task.output_modes ?? undefined,

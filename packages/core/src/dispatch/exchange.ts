@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Credentials } from '@a2a-hub/contracts/caller';
 import type { MessageContent } from '@a2a-hub/contracts/content';
 import { saidOf, say } from '@a2a-hub/contracts/reasons';
+import { type Room, withRoom } from '../files/index.ts';
 import { type TryFailover, withFailover } from '../hiring/index.ts';
 import { later, SECOND_MS } from '../platform/clock.ts';
 import { isDatabaseAway } from '../platform/database.ts';
@@ -125,12 +126,12 @@ function blamingCredentials(reports: Report[], credentials: Credentials): Report
   );
 }
 
-async function callAndCommit(hub: Hub, run: Run, request?: MessageContent): Promise<void> {
+async function callAndCommit(hub: Hub, run: Run, room: Room, request?: MessageContent): Promise<void> {
   const { attempt } = run.state;
   const step = attempt.answer_seq !== null ? 'answer' : attempt.upstream_task_id !== null ? 'follow' : 'send';
   const exchange: Exchange = { step, answerSeq: attempt.answer_seq, asked: false };
   const steps = await stepsFor(hub, attempt.agent_version_id);
-  const assignment = await assignmentOf(hub, run.state, request);
+  const assignment = await assignmentOf(hub, run.state, request, step === 'follow' ? undefined : room);
   let upstreamTaskId: string | undefined;
   try {
     const reports = steps[step](hub, assignment, run.controller.signal);
@@ -159,7 +160,7 @@ async function callAndCommit(hub: Hub, run: Run, request?: MessageContent): Prom
 /** Makes the call that the leased attempt is due for, and commits what the agent says as it says it. */
 export async function runExchange(hub: Hub, run: Run, request?: MessageContent): Promise<void> {
   try {
-    await callAndCommit(hub, run, request);
+    await withRoom(hub, run.state.task.requester_id, (room) => callAndCommit(hub, run, room, request));
   } catch (error) {
     if (isDatabaseAway(error)) throw error;
     hub.log.error({ err: error, task_id: run.state.task.id }, "could not process an agent's answer");

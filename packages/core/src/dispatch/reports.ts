@@ -20,6 +20,7 @@ import {
 } from '../tasks/index.ts';
 import type { Report } from '../connectors/index.ts';
 import { giveUp, meetFault } from './faults.ts';
+import { withStoredFiles } from './report-files.ts';
 import { missingChunks } from './snapshots.ts';
 
 /** One call to an agent, as its reports are read. */
@@ -51,9 +52,10 @@ export async function applyReport(
   hub: Hub,
   draft: Draft,
   exchange: Exchange,
-  report: Report,
+  given: Report,
   tryFailover: TryFailover,
 ): Promise<void> {
+  const report = await withStoredFiles(hub, draft, given);
   const { attempt, task } = draft;
   if (report.kind === 'unavailable') return meetFault(draft, tryFailover, report);
   if (attempt.answer_seq === exchange.answerSeq) attempt.answer_seq = null;

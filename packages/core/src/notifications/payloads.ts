@@ -7,8 +7,12 @@ import { SYSTEM } from '../platform/actor.ts';
 import type { Delivery, PushConfig } from '../platform/generated/client.ts';
 import type { Hub } from '../platform/hub.ts';
 import {
+  addressed,
+  addresserFor,
   eventView,
   loadPieces,
+  loadState,
+  mapAttached,
   type Pieces,
   storedOutput,
   type TaskEventData,
@@ -22,11 +26,23 @@ function taskData(delivery: Delivery): TaskEventData {
   return delivery.data as unknown as TaskEventData;
 }
 
+/** Each try of a delivery carries fresh addresses for its files. */
+async function withAddresses(hub: Hub, delivery: Delivery, pieces: Pieces): Promise<Pieces> {
+  const holders = [...pieces.chunks.map(({ artifact }) => artifact), ...(pieces.message ? [pieces.message] : [])];
+  const withFiles = holders.filter(({ parts }) => mapAttached(parts, ({ id }) => id) !== parts);
+  const state = withFiles.length > 0 && (await loadState(hub, delivery.subject_id));
+  if (!state) return pieces;
+  const addresser = addresserFor(hub, { kind: 'user', id: '', tenantId: delivery.tenant_id, scopes: ['read'] }, state);
+  for (const holder of withFiles) holder.parts = mapAttached(holder.parts, addresser);
+  return pieces;
+}
+
 /** Null when it is more than `maxBytes`. */
 async function contentOf(hub: Hub, delivery: Delivery, firstSeq: number, maxBytes?: number): Promise<Pieces | null> {
   if (WITHOUT_CONTENT.test(delivery.type)) return { chunks: [] };
   const { attempt } = taskData(delivery);
-  return loadPieces(hub, delivery.subject_id, { attempt, firstSeq, lastSeq: delivery.seq }, maxBytes);
+  const pieces = await loadPieces(hub, delivery.subject_id, { attempt, firstSeq, lastSeq: delivery.seq }, maxBytes);
+  return pieces && withAddresses(hub, delivery, pieces);
 }
 
 async function taskEventData(hub: Hub, delivery: Delivery): Promise<WebhookEvent['data']> {
@@ -54,7 +70,9 @@ export async function webhookPayload(hub: Hub, delivery: Delivery): Promise<Webh
 /** What a push config is sent. Null when the content has been erased. */
 export async function pushPayload(hub: Hub, delivery: Delivery, config: PushConfig): Promise<object | null> {
   if (config.version === '0.3') {
-    return withRecord(hub, config.task_id, (record) => toLegacyTask(toWireTask(taskView(SYSTEM, record))));
+    return withRecord(hub, config.task_id, (record) =>
+      toLegacyTask(toWireTask(taskView(SYSTEM, addressed(hub, SYSTEM, record)))),
+    );
   }
   const { message, chunks } = (await contentOf(hub, delivery, delivery.seq))!;
   const logged = { ...delivery, type: delivery.type as EventType, data: taskData(delivery), actor: '', audience: [] };

@@ -15,6 +15,8 @@ import { requireStorable } from '../platform/json.ts';
 import { scopeIds } from '../platform/scope.ts';
 import { requireRoom } from '../pricing/index.ts';
 import {
+  addressed,
+  attachInput,
   commit,
   type EarlierTurn,
   earlierTurns,
@@ -143,7 +145,7 @@ async function takeOffer(hub: Hub, hire: Hire, given: Offer): Promise<Task> {
   if (hub.tracing) draft.task.traceparent = hub.tracing.beginTask(draft.task.id);
 
   const record = recordAfter(null, draft);
-  const view = taskView(actor, record);
+  const view = taskView(actor, addressed(hub, actor, record));
   draft.reservations.push(...momentReservations(hub, actor, record));
   const headStart = offer.ask ? null : takeHeadStart(hub, draft);
   const state = await commit(hub, draft).catch((error: unknown) => {
@@ -165,7 +167,9 @@ async function* candidatesInTurn(hub: Hub, { need, turns: [last] }: Hire): Async
 
 async function hireFor(hub: Hub, actor: Actor, given: Order, resend: Resend | null): Promise<Task> {
   const checked = checkOrder(hub, hopsOf(given.metadata) > 0 ? await relayedOrder(hub, given) : given);
-  const { order, mandate } = await mandatedTerms(hub, actor, checked);
+  const parts = await attachInput(hub, actor, checked.message.parts, checked.parent_task_id);
+  const attached = parts === checked.message.parts ? checked : { ...checked, message: { ...checked.message, parts } };
+  const { order, mandate } = await mandatedTerms(hub, actor, attached);
   const need = await needOf(hub, actor, order, order.message.parts);
   need.approvedMicros = order.approvedMicros;
   const turns = order.context_id === undefined ? [] : await earlierTurns(hub, need.payer, order.context_id);

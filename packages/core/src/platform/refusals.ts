@@ -6,6 +6,7 @@ export type Refusal =
   | { reason: 'parent_ended' }
   | { reason: 'project_closed' }
   | { reason: 'key_taken'; key: string }
+  | { reason: 'file_gone'; key: string }
   | { reason: 'cap_reached'; key: string; used: string }
   | { reason: 'insufficient_funds'; key: string; currency: string; required: string; available: string; debt: string };
 

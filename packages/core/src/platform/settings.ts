@@ -46,6 +46,12 @@ export const Environment = z.object({
   HUB_ANONYMOUS_RATE_LIMIT: count(0, 100_000_000).optional(),
   HUB_CHECK_SECONDS: count(0, 86_400).default(300),
   HUB_RETENTION_DAYS: count(0, 36_500).default(0),
+  HUB_FILES_URL: z
+    .string()
+    .regex(/^(file:\/\/\/|s3:\/\/[\w.-]+(\/|$))/, 'Use file:///path/to/a/folder, or s3://bucket/prefix.')
+    .optional(),
+  HUB_FILE_MAX_BYTES: count(1, 2 ** 40).default(2 ** 30),
+  HUB_TENANT_FILE_BYTES: count(1, Number.MAX_SAFE_INTEGER).default(20 * 2 ** 30),
   HUB_LOG_LEVEL: choice(['trace', 'debug', 'info', 'warn', 'error', 'silent']).default('info'),
   HUB_METRICS_TOKEN: secret.optional(),
   HUB_WORKER_PORT: count(0, 65_535).optional(),

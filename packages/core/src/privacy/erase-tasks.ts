@@ -1,4 +1,5 @@
 import { SUBJECTS_WITH_WAITING_EVENTS } from '../events/index.ts';
+import { finishRemoval, releaseFiles } from '../files/index.ts';
 import { SYSTEM } from '../platform/actor.ts';
 import { SECOND_MS } from '../platform/clock.ts';
 import type { Hub } from '../platform/hub.ts';
@@ -17,14 +18,16 @@ const isTold = (taskId: Prisma.Sql): Prisma.Sql => Prisma.sql`${taskId} NOT IN $
   AND NOT EXISTS (SELECT FROM deliveries WHERE subject_id = ${taskId} AND status = 'pending' OFFSET 0)`;
 
 /** One transaction, so that a reader sees a task whole or erased. */
-function eraseAll(hub: Hub, ids: string[]): Promise<void> {
-  return transact(hub, SYSTEM, async (tx) => {
+async function eraseAll(hub: Hub, ids: string[]): Promise<void> {
+  const removedFiles = await transact(hub, SYSTEM, async (tx) => {
     await eraseContent(tx, ids, hub.clock.now());
     await tx.$executeRaw`
       WITH deliveries AS (DELETE FROM deliveries WHERE subject_id = ANY (${ids})),
       set_aside AS (DELETE FROM set_aside_events WHERE subject_id = ANY (${ids}))
       DELETE FROM push_configs WHERE task_id = ANY (${ids})`;
+    return releaseFiles(hub, tx, ids);
   });
+  await finishRemoval(hub, removedFiles);
 }
 
 /** Erases the content of such tasks. It leaves settlements and the ledger alone. False when its turn ended before the work did. */

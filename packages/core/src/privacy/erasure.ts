@@ -2,6 +2,7 @@ import type { EraseInput, Erasure } from '@a2a-hub/contracts/operations';
 import { say } from '@a2a-hub/contracts/reasons';
 import type { Dispute } from '@a2a-hub/contracts/settlements';
 import { recordAudit, scheduleJobs } from '../events/index.ts';
+import { eraseFiles } from '../files/index.ts';
 import { type Actor, readableTenant } from '../platform/actor.ts';
 import { later, MINUTE_MS } from '../platform/clock.ts';
 import type { Transaction } from '../platform/database.ts';
@@ -11,7 +12,7 @@ import type { Hub } from '../platform/hub.ts';
 import { transact } from '../platform/transaction.ts';
 import { visibleTenant } from '../tenants/index.ts';
 import { eraseRetiredAgents } from './erase-agents.ts';
-import { eraseTasks } from './erase-tasks.ts';
+import { eraseTasks, TURN_MS } from './erase-tasks.ts';
 import { deleteInBatches } from './retention.ts';
 import { countUnerased, ERASED_TEXT, findDisputes, rewordDispute } from '../tasks/index.ts';
 
@@ -104,7 +105,10 @@ export async function eraseTenant(hub: Hub, tenantId: string): Promise<Date | nu
   await eraseReviews(hub, tenantId, until);
   const deliveries = Prisma.sql`tenant_id = ${tenantId} AND status <> 'pending' AND created_at <= ${until}`;
   if (!(await deleteInBatches(hub, 'deliveries', deliveries))) return hub.clock.now();
+  const files = await eraseFiles(hub, tenantId, until, performance.now() + TURN_MS);
+  if (files === 'more') return hub.clock.now();
   const finished = [
+    files === 'done',
     (await countUnerased(hub.db, tenantId, until)) === 0,
     await eraseDisputes(hub, tenantId, until),
     await eraseRetiredAgents(hub, tenantId),

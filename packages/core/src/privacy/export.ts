@@ -1,6 +1,7 @@
 import type { Page, PageQuery } from '@a2a-hub/contracts/common';
 import { listAgents } from '../agents/index.ts';
 import { recordAudit } from '../events/index.ts';
+import { listFiles } from '../files/index.ts';
 import { listWallets } from '../ledger/index.ts';
 import { listWebhooks } from '../notifications/index.ts';
 import { listPayouts, listTopUps } from '../payments/index.ts';
@@ -22,6 +23,7 @@ const LISTS: Record<string, (hub: Hub, actor: Actor, page: PageQuery) => Promise
   agent: listAgents,
   project: listProjects,
   task: listTasks,
+  file: listFiles,
   review: listReviews,
   wallet: listWallets,
   settlement: (hub, actor, page) => listSettlements(hub, actor, { ...page, format: 'json' }),

@@ -1,3 +1,4 @@
+export { attachInput, attachOutput, fileReaderOf } from './commands/attachments.ts';
 export { assignmentId, attemptActor, callbackActor, callbackToken, tokenHolders } from './commands/callback-token.ts';
 export { commandTask } from './commands/command.ts';
 export { cancelWork, deliver } from './commands/delivery.ts';
@@ -31,6 +32,7 @@ export {
   retryAttempt,
   tellAgentToStop,
 } from './machine/attempts.ts';
+export { mapAttached, readStoredAddress } from './machine/attachments.ts';
 export { scopedContextId } from './machine/contexts.ts';
 export { lapseDispute } from './machine/disputes.ts';
 export { type Draft, invalidState, type TaskEventData } from './machine/draft.ts';
@@ -49,6 +51,7 @@ export {
   requireOpen,
   resumeWork,
 } from './machine/work.ts';
+export { type FileReader, isFileInUse, readableFiles, unlinkUnlessPaid } from './store/attachments.ts';
 export { changeTask, commit, queueTopic, taskTopic } from './store/commit.ts';
 export {
   chunksSoFar,
@@ -91,6 +94,7 @@ export {
   upstreamTaskIds,
 } from './store/states.ts';
 export { dueToStart, nextToPull, waitingSkills, wakeWaiting } from './store/waiting.ts';
+export { addressed, addressedParts, type Addresser, addresserFor } from './views/addresses.ts';
 export { existingOutline, readForAnswer } from './views/answering.ts';
 export { latestTasks } from './views/latest.ts';
 export { listTasks } from './views/listing.ts';

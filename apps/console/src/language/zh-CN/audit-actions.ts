@@ -46,6 +46,7 @@ export const AUDIT_ACTIONS = {
   'Wallet credited': '钱包入账',
   'Wallet debited': '钱包扣款',
   'Webhook created': '创建 Webhook',
+  'File deleted': '删除文件',
   'Webhook changed': '修改 Webhook',
   'Webhook disabled': '停用 Webhook',
   'Webhook deleted': '删除 Webhook',

@@ -14,6 +14,7 @@ export const ACTIONS: Record<string, string> = {
   'dispute.opened': t('Dispute opened'),
   'dispute.statement_added': t('Statement added'),
   'dispute.resolved': t('Dispute ended'),
+  'file.deleted': t('File deleted'),
   'invitation.created': t('Invitation created'),
   'invitation.withdrawn': t('Invitation withdrawn'),
   'key.created': t('Key created'),

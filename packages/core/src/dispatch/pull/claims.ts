@@ -3,6 +3,7 @@ import type { Claim, ClaimResult } from '@a2a-hub/contracts/pull';
 import { needsRequester } from '@a2a-hub/contracts/tasks';
 import { getListing, type Listing, notePullContact, pullsTasks } from '../../agents/index.ts';
 import { callerToken } from '../../connectors/index.ts';
+import { roomInAnswer } from '../../files/index.ts';
 import { type Actor, requireTenant } from '../../platform/actor.ts';
 import { SECOND_MS } from '../../platform/clock.ts';
 import { HubError, notFound } from '../../platform/errors.ts';
@@ -10,6 +11,8 @@ import type { Hub } from '../../platform/hub.ts';
 import { rebuiltResult } from '../../platform/idempotency.ts';
 import { newId } from '../../platform/ids.ts';
 import {
+  type Addresser,
+  addresserFor,
   AgentIsFull,
   assignmentId,
   attemptActor,
@@ -20,27 +23,32 @@ import {
   existingOutline,
   loadMessage,
   loadMessages,
+  mapAttached,
   queueTopic,
+  ran,
   readForAnswer,
   REQUEST_SEQ,
   type TaskRow,
   type TaskState,
 } from '../../tasks/index.ts';
-import { assignmentOf } from '../assignment.ts';
+import { assignmentOf, partsForAgent } from '../assignment.ts';
 import { offerNextTask } from './claim-line.ts';
 import { giveBackLease, LEASE_SECONDS } from './leases.ts';
 import { longPoll, type Wait } from './long-poll.ts';
 
 /** Each of the requester's answers, after the message that it answered. */
-async function earlierExchanges(hub: Hub, task: Pick<TaskRow, 'id' | 'heard' | 'last_seq'>): Promise<Message[]> {
+async function earlierExchanges(hub: Hub, task: TaskRow, addresser: Addresser): Promise<Message[]> {
   if (!task.heard) return [];
   const rows = await loadMessages(hub, task.id, REQUEST_SEQ + 1, task.last_seq);
-  return rows.filter(({ role }, index) => role === 'user' || rows[index + 1]?.role === 'user');
+  return rows
+    .filter(({ role }, index) => role === 'user' || rows[index + 1]?.role === 'user')
+    .map((message) => ({ ...message, parts: mapAttached(message.parts, addresser) }));
 }
 
-async function claimOf(hub: Hub, state: TaskState): Promise<Claim> {
+async function claimOf(hub: Hub, actor: Actor, state: TaskState): Promise<Claim> {
   // A new copy starts from the request, even when an answer has come since.
-  const assignment = await assignmentOf(hub, { ...state, attempt: { ...state.attempt, answer_seq: null } });
+  const atRequest = { ...state, attempt: { ...state.attempt, answer_seq: null } };
+  const assignment = await assignmentOf(hub, atRequest, undefined, roomInAnswer(actor, state.task));
   return {
     task_id: assignment.taskId,
     context_id: assignment.contextId,
@@ -54,7 +62,7 @@ async function claimOf(hub: Hub, state: TaskState): Promise<Claim> {
     caller: await callerToken(hub, assignment),
     credentials: assignment.requester.credentials ?? {},
     lease_seconds: LEASE_SECONDS,
-    messages: await earlierExchanges(hub, state.task),
+    messages: await earlierExchanges(hub, state.task, addresserFor(hub, actor, state)),
   };
 }
 
@@ -65,13 +73,19 @@ interface StoredClaim {
 }
 
 const storeClaim = rebuiltResult('claim', async (hub, actor, { terms, lastSeq }: StoredClaim): Promise<ClaimResult> => {
-  const { task, attempt, bytes } = await existingOutline(hub, terms.task_id);
+  const outline = await existingOutline(hub, terms.task_id);
+  const { task, attempt, bytes } = outline;
+  const addresser = addresserFor(hub, actor, outline);
   const credentials = (attempt.number === terms.attempt && credentialsFor(hub, task, attempt.agent_id)) || {};
   return readForAnswer(actor, bytes, task, async () => {
-    const input = fromParts((await loadMessage(hub, task.id, REQUEST_SEQ))?.parts ?? []);
-    return {
-      claim: { ...terms, credentials, input, messages: await earlierExchanges(hub, { ...task, last_seq: lastSeq }) },
-    };
+    const parts = (await loadMessage(hub, task.id, REQUEST_SEQ))?.parts ?? [];
+    const input = fromParts(
+      ran(actor, attempt)
+        ? await partsForAgent(hub, outline, parts, roomInAnswer(actor, task))
+        : mapAttached(parts, addresser),
+    );
+    const messages = await earlierExchanges(hub, { ...task, last_seq: lastSeq }, addresser);
+    return { claim: { ...terms, credentials, input, messages } };
   });
 });
 
@@ -88,7 +102,7 @@ async function lease(hub: Hub, actor: Actor, agentId: string, taskId: string): P
     leased = null;
     if (attempt.agent_id !== agentId || attempt.started_at || attempt.ended_at || needsRequester(task.status)) return;
     claimAttempt(draft, newId('lease'), LEASE_SECONDS * SECOND_MS);
-    const claim = await readForAnswer(actor, estimatedBytes(task), task, () => claimOf(hub, draft));
+    const claim = await readForAnswer(actor, estimatedBytes(task), task, () => claimOf(hub, actor, draft));
     const { input: _input, messages: _messages, credentials: _credentials, ...terms } = claim;
     draft.reservations.push(...storeClaim(hub, actor, () => ({ terms, lastSeq: task.last_seq })));
     leased = { claim, holder: attemptActor(assignmentId(attempt)) };

@@ -3,6 +3,7 @@ import type { Lease, LeaseRenewal } from '@a2a-hub/contracts/pull';
 import { say } from '@a2a-hub/contracts/reasons';
 import { hasEnded } from '@a2a-hub/contracts/tasks';
 import { notePullContact } from '../../agents/index.ts';
+import { noRoom, roomInAnswer } from '../../files/index.ts';
 import { withFailover } from '../../hiring/index.ts';
 import type { Actor } from '../../platform/actor.ts';
 import { later, SECOND_MS } from '../../platform/clock.ts';
@@ -20,6 +21,7 @@ import {
   type TaskState,
   taskTopic,
 } from '../../tasks/index.ts';
+import { partsForAgent } from '../assignment.ts';
 import { meetFault } from '../faults.ts';
 import { longPoll, type Wait } from './long-poll.ts';
 
@@ -47,10 +49,11 @@ export async function renewLease(
   { answers_seen }: LeaseRenewal,
   { seconds, signal }: Wait,
 ): Promise<Lease> {
-  const { task, attempt } = await changeTask(hub, actor, taskId, async (draft) => {
+  const state = await changeTask(hub, actor, taskId, async (draft) => {
     await requireHolder(hub, actor, draft);
     if (draft.attempt.lease_until) draft.attempt.lease_until = later(draft.now, LEASE_SECONDS * SECOND_MS);
   });
+  const { task, attempt } = state;
   await notePullContact(hub, attempt.agent_id);
   const lease: Lease = { status: task.status, lease_seconds: LEASE_SECONDS, answers: [] };
   await longPoll(hub, taskTopic(taskId), { seconds: Math.min(seconds, LEASE_SECONDS / 2), signal }, async () => {
@@ -62,7 +65,11 @@ export async function renewLease(
       const answers = await readForAnswer(actor, bytes, task, () =>
         loadAnswers(hub, taskId, answers_seen, news.sizes.length),
       );
-      lease.answers = answers.map(({ parts }) => fromParts(parts));
+      for (const answer of answers) {
+        // Only the latest, which is the one that a copy waits for, may carry bytes.
+        const room = answer === answers.at(-1) ? roomInAnswer(actor, task) : noRoom;
+        lease.answers.push(fromParts(await partsForAgent(hub, state, answer.parts, room)));
+      }
       // An answer that came during the wait may have brought new ones.
       const latest = await loadState(hub, taskId);
       lease.credentials = (latest && credentialsFor(hub, latest.task, attempt.agent_id)) ?? undefined;

@@ -1,8 +1,9 @@
-import { toParts } from '@a2a-hub/contracts/content';
+import { fromParts, toParts } from '@a2a-hub/contracts/content';
 import type { CompleteTask, ReportProgress, Task } from '@a2a-hub/contracts/tasks';
 import { getVersion } from '../../agents/index.ts';
 import type { Actor } from '../../platform/actor.ts';
 import type { Hub } from '../../platform/hub.ts';
+import { attachOutput } from './attachments.ts';
 import { commandTask, commandTaskQuietly, type Decision } from './command.ts';
 import { deliver } from './delivery.ts';
 import { invalidState } from '../machine/draft.ts';
@@ -19,11 +20,13 @@ export function completeTask(hub: Hub, actor: Actor, taskId: string, delivery: C
   const { output, usage, acceptance_request } = delivery;
   return commandTask(hub, actor, taskId, async (draft) => {
     await requireExecutor(hub, actor, draft);
-    const chunk = { artifact: { artifactId: OUTPUT_ARTIFACT_ID, parts: toParts(output) }, lastChunk: true };
+    const parts = await attachOutput(hub, draft, toParts(output));
+    const chunk = { artifact: { artifactId: OUTPUT_ARTIFACT_ID, parts }, lastChunk: true };
     if (draft.task.status === 'completed') {
       const version = await getVersion(hub, draft.attempt.agent_version_id);
       const again = readAnswer(version, { chunks: [chunk], explicit: true });
-      if ([output, again.output].some((value) => measure(value).sha256 === draft.settlement.output_sha256)) return;
+      if ([fromParts(parts), again.output].some((value) => measure(value).sha256 === draft.settlement.output_sha256))
+        return;
       throw invalidState('The task was already completed with another output. A delivery cannot be changed.');
     }
     appendOutput(draft, chunk);

@@ -7,6 +7,7 @@ import { getVersion } from '../../agents/index.ts';
 import { type Actor, isOperator, requireHirer } from '../../platform/actor.ts';
 import { HubError, notFound } from '../../platform/errors.ts';
 import type { Hub } from '../../platform/hub.ts';
+import { attachInput } from './attachments.ts';
 import { commandTask } from './command.ts';
 import { hasAny, keepCredentials } from './credentials.ts';
 import { cancelWork } from './delivery.ts';
@@ -31,7 +32,7 @@ export async function answerTask(
   try {
     return await commandTask(hub, actor, taskId, async (draft) => {
       requireRequester(actor, draft);
-      answer(draft, message);
+      answer(draft, { ...message, parts: await attachInput(hub, actor, message.parts, draft.task.parent_task_id) });
       if (hasAny(credentials)) {
         const { forwardHeaders } = await getVersion(hub, draft.attempt.agent_version_id);
         keepCredentials(hub, draft, forwardHeaders, credentials);

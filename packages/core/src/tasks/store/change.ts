@@ -3,6 +3,7 @@ import type { ScheduledJob } from '../../events/index.ts';
 import { walletsDrawnOn } from '../../ledger/index.ts';
 import { rowJson } from '../../platform/json.ts';
 import { turnOf } from '../../platform/unpaid.ts';
+import { fileLinksOf } from '../machine/attachments.ts';
 import type { Draft } from '../machine/draft.ts';
 import { TEND_JOB, wakeTime } from '../machine/timers.ts';
 import { uuidOf } from './columns.ts';
@@ -43,9 +44,10 @@ type Logged = 'events' | 'messages' | 'chunks';
 export function toChange(draft: Draft): Change | null {
   const { task, before, replaced, holds, counters, reservations } = draft;
   const jobs = jobsOf(draft);
-  const rows: Record<Exclude<DraftList, Logged> | 'log', string[]> = {
+  const rows: Record<Exclude<DraftList, Logged> | 'log' | 'files', string[]> = {
     replaced: replaced.map((attempt, index) => pastAttemptRow(attempt, replaced[index + 1] ?? draft.attempt, task)),
     log: logRowsOf(draft),
+    files: fileLinksOf(draft).map(rowJson),
     holds: holds.map(rowJson),
     counters: counters.map(rowJson),
     reservations: reservations.map(rowJson),

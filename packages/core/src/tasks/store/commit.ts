@@ -15,6 +15,7 @@ import { pauseTimer } from '../commands/paused-timers.ts';
 import { endsTask, mustGiveWay, takeRightOfWay } from './right-of-way.ts';
 import type { TaskState } from '../machine/state.ts';
 import { NEXT_JOB } from '../machine/timers.ts';
+import { unreadableFile } from './attachments.ts';
 import { type Change, toChange } from './change.ts';
 import { loadState } from './states.ts';
 
@@ -41,6 +42,8 @@ function errorFor(draft: Draft, outcome: NonNullable<Outcome>): Error {
       return invalidState('The parent task has ended, or has passed to another agent. It can hire no more.');
     case 'project_closed':
       return projectClosed();
+    case 'file_gone':
+      return unreadableFile(draft.messages.at(-1)?.role === 'user' ? 'input' : 'output', outcome.key);
     case 'cap_reached':
     case 'key_taken':
       return (

@@ -5,6 +5,7 @@ import { notFound } from '../../platform/errors.ts';
 import type { Hub } from '../../platform/hub.ts';
 import { loadOutline, type TaskOutline, wholeRecord } from '../store/record.ts';
 import type { TaskRow } from '../machine/state.ts';
+import { addressed } from './addresses.ts';
 import { taskView } from './task.ts';
 
 /** Whose turn a reading takes. A callback token has no tenant of its own, and draws on its executor's. */
@@ -31,5 +32,6 @@ export async function existingOutline(hub: Hub, taskId: string, contentUpToBytes
 
 /** The task as of the outline, as the actor may see it. Large content is read only once there is memory for it. */
 export async function answerWith(hub: Hub, actor: Actor, outline: TaskOutline): Promise<Task> {
-  return taskView(actor, await readForAnswer(actor, outline.bytes, outline.task, () => wholeRecord(hub, outline)));
+  const record = await readForAnswer(actor, outline.bytes, outline.task, () => wholeRecord(hub, outline));
+  return taskView(actor, addressed(hub, actor, record));
 }

@@ -5,6 +5,7 @@ import { z } from 'zod';
 import type { Actor } from '../../platform/actor.ts';
 import type { Hub } from '../../platform/hub.ts';
 import { decodeCursor, toPage } from '../../platform/pages.ts';
+import { addressed } from './addresses.ts';
 import { readForAnswer } from './answering.ts';
 import { loadOutlines, loadRecords, loadSizes } from '../store/record.ts';
 import { findTasks } from '../store/task-search.ts';
@@ -30,7 +31,10 @@ export async function pageOfTasks<Row extends { id: string }>(
     [count, bytes] = [count + 1, bytes + size];
   }
   const records = await readForAnswer(actor, bytes, undefined, () => loadRecords(hub, ids.slice(0, count)));
-  return { ...toPage(rows, count, positionOf), items: records.map((record) => taskView(actor, record)) };
+  return {
+    ...toPage(rows, count, positionOf),
+    items: records.map((record) => taskView(actor, addressed(hub, actor, record))),
+  };
 }
 
 /** The tasks that the actor sent, executes or has had pass to another agent, newest first. */

@@ -3,6 +3,7 @@ import { type Actor, requireScope } from '../../platform/actor.ts';
 import { type AnswerMemory, NoRoom, SMALL_CONTENT_BYTES } from '../../platform/answer-memory.ts';
 import { isDatabaseAway } from '../../platform/database.ts';
 import type { Hub } from '../../platform/hub.ts';
+import { addressed, addresserFor, holdsFiles } from './addresses.ts';
 import { answerWith, existingOutline, readerOf } from './answering.ts';
 import { BYTES_AT_HAND, followFreshEvents } from '../store/fresh-events.ts';
 import { followFreshRecord } from '../store/fresh-records.ts';
@@ -10,7 +11,8 @@ import { ran, requested } from '../commands/parties.ts';
 import { loadEventsAfter, readChunk, readMessage } from '../store/content.ts';
 import type { TaskContent } from '../store/log-rows.ts';
 import type { TaskOutline } from '../store/record.ts';
-import { loadStatus } from '../store/states.ts';
+import { loadState, loadStatus } from '../store/states.ts';
+import { mapAttachedIn } from '../machine/attachments.ts';
 import { eventView, ownAttempts, taskView } from './task.ts';
 import { watchTask } from '../store/watch.ts';
 import type { TaskLogEvent } from '../machine/draft.ts';
@@ -105,7 +107,8 @@ export async function waitForTask(
     while (!watch.isOver()) {
       const record = fresh?.current();
       // Only an executor is shown a task's children, which a fresh record does not know of.
-      if (record && turnIsOver(record.task.status) && !ran(actor, record.attempt)) return taskView(actor, record);
+      if (record && turnIsOver(record.task.status) && !ran(actor, record.attempt))
+        return taskView(actor, addressed(hub, actor, record));
       if (await statusIsOver(hub, seen.task_id)) break;
       await watch.changed();
     }
@@ -132,6 +135,21 @@ function withContent({ events, messages, chunks }: TaskContent): EventRow[] {
   return events.map((event) => ({ event, message: messageAt.get(event.seq), chunk: chunkAt.get(event.seq) }));
 }
 
+function hasFiles({ message, chunk }: EventRow): boolean {
+  const piece = message ?? chunk;
+  return piece !== undefined && holdsFiles(piece);
+}
+
+/** The task is read again, since its deadline and its executor may have changed since the stream began. */
+async function withAddresses(hub: Hub, actor: Actor, { event, message, chunk }: EventRow): Promise<EventRow> {
+  const addresser = addresserFor(hub, actor, (await loadState(hub, event.subject_id))!);
+  return {
+    event,
+    message: message && mapAttachedIn(message, addresser),
+    chunk: chunk && mapAttachedIn(chunk, addresser),
+  };
+}
+
 function streamedEvent({ event, message, chunk }: EventRow): TaskEvent {
   const content = message && readMessage(message);
   return { ...eventView(event, content), ...(content && { content }), ...(chunk && { chunk: readChunk(chunk) }) };
@@ -139,6 +157,7 @@ function streamedEvent({ event, message, chunk }: EventRow): TaskEvent {
 
 /** Who is reading, reduced to what each event must be checked against. */
 interface Reader {
+  actor: Actor;
   memory: AnswerMemory | undefined;
   /** Whose turn it takes. */
   owner: string;
@@ -193,7 +212,7 @@ async function* eventsAfter(
         const visible = reader.agentIds?.has(data.agent_id) ?? true;
         // For an executor, the task also ends when it passes to another.
         ended ||= hasEnded(data.status) || (!visible && seq > reader.lastSeq);
-        if (visible) yield streamedEvent(row);
+        if (visible) yield streamedEvent(hasFiles(row) ? await withAddresses(hub, reader.actor, row) : row);
       }
       reader.memory?.release();
       if (page?.isAll && ended) return;
@@ -222,6 +241,6 @@ export async function followTask(
   const agentIds = own && new Set(record.attempts.filter(({ number }) => own.has(number)).map((row) => row.agent_id));
   const ended = record.task.completed_at !== null || own?.has(record.task.last_attempt) === false;
   const lastSeq = record.task.last_seq;
-  const reader = { agentIds, lastSeq, ended, memory: actor.answerMemory, owner: readerOf(actor, record.task) };
+  const reader = { actor, agentIds, lastSeq, ended, memory: actor.answerMemory, owner: readerOf(actor, record.task) };
   return eventsAfter(hub, taskId, reader, Math.min(afterSeq, lastSeq), signal);
 }

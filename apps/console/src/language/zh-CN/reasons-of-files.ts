@@ -1,0 +1,16 @@
+export const REASONS_OF_FILES = {
+  file_too_large: '单个文件最大 {size}，请拆分或压缩后再上传。',
+  file_quota_reached: '你的文件总计最多 {size}，已放不下这个文件。请删除一些文件，或联系运营方。',
+  too_many_files: '每个租户最多有 {limit} 个文件，请删除一些。',
+  too_many_attachments: '一条消息或一份输出最多包含 {limit} 个文件，请打包后发送。',
+  file_not_readable: '没有你可以读取的文件 {file}。它可能已过期或被删除，请重新上传。',
+  file_in_use: '该文件属于尚未结算的任务，请在结算后再删除。',
+  not_the_files_owner: '只有上传该文件的租户可以删除它。',
+  upload_cut: '上传中途中断，未保留任何内容，请重新上传。',
+  upload_idle: '{seconds} 秒内没有收到数据，上传已放弃，请重新上传。',
+  files_not_shared: '本平台的各个进程没有共用的文件存储，因此无法接收文件。请告知运营方。',
+  files_not_set_up: '本平台没有可写入文件的位置。请告知运营方。',
+  file_store_away: '平台暂时无法使用文件存储，请稍后再试。',
+  file_bytes_missing: '平台在存储中找不到该文件。请告知运营方。',
+  address_expired: '该地址无效或已过期。请重新打开任务以获取新地址。',
+};
