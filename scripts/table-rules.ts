@@ -5,8 +5,9 @@ const OWNERS: Record<string, string[]> = {
   tasks: ['tasks/store/'],
   past_attempts: ['tasks/store/'],
   task_log: ['tasks/store/'],
-  // A view of the store's, made for the books.
+  // Views of the store's, made for the books.
   settlements: ['tasks/store/', 'books/'],
+  task_checks: ['books/'],
   period_settlements: ['tasks/store/', 'pricing/subscriptions/'],
   event_outbox: ['events/'],
   reservations: ['platform/reservations.ts'],

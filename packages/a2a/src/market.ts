@@ -1,4 +1,5 @@
 /** The market extension, which docs/reference/market-extension.md specifies. */
+import type { Redo } from '@a2a-hub/contracts/checks';
 import type { Metadata } from '@a2a-hub/contracts/content';
 import { LIMITS } from '@a2a-hub/contracts/limits';
 import type { Money } from '@a2a-hub/contracts/money';
@@ -27,6 +28,7 @@ export interface AssignmentTerms {
   max_payout: Money;
   deadline: Date;
   attempt: number;
+  redo?: Redo | undefined;
 }
 
 /** The metadata of a request to an agent. The hub's terms replace any that the requester wrote. */

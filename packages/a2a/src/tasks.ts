@@ -33,6 +33,7 @@ function marketTerms(task: Task, withOutput = true): Metadata {
     settlement: task.settlement,
     ...(task.project_id && { project_id: task.project_id }),
     ...(task.approval && { approval: task.approval }),
+    ...(task.check && { check: task.check }),
     ...(task.error && { error: task.error }),
     ...(withOutput && pickedOutput(task)),
   };

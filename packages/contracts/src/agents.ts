@@ -1,14 +1,16 @@
 import { z } from 'zod';
 import { AgentAuth, AuthChange, ShownAuth } from './agent-auth.ts';
 import { ForwardHeaders } from './caller.ts';
+import { Guarantee, GuaranteeInput } from './checks.ts';
 import { choice, Flag, Id, Note, PageQuery, SkillTag, Timestamp } from './common.ts';
 import { DescriptionInput } from './description.ts';
+import { JsonSchema } from './json-schema.ts';
 import { LIMITS } from './limits.ts';
 import { Amount, Pricing, PricingInput } from './money.ts';
 import { asIssue, Reason, type Said, say } from './reasons.ts';
 import { WebUrl } from './web-url.ts';
 
-export { AgentAuth, WebUrl };
+export { AgentAuth, JsonSchema, WebUrl };
 
 export const AGENT_STATUSES = ['active', 'unreachable', 'paused', 'suspended', 'retired'] as const;
 export type AgentStatus = (typeof AGENT_STATUSES)[number];
@@ -42,11 +44,6 @@ const SkillsInput = z
   )
   .transform((tags) => [...new Set(tags)])
   .describe('Tags, matched ignoring case and outer spaces. The first is the default `type` of a task.');
-
-export const JsonSchema = z
-  .union([z.record(z.string(), z.unknown()), z.boolean()], { error: 'Give a JSON Schema, or {} to allow anything.' })
-  .describe('JSON Schema, draft-07 or 2020-12, with no remote `$ref`.');
-export type JsonSchema = z.infer<typeof JsonSchema>;
 
 function wholeNumber(max: number): z.ZodType<number, number | string> {
   return z.preprocess(
@@ -87,6 +84,7 @@ export const AgentTerms = HubCardFields.partial().extend({
     .max(1000)
     .optional()
     .describe('The ids of the tenants that may see and hire a private agent.'),
+  guarantee: GuaranteeInput.nullish(),
   max_concurrency: wholeNumber(1_000_000).nullish(),
   max_duration_seconds: wholeNumber(LIMITS.deadlineDays * 86_400).nullish(),
   partial_output: Flag.nullish().describe('False shows the requester no output before delivery.'),
@@ -236,6 +234,12 @@ export const Agent = z
     review_count: z.int(),
     mean_rating: z.number().nullable().describe('The stars that its reviews give, from 1 to 5. Null without any.'),
     completed_tasks: z.int(),
+    guarantee: Guarantee.nullable().describe('The checks that it stands behind.'),
+    pass_rate: z
+      .number()
+      .nullable()
+      .describe("The share of its tasks that pass their requesters' checks, from 0 to 1."),
+    checked_tasks: z.int().describe('The tasks that `pass_rate` rests on.'),
     health: z.object({
       uptime: z.number().nullable().describe('The share of the last 30 days in which it was reachable, from 0 to 1.'),
       success_rate: z.number().nullable(),

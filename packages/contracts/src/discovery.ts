@@ -34,6 +34,9 @@ export const DiscoveryQuery = PageQuery.extend({
   max_price: unlessBlank(RateInput.optional()).describe(
     "The most that one task is expected to cost, in `currency` or else the hub's. Free agents always pass.",
   ),
+  guarantee: unlessBlank(
+    z.union([z.boolean().transform(String), z.string().trim().toLowerCase().max(128)]).optional(),
+  ).describe("Only agents that guarantee a check: `any`, `schema`, or a judge's agent id."),
   currency: unlessBlank(Currency.optional()),
   pricing_model: unlessBlank(choice(PRICING_MODELS).optional()),
   sort: unlessBlank(choice(['relevance', 'reputation', 'price']).default('relevance')).describe(

@@ -9,6 +9,7 @@ export const EVENT_TYPES = [
   'task.input_received',
   'task.attempt_failed',
   'task.reassigned',
+  'task.checking',
   'task.completed',
   'task.failed',
   'task.canceled',

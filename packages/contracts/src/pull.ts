@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Redo } from './checks.ts';
 import { Timestamp } from './common.ts';
 import { Message } from './content.ts';
 import { LIMITS } from './limits.ts';
@@ -15,6 +16,7 @@ export const Assignment = z.object({
   max_payout: Money.describe('The most that the task can pay the agent, after the fee.'),
   deadline: Timestamp,
   attempt: z.int(),
+  redo: Redo.optional(),
   callback: z.object({
     url: z.string().describe("The task's `/complete`."),
     token: z.string().describe('The credential for this task, until it passes to another agent or copy.'),

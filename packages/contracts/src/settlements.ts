@@ -46,6 +46,7 @@ export type DisputeResolution = z.infer<typeof DisputeResolution>;
 export const Dispute = z
   .object({
     reason: z.string(),
+    by_check: z.boolean().optional().describe('The hub opened it, because the output failed its check.'),
     amount: Amount.describe('The charge that was disputed.'),
     opened_at: Timestamp,
     ends_at: Timestamp.describe('Unless it is resolved by then, it is paid if the executor answered, else refunded.'),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { Approval } from './approvals.ts';
 import { Credentials, OnBehalfOf } from './caller.ts';
+import { CheckTerms, TaskCheck } from './checks.ts';
 import {
   choice,
   choices,
@@ -115,6 +116,9 @@ export const Task = z
     events: z.array(TaskEvent),
     settlement: Settlement.nullable().describe('Null only for an executor that was replaced.'),
     subcontracts: Subcontracts.nullable().describe('For the executor of a task that has children.'),
+    check: TaskCheck.optional().describe('For a task that was sent with one.'),
+    judged_task_id: z.string().optional().describe("On a judge's task, for its requester: the task that it checks."),
+    sealed: z.boolean().optional().describe('It judges under a guarantee, so its requester is shown no content.'),
     acceptance: z.enum(ACCEPTANCE_MODES),
     acceptance_request: z.object({ note: z.string().nullable() }).nullable(),
     accept_by: Timestamp.nullable(),
@@ -148,7 +152,10 @@ const JsonValue = z.unknown().nonoptional('This field is required. Give any JSON
 export const MarketTerms = z.object({
   type: SkillTag.optional().describe('A skill tag. It may be left out when the agent is named.'),
   budget: BudgetInput.optional(),
-  acceptance: choice(ACCEPTANCE_MODES).optional().describe('`review`, the default, waits for the requester to accept.'),
+  acceptance: choice(ACCEPTANCE_MODES)
+    .optional()
+    .describe('`review` waits for the requester to accept. It is the default, unless a `check` passes.'),
+  check: CheckTerms.optional(),
   deadline: TimeInput.optional().describe('At most 30 days ahead.'),
   prefer: choice(PREFERENCES).optional().describe('How to choose when no agent is named.'),
   min_reputation: z
@@ -176,6 +183,7 @@ export type SendTask = z.output<typeof SendTask>;
 
 export const QuoteRequest = SendTask.pick({
   type: true,
+  check: true,
   budget: true,
   prefer: true,
   min_reputation: true,

@@ -100,7 +100,7 @@ export class HubClient {
     if (Object.keys(task.credentials ?? {}).length > 0) {
       throw new HubError('Credentials go only to an agent that you name. Give its agent_id in place of a search.');
     }
-    const { type, input, budget, prefer, parent_task_id, min_reputation, verified_only } = task;
+    const { type, input, budget, prefer, parent_task_id, min_reputation, verified_only, check } = task;
     const query = { q: search, skills: type, prefer, min_reputation, limit: SEARCH_RESULTS };
     const { items } = await this.agents.search(query, options).page();
     const open = items.filter(
@@ -109,7 +109,7 @@ export class HubClient {
     let firstRefusal: Error | undefined;
     for (const { agent_id } of open.slice(0, SEARCH_CANDIDATES)) {
       try {
-        await this.tasks.quote({ type, input, budget, parent_task_id, agent_id, verified_only }, options);
+        await this.tasks.quote({ type, input, budget, parent_task_id, agent_id, verified_only, check }, options);
         return { ...task, agent_id };
       } catch (error) {
         if (!isRefusal(error) || !UNSUITABLE.has(error.code)) throw error;

@@ -1,5 +1,6 @@
 export type { Agent, RegisteredAgent } from '@a2a-hub/contracts/agents';
 export type { CallerClaims } from '@a2a-hub/contracts/caller-token';
+export type { Case, Ruling, TaskCheck } from '@a2a-hub/contracts/checks';
 export type { Page } from '@a2a-hub/contracts/common';
 export type { ErrorCode, FieldError, Problem } from '@a2a-hub/contracts/errors';
 export type { Money, Pricing } from '@a2a-hub/contracts/money';
@@ -16,6 +17,7 @@ export type { Pages } from './pages.ts';
 export { type ReceiptCheck, verifyReceipt } from './receipts.ts';
 export { createEndpoint, type Endpoint, type EndpointOptions } from './selling/endpoint.ts';
 export type { Handler, Job } from './selling/job.ts';
+export { judge, type JudgeCard, type JudgeHandler } from './selling/judge.ts';
 export { type Card, sell, type Seller, type SellOptions } from './selling/sell.ts';
 export type { FollowOptions, TaskRequest } from './tasks.ts';
 export { verifyWebhook } from './webhooks.ts';

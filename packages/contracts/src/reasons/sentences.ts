@@ -12,6 +12,7 @@ import { MONEY } from './money.ts';
 import { PROJECTS } from './projects.ts';
 import { SCHEMAS } from './schemas.ts';
 import { TASKS } from './tasks.ts';
+import { VERDICTS } from './verdicts.ts';
 
 /** What the API says for each reason. A code and the names of its blanks are public, and never change. */
 export const SENTENCES = {
@@ -29,6 +30,7 @@ export const SENTENCES = {
   ...PROJECTS,
   ...SCHEMAS,
   ...TASKS,
+  ...VERDICTS,
 };
 
 export type ReasonCode = keyof typeof SENTENCES;

@@ -12,6 +12,7 @@ import { invalidField, invalidFields } from '../platform/errors.ts';
 import { vetUrl } from '../platform/http.ts';
 import type { Hub } from '../platform/hub.ts';
 import { addressWarnings, reachableAt } from './card-address.ts';
+import { guaranteeIn, guaranteeWarnings } from './guarantees.ts';
 import { type CardSource, type ImportedCard, readCard, requireCardSize, withoutCredentials } from './imported.ts';
 import { checkValue, vetSchema } from './schemas.ts';
 import {
@@ -206,10 +207,12 @@ export async function draftVersion(
     autoMatch: terms.auto_match ?? true,
     profile: imported?.profile ?? PLAIN_PROFILE,
     signature: signatureOf(source, imported, connection),
+    guarantee: guaranteeIn(terms),
   };
   warnings.push(...(await vetSchema(content.inputSchema, 'input_schema', tenantId)));
   warnings.push(...(await vetSchema(content.outputSchema, 'output_schema', tenantId)));
   warnings.push(...partialOutputAdvice(terms));
+  warnings.push(...(await guaranteeWarnings(hub, tenantId, content.guarantee)));
   await vetTestTask(terms, content, tenantId);
   return { terms, content, card: source && withoutCredentials(source.card), warnings };
 }

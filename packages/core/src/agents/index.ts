@@ -20,7 +20,7 @@ export { getAgent, listAgents, listStatusChanges, listVersions } from './read.ts
 export { type PreparedListing, prepareListing, previewListing, saveListing } from './register.ts';
 export { adopting, reviseTerms, saysTheSame, sourceOf, type StoredTerms } from './revise.ts';
 export { prepareSchemaProcess } from './schema-processes.ts';
-export { checkValue } from './schemas.ts';
+export { checkValue, vetSchema } from './schemas.ts';
 export { type CallAuth, type Contact, contactOf, contactsOf, openAuth } from './secrets.ts';
 export {
   type CardForm,

@@ -6,6 +6,7 @@ import {
   wholeUrl,
 } from '@a2a-hub/a2a/cards/model';
 import type { AgentSkill, CardSignature, CardWarning, JsonSchema } from '@a2a-hub/contracts/agents';
+import type { Guarantee } from '@a2a-hub/contracts/checks';
 import type { Pricing } from '@a2a-hub/contracts/money';
 import type { AgentVersion as VersionRow, Prisma } from '../platform/generated/client.ts';
 
@@ -38,6 +39,7 @@ export interface VersionContent {
   autoMatch: boolean;
   profile: CardProfile;
   signature: CardSignature;
+  guarantee: Guarantee | null;
 }
 
 export interface AgentVersion extends VersionContent {
@@ -82,6 +84,7 @@ export function contentOf(row: Omit<VersionRow, 'card' | 'warnings'>): VersionCo
     autoMatch: row.auto_match,
     profile: parseStored(row.profile) ?? PLAIN_PROFILE,
     signature: (row.signature as CardSignature | null) ?? UNSIGNED,
+    guarantee: (row.guarantee as Guarantee | undefined) ?? null,
   };
 }
 
@@ -113,6 +116,7 @@ export function versionRow(
     card: stored(card),
     profile: stored(content.profile),
     signature: content.signature,
+    guarantee: (content.guarantee ?? undefined) as Guarantee,
     warnings,
   };
 }

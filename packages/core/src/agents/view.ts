@@ -81,6 +81,9 @@ export function agentView(hub: Hub, viewer: Actor | null, row: ShownRow): Agent 
     review_count: standing?.review_count ?? 0,
     mean_rating: meanRating(standing),
     completed_tasks: standing?.tasks_completed ?? 0,
+    guarantee: version.guarantee,
+    pass_rate: standing?.check_voices ? Number((standing.pass_shares / standing.check_voices).toFixed(4)) : null,
+    checked_tasks: standing?.checked_tasks ?? 0,
     health: {
       uptime: health?.uptime ?? null,
       success_rate: standing?.success_rate ?? null,

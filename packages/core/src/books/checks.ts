@@ -116,7 +116,10 @@ const checksSince = (since: string, isFull: boolean): Record<string, string> => 
     FROM (SELECT * FROM counters WHERE ${COUNTS_MONEY}) AS counters
     FULL JOIN (
       SELECT key COLLATE "C", max(currency) AS currency, sum(amount_micros) AS total
-      FROM ${settlementsSince(since)} AS settlements, unnest(counter_keys) AS key WHERE ${COUNTS_MONEY} GROUP BY 1) AS sums USING (key)
+      FROM (
+        SELECT currency, amount_micros, counter_keys FROM ${settlementsSince(since)} AS settlements
+        UNION ALL SELECT currency, reserved_micros, counter_keys FROM task_checks WHERE settled_at IS NULL
+      ) AS counted, unnest(counter_keys) AS key WHERE ${COUNTS_MONEY} GROUP BY 1) AS sums USING (key)
     WHERE ${IS_LAPSED_COUNTER} IS NOT TRUE AND CASE
       WHEN ${isFull} OR starts_with(key, 'spend:') AND split_part(key, ':', 4) >= to_char(${since}, 'YYYY-MM')
       THEN coalesce(value, 0) <> coalesce(total, 0) ELSE coalesce(value, 0) < coalesce(total, 0) END`,
@@ -124,6 +127,21 @@ const checksSince = (since: string, isFull: boolean): Record<string, string> => 
   projects_stay_within_budget: `
     SELECT id, ${because('project_over_budget', amounts('currency', { used: 'value', budget: 'budget_micros' }))}
     FROM projects JOIN counters ON key = 'project:' || id WHERE value > budget_micros`,
+
+  // The judges and the agent together stay within the budget, and output that failed under a guarantee is not paid for.
+  money_follows_checks: `
+    SELECT task_id, ${because('check_differs', {
+      status: 'status',
+      settlementStatus: 'settlement_status',
+      ...amounts('currency', { judges: 'judges_micros', aside: 'aside_micros' }),
+    })}
+    FROM task_checks WHERE (settled_at IS NULL OR settled_at >= ${since}) AND (
+      judges_micros + reserved_micros <= aside_micros
+      AND (completed_at IS NULL OR reserved_micros = 0)
+      AND (NOT concealed OR task_status <> 'completed' AND NOT has_shown_output AND settlement_status IN ('held', 'refunded')
+        OR status = 'pending' AND task_status = 'canceled')
+      AND (task_status <> 'completed' OR status <> 'pending')
+      AND (task_status <> 'completed' OR status <> 'failed' OR dispute IS NOT NULL OR amount_micros = 0)) IS NOT TRUE`,
 
   waiting_money_has_a_timer: `
     SELECT id, ${because('timer_missing', { job: 'kind' })} FROM (

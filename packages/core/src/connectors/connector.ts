@@ -1,4 +1,5 @@
 import type { Credentials } from '@a2a-hub/contracts/caller';
+import type { Redo } from '@a2a-hub/contracts/checks';
 import type { Artifact, ArtifactChunk, MessageContent, Metadata } from '@a2a-hub/contracts/content';
 import type { Money } from '@a2a-hub/contracts/money';
 import type { Said } from '@a2a-hub/contracts/reasons';
@@ -20,6 +21,9 @@ export interface Assignment {
   contextId: string;
   type: string;
   attempt: number;
+  redo?: Redo | undefined;
+  /** Words of the hub's that `message` had no place for. A connector that can send text beside it does. */
+  postscript?: string | undefined;
   /** The request, or for `answer` the requester's latest message. Its id is already the one to send upstream. */
   message: MessageContent & { messageId: string };
   metadata: Metadata | null;

@@ -15,9 +15,10 @@ import { MAX_MATCHES, searchText } from './text-search.ts';
 const FACET_VALUES = 30;
 
 function filterOf(hub: Hub, shelves: string[], search: Search): Filter {
-  const { skills = [], pricing_model: model, currency, max_price: amount } = search;
+  const { skills = [], pricing_model: model, currency, max_price: amount, guarantee } = search;
   const tags = skills.map((skill) => tag('skill', skill));
   if (model) tags.push(tag('model', model));
+  if (guarantee && guarantee !== 'false') tags.push(tag('guarantee', guarantee === 'true' ? 'any' : guarantee));
   if (currency && !amount) tags.push(tag('currency', currency));
   const priceLimit = amount ? { amount, currency: currency ?? hub.settings.HUB_CURRENCY } : undefined;
   return { shelves, tags, minReputation: search.min_reputation, priceLimit };

@@ -1,4 +1,5 @@
 import type { AgentSkill } from '@a2a-hub/contracts/agents';
+import type { Guarantee } from '@a2a-hub/contracts/checks';
 import { MATCH_FIELDS, type MatchField } from '@a2a-hub/contracts/discovery';
 import type { Pricing } from '@a2a-hub/contracts/money';
 import { type Word, wordsOf } from './words.ts';
@@ -79,10 +80,15 @@ export const VERIFIED = '#verified';
 /** The agent is hired only by its id, so matching passes over it. */
 export const BY_ID_ONLY = '#by-id';
 
-export type TagKind = 'skill' | 'model' | 'currency';
+export type TagKind = 'skill' | 'model' | 'currency' | 'guarantee';
 
 export function tag(kind: TagKind, value: string): string {
   return `#${kind}:${value}`;
+}
+
+export function guaranteeTags(guarantee: Guarantee | null): string[] {
+  const checks = guarantee ? ['any', ...(guarantee.schema ? ['schema'] : []), ...guarantee.judges] : [];
+  return [...new Set(checks)].map((check) => tag('guarantee', check));
 }
 
 export function tagsOf(skills: string[], pricing: Pricing): string[] {

@@ -1,3 +1,4 @@
+import type { Guarantee } from '@a2a-hub/contracts/checks';
 import type { Pricing } from '@a2a-hub/contracts/money';
 import { typicalCost } from '@a2a-hub/contracts/money';
 import { NEW_AGENT_REPUTATION } from '@a2a-hub/contracts/reviews';
@@ -6,7 +7,16 @@ import { prepared, type Transaction } from '../platform/database.ts';
 import { type Hub, perHub } from '../platform/hub.ts';
 import { storableText } from '../platform/json.ts';
 import { transact } from '../platform/transaction.ts';
-import { BY_ID_ONLY, EVERY_AGENT, type ListingText, tagsOf, type Terms, termsOf, VERIFIED } from './documents.ts';
+import {
+  BY_ID_ONLY,
+  EVERY_AGENT,
+  guaranteeTags,
+  type ListingText,
+  tagsOf,
+  type Terms,
+  termsOf,
+  VERIFIED,
+} from './documents.ts';
 import { placementOf } from './shelves.ts';
 
 const AGENTS_PER_BATCH = 200;
@@ -30,6 +40,7 @@ interface Source extends ListingText {
   max_concurrency: number | null;
   auto_match: boolean;
   verified_domain: string | null;
+  guarantee: Guarantee | null;
   source: string;
 }
 
@@ -45,7 +56,7 @@ function changedAgents(tx: Transaction, agentIds: string[]): Promise<Source[]> {
   return tx.$queryRaw`
     SELECT a.id, a.tenant_id, a.name, a.status, a.visibility, coalesce(a.shared_with, '{}') AS shared_with,
       v.description, v.skill_tags AS skills, v.skills AS skill_details, coalesce(v.examples, '{}') AS examples,
-      v.pricing, v.max_concurrency, v.auto_match, a.verified_domain, source.text AS source
+      v.pricing, v.max_concurrency, v.auto_match, v.guarantee, a.verified_domain, source.text AS source
     FROM agents a
     JOIN agent_versions v ON v.id = a.version_id
     CROSS JOIN concat((a.name, a.version_id, a.status, a.visibility, a.shared_with), a.verified_domain) AS facts
@@ -130,6 +141,7 @@ async function file(tx: Transaction, agents: Source[]): Promise<Filed[]> {
     terms: JSON.stringify(termsOf(agent)),
     tags: [
       ...tagsOf(agent.skills, agent.pricing),
+      ...guaranteeTags(agent.guarantee),
       ...(agent.verified_domain ? [VERIFIED] : []),
       ...(agent.auto_match ? [] : [BY_ID_ONLY]),
     ],

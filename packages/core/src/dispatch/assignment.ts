@@ -15,6 +15,7 @@ import {
   upstreamMessageId,
 } from '../tasks/index.ts';
 import type { Assignment } from '../connectors/index.ts';
+import { asRedo } from './redos.ts';
 
 async function storedMessage(hub: Hub, taskId: string, seq: number): Promise<MessageContent> {
   const { role: _role, ...content } = (await loadMessage(hub, taskId, seq)) ?? { role: 'user', parts: [] };
@@ -43,7 +44,7 @@ export async function assignmentOf(
   const { task, attempt, settlement } = state;
   const message = request ?? (await storedMessage(hub, task.id, attempt.answer_seq ?? REQUEST_SEQ));
   const messageId = attempt.answer_seq === null ? attempt.message_id : upstreamMessageId(message, task.id);
-  return {
+  const assignment: Assignment = {
     agentId: attempt.agent_id,
     versionId: attempt.agent_version_id,
     taskId: task.id,
@@ -68,4 +69,5 @@ export async function assignmentOf(
     }),
     upstream: { taskId: attempt.upstream_task_id, contextId: attempt.upstream_context_id },
   };
+  return task.check_state?.failures ? asRedo(hub, state, assignment) : assignment;
 }

@@ -10,6 +10,7 @@ import {
   accept,
   AgentIsFull,
   awaitsApproval,
+  awaitsVerdict,
   changeTask,
   type Draft,
   expire,
@@ -22,6 +23,7 @@ import {
 } from '../tasks/index.ts';
 import { giveUp, isUnderWay, meetFault, TRIES_PER_AGENT } from './faults.ts';
 import { DELIVERY_GRACE_MS, graceEnd, RENEWAL_GRACE_MS } from './grace.ts';
+import { tendCheck } from './judging.ts';
 import { awaitAnotherAgent } from './pull/unclaimed.ts';
 import { holdsLease, type Lease, leaseAttempt } from './runner.ts';
 
@@ -90,6 +92,7 @@ async function tendCall(hub: Hub, draft: Draft, tryFailover: TryFailover): Promi
 
 async function decide(hub: Hub, draft: Draft, tryFailover: TryFailover): Promise<Next> {
   const { task, attempt, settlement, now } = draft;
+  if (awaitsVerdict(draft)) return null;
   const isUnclaimed = attempt.pull && !attempt.started_at && !attempt.ended_at && !awaitsApproval(task);
   // A retired pull agent may still claim the tasks that it has, but a suspended one may not.
   if (isUnclaimed && (await getListing(hub, attempt.agent_id))?.status === 'suspended') {
@@ -134,6 +137,7 @@ export async function tendTask(hub: Hub, taskId: string): Promise<Date | null | 
     if (error instanceof HubError && error.code === 'not_found') return null;
     throw error;
   }
+  if (awaitsVerdict(state)) return tendCheck(hub, taskId);
   turn.lease?.begin(state);
   if (turn.next !== 'call') return turn.next ?? wakeTime(state);
   return turn.lease ? wakeTime(state) : { crowded: 'worker', state };

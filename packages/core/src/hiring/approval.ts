@@ -22,8 +22,9 @@ import {
 } from '../tasks/index.ts';
 import { requireApprover } from '../tenants/index.ts';
 import { deadlineOf } from './deadlines.ts';
+import { withCheckOf } from './judges.ts';
 import { needOfTask, wishOf } from './need.ts';
-import { offerFrom } from './offers.ts';
+import { mostCostOf, offerFrom } from './offers.ts';
 
 /** Runs a decision, and records who made it. Making the same one again does no harm. */
 async function decide(
@@ -56,9 +57,9 @@ async function hireAtTodaysPrice(hub: Hub, draft: Draft): Promise<void> {
   const approval = pendingApproval(draft);
   const terms = await needOfTask(hub, task);
   const wish = wishOf((await loadMessage(hub, task.id, REQUEST_SEQ))?.parts, terms.skill);
-  const need = { ...terms, ...wish };
+  const need = await withCheckOf(hub, { ...terms, ...wish }, task);
   const { ask, ...offer } = await offerFrom(hub, need, await visibleListing(hub, need.viewer, task.executor_id));
-  const [micros, caps] = [ask?.micros ?? offer.holdMicros, capsOf(approval)];
+  const [micros, caps] = [ask?.micros ?? mostCostOf(offer), capsOf(approval)];
   if (micros > shareOf(approval)) return askApproval(draft, { ...approval, micros, caps });
   hireApproved(draft, { ...offer, caps: [...offer.caps, ...caps] });
   if (approval.restarts) task.deadline = deadlineOf(need, offer, undefined, draft.now);

@@ -2,6 +2,7 @@ import type { TaskError } from '@a2a-hub/contracts/tasks';
 import { HubError } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
 import { type Draft, failOver, loadMessage, type Offer, REQUEST_SEQ } from '../tasks/index.ts';
+import { withCheckOf } from './judges.ts';
 import { needOfTask, wishOf } from './need.ts';
 import { candidatesFor, type Need, offerFrom, rulesOutAgent } from './offers.ts';
 import { openPurse, type Purse } from './purse.ts';
@@ -27,7 +28,7 @@ async function nextOffer(
     const readWish = async (): Promise<Wish> =>
       wishOf((await loadMessage(hub, task.id, REQUEST_SEQ))?.parts, matching.skill);
     let wish = matching.skill === null ? await readWish() : undefined;
-    const need: Need = { ...terms, ...wish };
+    const need: Need = await withCheckOf(hub, { ...terms, ...wish }, task);
     const exclude = [...matching.exclude, attempt.agent_id, ...unfunded];
     for await (const listing of candidatesFor(hub, need, { exclude })) {
       wish ??= await readWish();
@@ -38,7 +39,7 @@ async function nextOffer(
       if (offer && purse.mayCover(offer)) return offer;
     }
   } catch (error) {
-    // The parent or the project has ended, so the task is about to be canceled anyway.
+    // The parent or the project has ended, so the task is about to be canceled anyway, or no judge can be paid.
     if (!(error instanceof HubError) || error.status >= 500) throw error;
   }
   return null;

@@ -1,7 +1,8 @@
 export { approveTask, declineTask } from './approval.ts';
 export { deadlineOf } from './deadlines.ts';
 export { type TryFailover, withFailover } from './failover.ts';
-export { needOf } from './need.ts';
-export { candidatesFor, type Need, noOffer, offerFrom, rulesOutAgent } from './offers.ts';
+export { needOf, needOfTask } from './need.ts';
+export { candidatesFor, type Need, mostCostOf, noOffer, offerFrom, rulesOutAgent } from './offers.ts';
 export { openPurse } from './purse.ts';
 export { quoteTask } from './quote.ts';
+export { judgeOffer, requireRoomBesideJudge } from './judges.ts';

@@ -6,6 +6,7 @@ import type { Hub } from '../platform/hub.ts';
 import { projectIdFor, requireOpenProject } from '../pricing/index.ts';
 import { approvedMicros, payerOf, type TaskRow } from '../tasks/index.ts';
 import { keyTerms } from '../tenants/index.ts';
+import { withCheck } from './judges.ts';
 import type { Need } from './offers.ts';
 import { loadParent } from './parents.ts';
 import { standardsOf } from './standards.ts';
@@ -30,7 +31,7 @@ export async function needOf(
   const project = payer.projectId === null ? null : await requireOpenProject(hub, tenantId, payer.projectId);
   if (terms.parent_task_id && actor.projectId !== undefined) throw notFound('parent task');
   const budget = terms.budget ?? (await keyTerms(hub, payer.keyId)).defaultBudget;
-  return {
+  const need: Need = {
     viewer: actor,
     payer,
     budget: { micros: budget.micros, currency: budget.currency ?? project?.currency ?? hub.settings.HUB_CURRENCY },
@@ -41,6 +42,7 @@ export async function needOf(
     extensions: terms.agent_id === undefined ? (terms.extensions ?? []) : null,
     ...wishOf(parts, terms.type ?? null),
   };
+  return terms.check ? withCheck(hub, need, terms.check, terms.agent_id) : need;
 }
 
 /** The need behind a task that hires again, without its request. Throws once its parent or its project has ended. */

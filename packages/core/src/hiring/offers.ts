@@ -9,6 +9,7 @@ import { HubError, invalidField, invalidFields } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
 import { approvalNeeded, chargesPerUse, costOf, fundingFor, holdFor, type Payer } from '../pricing/index.ts';
 import type { Offer, Standards } from '../tasks/index.ts';
+import { checkFor, type CheckPlan, judgeTakesBudget } from './guarantees.ts';
 import { type Parent, parentCap } from './parents.ts';
 import { requireStandards, standardsInWords } from './standards.ts';
 
@@ -37,12 +38,14 @@ export interface Need {
   parent: Parent | null;
   /** The A2A extensions that the requester speaks. Null, when it named the agent, rules nobody out. */
   extensions: string[] | null;
+  /** With a check, `budget` is what its judge leaves for the agent. */
+  check?: CheckPlan;
 }
 
 /** How many of the best agents are tried before the hub gives up. */
 export const CANDIDATES = 50;
 
-function requireWithinBudget({ version: { pricing } }: Listing, budget: Budget): void {
+function requireWithinBudget({ version: { pricing } }: Listing, { budget, check }: Need): void {
   const { model, rate, currency } = pricing;
   const price = say(model === 'per_token' ? 'token_price' : 'task_price', { rate, currency });
   const members = { required: formatAmount(costOf(rate)), currency };
@@ -52,8 +55,15 @@ function requireWithinBudget({ version: { pricing } }: Listing, budget: Budget):
     throw refuse('budget.currency', say('budget_currency_differs', { price, currency }));
   }
   if (budget.micros < costOf(rate)) {
+    const aside = check?.reserveMicros;
+    if (aside) throw judgeTakesBudget(check, currency, { required: formatAmount(costOf(rate) + aside) });
     throw refuse('budget', say('budget_below_price', { price, budget: formatAmount(budget.micros) }));
   }
+}
+
+/** What taking the offer can cost, with the judge's tries. */
+export function mostCostOf({ holdMicros, check }: Offer): bigint {
+  return check ? holdMicros + check.reserveMicros : holdMicros;
 }
 
 /** The terms on which this agent can take the need. Throws the reason when it cannot. */
@@ -78,19 +88,20 @@ export async function offerFrom(hub: Hub, need: Need, listing: Listing): Promise
   const listedHold = holdFor(version.pricing, need.budget.micros);
   const { caps, subscriptionId } = await fundingFor(hub, need.payer, listing, need.skill, listedHold).catch((error) => {
     // A budget that cannot pay the price is the more useful thing to hear.
-    if (chargesPerUse(version.pricing)) requireWithinBudget(listing, need.budget);
+    if (chargesPerUse(version.pricing)) requireWithinBudget(listing, need);
     throw error;
   });
   const paid = subscriptionId === null && chargesPerUse(version.pricing);
-  if (paid) requireWithinBudget(listing, need.budget);
+  if (paid) requireWithinBudget(listing, need);
   const offer: Offer = {
     listing,
     feeBps: hub.settings.HUB_FEE_BPS,
     holdMicros: paid ? listedHold : 0n,
     caps: paid && need.parent ? [...caps, parentCap(need.parent, version.pricing.currency)] : caps,
     subscriptionId,
+    check: need.check && checkFor(need.check, need.payer.tenantId, listing),
   };
-  const micros = offer.holdMicros;
+  const micros = mostCostOf(offer);
   if (micros > (need.approvedMicros ?? 0n) && (await approvalNeeded(hub, need.payer, micros))) offer.ask = { micros };
   return offer;
 }

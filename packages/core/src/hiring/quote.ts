@@ -108,8 +108,11 @@ export async function quoteTask(hub: Hub, actor: Actor, request: QuoteRequest): 
     type,
     pricing,
     price: { amount: formatAmount(holdMicros), currency: pricing.currency },
-    budget: { amount: formatAmount(need.budget.micros), currency: need.budget.currency },
     needs_approval: offer.ask !== undefined,
+    budget: {
+      amount: formatAmount(need.budget.micros + (need.check?.reserveMicros ?? 0n)),
+      currency: need.budget.currency,
+    },
     others,
     checkout: holdMicros > 0n ? await signCheckout(hub, actor, quoted) : null,
   };

@@ -20,7 +20,7 @@ import {
   withRecord,
 } from '../tasks/index.ts';
 
-const WITHOUT_CONTENT = /^(?!task\.)|\.(submitted|working|attempt_failed|reassigned|canceled)$/;
+const WITHOUT_CONTENT = /^(?!task\.)|\.(submitted|working|attempt_failed|reassigned|checking|canceled)$/;
 
 function taskData(delivery: Delivery): TaskEventData {
   return delivery.data as unknown as TaskEventData;
@@ -46,8 +46,17 @@ async function contentOf(hub: Hub, delivery: Delivery, firstSeq: number, maxByte
 }
 
 async function taskEventData(hub: Hub, delivery: Delivery): Promise<WebhookEvent['data']> {
-  const { callback: _callback, duration_ms: _durationMs, outcome: _outcome, selection, ...data } = taskData(delivery);
+  const {
+    callback: _callback,
+    duration_ms: _durationMs,
+    outcome: _outcome,
+    verdict: _verdict,
+    sealed,
+    selection,
+    ...data
+  } = taskData(delivery);
   const facts = { task_id: delivery.subject_id, event_id: delivery.seq, ...data };
+  if (sealed) return { ...facts, content_omitted: true };
   const completed = delivery.type === 'task.completed';
   const content = await contentOf(hub, delivery, completed ? 0 : delivery.seq, WEBHOOK_LIMITS.inlineContentBytes);
   if (!content) return { ...facts, content_omitted: true };

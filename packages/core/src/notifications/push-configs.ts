@@ -1,4 +1,5 @@
 import type { ProtocolVersion, PushConfig } from '@a2a-hub/a2a/wire';
+import { say } from '@a2a-hub/contracts/reasons';
 import { WEBHOOK_LIMITS } from '@a2a-hub/contracts/webhooks';
 import { scheduleJobs } from '../events/index.ts';
 import { type Actor, hasScope, requireHirer } from '../platform/actor.ts';
@@ -12,7 +13,7 @@ import { newId } from '../platform/ids.ts';
 import { afterCommit, transact } from '../platform/transaction.ts';
 import { CATCH_UP_JOB } from './fan-out.ts';
 import { giveUpOn } from './queue.ts';
-import { lastTurnSeq, loadState, requested } from '../tasks/index.ts';
+import { lastTurnSeq, loadState, requested, type TaskRow } from '../tasks/index.ts';
 
 type PushSecrets = Pick<PushConfig, 'token' | 'authentication'>;
 
@@ -30,7 +31,7 @@ function configView(hub: Hub, actor: Actor, row: Stored.PushConfig): PushConfig 
   return { id: row.config_id, taskId: row.task_id, url: row.url, ...secrets };
 }
 
-async function requestedTask(hub: Hub, actor: Actor, id: string): Promise<{ context_id: string }> {
+async function requestedTask(hub: Hub, actor: Actor, id: string): Promise<TaskRow> {
   const state = await loadState(hub, id);
   if (!state || !requested(actor, state)) throw notFound('task');
   return state.task;
@@ -59,7 +60,8 @@ export async function setPushConfig(
   version: ProtocolVersion,
 ): Promise<PushConfig> {
   const tenantId = requireHirer(actor, 'tasks:send');
-  const { context_id } = await requestedTask(hub, actor, taskId);
+  const { context_id, judging } = await requestedTask(hub, actor, taskId);
+  if (judging === 'sealed') throw new HubError('invalid_state', say('task_sealed'));
   const url = vetUrl(hub, config.url, 'url');
   const { token, authentication } = config;
   return transact(hub, { ...actor, idempotency: undefined }, async (tx) => {

@@ -38,10 +38,12 @@ import {
   candidatesFor,
   deadlineOf,
   type Need,
+  mostCostOf,
   needOf,
   noOffer,
   offerFrom,
   openPurse,
+  requireRoomBesideJudge,
   rulesOutAgent,
 } from '../hiring/index.ts';
 import { relayedOrder } from './relayed.ts';
@@ -101,7 +103,7 @@ async function withAsk(hub: Hub, { order, mandate }: Hire, offer: Offer): Promis
   const { batch } = order;
   const ask = batch?.ask ?? offer.ask;
   if (!ask) return offer;
-  await requireRoom(hub, [...offer.caps, ...(mandate?.caps ?? [])], offer.holdMicros);
+  await requireRoom(hub, [...offer.caps, ...(mandate?.caps ?? [])], mostCostOf(offer));
   return { ...offer, ask: { ...ask, restarts: order.deadline === undefined, caps: mandate?.caps } };
 }
 
@@ -117,7 +119,7 @@ async function takeOffer(hub: Hub, hire: Hire, given: Offer): Promise<Task> {
     type: need.skill ?? listing.version.skillTags[0] ?? '',
     budget_micros: need.budget.micros,
     currency: need.budget.currency,
-    acceptance: order.acceptance ?? 'review',
+    acceptance: order.acceptance ?? (order.check ? 'instant' : 'review'),
     matching:
       order.agent_id === undefined
         ? { skill: need.skill, prefer: need.prefer, standards: need.standards, exclude }
@@ -171,6 +173,7 @@ async function hireFor(hub: Hub, actor: Actor, given: Order, resend: Resend | nu
   const attached = parts === checked.message.parts ? checked : { ...checked, message: { ...checked.message, parts } };
   const { order, mandate } = await mandatedTerms(hub, actor, attached);
   const need = await needOf(hub, actor, order, order.message.parts);
+  if (mandate && need.check?.reserveMicros) throw invalidField('check.agent_id', say('judge_under_mandate'));
   need.approvedMicros = order.approvedMicros;
   const turns = order.context_id === undefined ? [] : await earlierTurns(hub, need.payer, order.context_id);
   const hire = { actor, order, need, mandate, turns, resend };
@@ -190,6 +193,7 @@ async function hireFor(hub: Hub, actor: Actor, given: Order, resend: Resend | nu
       refusals.push(error);
     }
   }
+  if (refusals.length === 0) await requireRoomBesideJudge(hub, need);
   throw noOffer(need, refusals);
 }
 

@@ -39,7 +39,8 @@ export async function receiptsOf(hub: Hub, row: AnySettlement): Promise<ReceiptR
     fee: formatAmount(row.fee_micros),
     currency: row.currency,
     input_sha256: row.input_sha256,
-    output_sha256: row.output_sha256,
+    // A sealed task has no hash of its input, and that of its output would give its verdict away.
+    output_sha256: row.input_sha256 && row.output_sha256,
     settled_at: row.settled_at.toISOString(),
   };
   const { mandate } = row;

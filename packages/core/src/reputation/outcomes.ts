@@ -16,6 +16,15 @@ function work(events: FedEvent[]): Owned[] {
   });
 }
 
+function checks(events: FedEvent[]): Owned[] {
+  return taskEventsIn(events).flatMap(
+    ({ data: { verdict, agent_id: agentId }, parties, created_at: at }): Owned | [] => {
+      const { requesterId: tenantId, agentTenantId } = parties;
+      return verdict ? { kind: 'check', verdict, agentId, tenantId, agentTenantId, at } : [];
+    },
+  );
+}
+
 /** An agent fails nothing while its owner is locked out. */
 async function withoutExcused(tx: Transaction, seen: Owned[]): Promise<Owned[]> {
   const ownerIds = seen.filter(({ kind }) => kind === 'failed').map(({ agentTenantId }) => agentTenantId);
@@ -59,7 +68,7 @@ async function settlements(tx: Transaction, events: FedEvent[]): Promise<Owned[]
 
 /** Writes each agent's row once for a whole batch of events, so that no task waits for another to be counted. */
 export const countOutcomes: EventConsumer = async (hub, tx, events) => {
-  const seen = [...(await withoutExcused(tx, work(events))), ...(await settlements(tx, events))];
+  const seen = [...(await withoutExcused(tx, work(events))), ...checks(events), ...(await settlements(tx, events))];
   const unpaid = await unpaidAmong(
     hub,
     tx,

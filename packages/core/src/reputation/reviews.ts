@@ -43,8 +43,9 @@ async function moveReputation(
   afterCommit(tx, () => hub.bus.publish('listings'));
 }
 
-function requireReviewable({ status, completed_at, heard, executor_tenant_id }: TaskRow): void {
+function requireReviewable({ status, completed_at, heard, executor_tenant_id, check_state }: TaskRow): void {
   if (!completed_at) throw new HubError('invalid_state', say('review_too_early', { status }));
+  if (check_state?.concealed) throw new HubError('invalid_state', say('unseen_work'));
   if (status === 'completed' || (status === 'failed' && executor_tenant_id !== NO_TENANT) || heard) return;
   throw new HubError('invalid_state', say('nothing_to_review', { status }));
 }

@@ -5,6 +5,7 @@ import type { Transaction } from '../platform/database.ts';
 import type * as Stored from '../platform/generated/client.ts';
 import type { Hub } from '../platform/hub.ts';
 import { transact } from '../platform/transaction.ts';
+import { type CheckOutcome, tallyChecks } from './pass-rates.ts';
 import {
   backingOf,
   faded,
@@ -26,6 +27,8 @@ export type Observation = { agentId: string; tenantId: string; at: Date } & (
   | { kind: 'review' | 'review_withdrawn'; rating: number }
   | { kind: 'completed'; durationMs?: number }
   | { kind: 'failed' }
+  /** It moves the pass rate, and never the reputation. */
+  | { kind: 'check'; verdict: CheckOutcome['verdict'] }
   | { kind: 'dispute'; lostShare: number }
   /** The tenant paid a fee, so its votes on the agent are weighed anew. */
   | { kind: 'fee' }
@@ -66,6 +69,7 @@ function count(standing: Standing, seen: Observation): [Topic, Tally] | undefine
     case 'dispute':
       standing.disputes++;
       return ['tasks', { count: 0, good: 0, lost: seen.lostShare }];
+    case 'check':
     case 'fee':
       return undefined;
   }
@@ -142,6 +146,10 @@ export async function recordObservations(hub: Hub, tx: Transaction, observations
     }
   }
   await save(tx, [...standings.values()], [...votes.values()]);
+  await tallyChecks(
+    tx,
+    observations.filter((seen) => seen.kind === 'check'),
+  );
 }
 
 /** Fades some of the scores that nothing has moved for a day. True when more may be waiting. */

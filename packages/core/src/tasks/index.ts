@@ -1,7 +1,7 @@
 export { attachInput, attachOutput, fileReaderOf } from './commands/attachments.ts';
 export { assignmentId, attemptActor, callbackActor, callbackToken, tokenHolders } from './commands/callback-token.ts';
 export { commandTask } from './commands/command.ts';
-export { cancelWork, deliver } from './commands/delivery.ts';
+export { cancelWork, concludeCheck, deliver, heldOutput } from './commands/delivery.ts';
 export { concedeDispute, disputeTask, resolveDispute, stateCase } from './commands/disputes.ts';
 export { completeTask, OUTPUT_ARTIFACT_ID, reportProgress, reportProgressQuietly } from './commands/executor.ts';
 export { checkedAnswer, readAnswer, storedOutput } from './commands/output.ts';
@@ -33,6 +33,14 @@ export {
   tellAgentToStop,
 } from './machine/attempts.ts';
 export { mapAttached, readStoredAddress } from './machine/attachments.ts';
+export {
+  awaitsVerdict,
+  changeCheck,
+  type CheckFunding,
+  checkTermsOf,
+  refuseWhileChecked,
+  wholeBudgetMicros,
+} from './machine/checks.ts';
 export { scopedContextId } from './machine/contexts.ts';
 export { lapseDispute } from './machine/disputes.ts';
 export { type Draft, invalidState, type TaskEventData } from './machine/draft.ts';
@@ -41,6 +49,7 @@ export { openTask, upstreamMessageId } from './machine/opening.ts';
 export { accept } from './machine/settlement.ts';
 export type { AttemptRow, TaskRow, TaskState } from './machine/state.ts';
 export { NEXT_JOB, STOP_JOB, TEND_JOB, wakeTime } from './machine/timers.ts';
+export { CHECK_FAILED, hireJudge, type Verdict } from './machine/verdicts.ts';
 export {
   appendOutput,
   ask,

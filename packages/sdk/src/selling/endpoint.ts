@@ -66,6 +66,11 @@ function whoCalls({ headers }: IncomingMessage, forwarded: string[] = []): Pick<
   return { caller: String(headers[CALLER_HEADER] ?? ''), credentials };
 }
 
+/** A call that is repeated has the same token. A redo has another, and so runs the handler again. */
+function tryOf({ task_id, callback }: Partial<Assignment>): string {
+  return `${task_id} ${callback?.token}`;
+}
+
 /** Serves a handler as the `endpoint` of a hub card. */
 export function createEndpoint<Input = unknown>(handler: Handler<Input>, options: EndpointOptions): Endpoint {
   const running = new Map<string, Taken>();
@@ -74,9 +79,9 @@ export function createEndpoint<Input = unknown>(handler: Handler<Input>, options
   const onError = options.onError ?? console.error;
   let draining = false;
 
-  function remember(taskId: string, result: object): void {
+  function remember(key: string, result: object): void {
     const characters = JSON.stringify(result).length;
-    remembered.set(taskId, { result, characters });
+    remembered.set(key, { result, characters });
     rememberedCharacters += characters;
     for (const [oldId, oldest] of remembered) {
       if (remembered.size <= REMEMBERED.tasks && rememberedCharacters <= REMEMBERED.characters) return;
@@ -93,19 +98,19 @@ export function createEndpoint<Input = unknown>(handler: Handler<Input>, options
     const finished = (async () => {
       const [outcome, answered] = await Promise.all([work, result]);
       if (outcome && answered === WORKING) await run.deliver(outcome);
-      running.delete(assignment.task_id);
-      remember(assignment.task_id, outcome ?? WORKING);
+      running.delete(tryOf(assignment));
+      remember(tryOf(assignment), outcome ?? WORKING);
     })();
     const taken = { run, result, finished };
-    running.set(assignment.task_id, taken);
+    running.set(tryOf(assignment), taken);
     return taken;
   }
 
   /** Any copy may have asked the question, so answers are taken from the conversation, by a new run if need be. */
   async function takeAnswer(params: Hired): Promise<object> {
     const { input, messages } = await callerOf(params).request<Task>('GET', path`/tasks/${params.task_id}`);
-    const taken = running.get(params.task_id);
-    if (!taken) return remembered.get(params.task_id)?.result ?? start({ ...params, input }, messages).result;
+    const taken = running.get(tryOf(params));
+    if (!taken) return remembered.get(tryOf(params))?.result ?? start({ ...params, input }, messages).result;
     Object.assign(taken.run.assignment.credentials, params.credentials);
     taken.run.catchUp(messages);
     return WORKING;
@@ -113,12 +118,12 @@ export function createEndpoint<Input = unknown>(handler: Handler<Input>, options
 
   async function resultOf({ method, params }: HubCall): Promise<object | undefined> {
     if (method === 'agent/ping') return {};
-    const taken = running.get(params.task_id);
+    const taken = running.get(tryOf(params));
     switch (method) {
       case 'tasks/send':
-        return taken?.result ?? remembered.get(params.task_id)?.result ?? start(params).result;
+        return taken?.result ?? remembered.get(tryOf(params))?.result ?? start(params).result;
       case 'tasks/input':
-        return remembered.get(params.task_id)?.result ?? takeAnswer(params);
+        return remembered.get(tryOf(params))?.result ?? takeAnswer(params);
       case 'tasks/cancel':
         taken?.run.stop('The task was canceled.');
         return {};

@@ -1,6 +1,7 @@
 import { ACCESS } from './access.ts';
 import { AUDIT_ACTIONS } from './audit-actions.ts';
 import { CALLER } from './caller.ts';
+import { CHECKS } from './checks.ts';
 import { COMMON } from './common.ts';
 import { MARKET } from './market.ts';
 import { MONEY } from './money.ts';
@@ -13,6 +14,7 @@ export const CHINESE = {
   ...ACCESS,
   ...AUDIT_ACTIONS,
   ...CALLER,
+  ...CHECKS,
   ...COMMON,
   ...MARKET,
   ...MONEY,

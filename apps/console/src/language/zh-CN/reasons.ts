@@ -3,6 +3,7 @@ import { REASONS_OF_CALLER } from './caller.ts';
 import { REASONS_OF_AGENTS } from './reasons-of-agents.ts';
 import { REASONS_OF_PROJECTS } from './reasons-of-projects.ts';
 import { REASONS_OF_FILES } from './reasons-of-files.ts';
+import { REASONS_OF_CHECKS } from './reasons-of-checks.ts';
 import { REASONS_OF_REQUESTS } from './reasons-of-requests.ts';
 
 export const CHINESE_REASONS: Record<ReasonCode, string> = {
@@ -10,5 +11,6 @@ export const CHINESE_REASONS: Record<ReasonCode, string> = {
   ...REASONS_OF_FILES,
   ...REASONS_OF_CALLER,
   ...REASONS_OF_PROJECTS,
+  ...REASONS_OF_CHECKS,
   ...REASONS_OF_REQUESTS,
 };

@@ -22,6 +22,7 @@ const EVENTS: Partial<Record<TaskEvent['type'], string>> = {
   'task.input_received': t('The requester answered'),
   'task.attempt_failed': t('An attempt failed'),
   'task.reassigned': t('Passed to another agent'),
+  'task.checking': t('The output is being checked'),
   'task.completed': t('Completed'),
   'task.failed': t('Failed'),
   'task.canceled': t('Canceled'),

@@ -31,7 +31,7 @@ function uuidFor(name: string): string {
 
 /** The id that the requester gave the message. It gave none where it sent an `input`, and not parts of its own. */
 function requestersId({ message: { messageId }, taskId }: Assignment): string | undefined {
-  const id = messageId.slice(0, -`-${taskId}`.length);
+  const id = messageId.slice(0, -`-${taskId}`.length).replace(/(-redo\d+){1,20}$/, '');
   const isHubs = !messageId.endsWith(`-${taskId}`) || id === 'msg' || id.startsWith(`msg_${taskId.slice(5)}_`);
   return isHubs ? undefined : id;
 }
@@ -104,7 +104,7 @@ export async function sendRequest(
   assignment: Assignment,
   question: Part[] = [],
 ): Promise<SendMessageRequest> {
-  const { message, upstream, type, budget, deadline, attempt, outputModes } = assignment;
+  const { message, upstream, type, budget, deadline, attempt, outputModes, redo, postscript } = assignment;
   const references = message.referenceTaskIds?.filter((id) => /^\w+$/.test(id));
   const referenceTaskIds = references?.length
     ? await upstreamTaskIds(hub, assignment.agentId, references, assignment.taskId)
@@ -112,14 +112,15 @@ export async function sendRequest(
   const taskId = upstream.taskId ?? undefined;
   const contextId =
     upstream.contextId ?? (taskId || habits.own_context_ids ? undefined : uuidFor(assignment.contextId));
+  const parts = responseTo(question, message.parts) ?? partsFor(version, assignment);
   const content = {
     role: 'user' as const,
     ...message,
     messageId: messageIdOf(assignment),
-    parts: responseTo(question, message.parts) ?? partsFor(version, assignment),
+    parts: postscript ? [...parts, { text: postscript }] : parts,
     referenceTaskIds,
   };
-  const terms = { task_id: assignment.taskId, type, budget, max_payout: assignment.maxPayout, deadline, attempt };
+  const terms = { task_id: assignment.taskId, type, budget, max_payout: assignment.maxPayout, deadline, attempt, redo };
   return {
     message: toWireMessage(content, { taskId, contextId }),
     // Servers of 0.2 require the modes.

@@ -33,6 +33,7 @@ function paramsOf(method: Method, assignment: Assignment): object {
     max_payout: assignment.maxPayout,
     deadline: assignment.deadline,
     attempt: assignment.attempt,
+    redo: assignment.redo,
     callback: assignment.callback(),
     hops: hopsOf(assignment.metadata) || undefined,
   };

@@ -58,6 +58,7 @@ async function claimOf(hub: Hub, actor: Actor, state: TaskState): Promise<Claim>
     max_payout: assignment.maxPayout,
     deadline: assignment.deadline.toISOString(),
     attempt: assignment.attempt,
+    redo: assignment.redo,
     callback: assignment.callback(),
     caller: await callerToken(hub, assignment),
     credentials: assignment.requester.credentials ?? {},

@@ -6,6 +6,7 @@ import type { Hub } from '../../platform/hub.ts';
 import { attachOutput } from './attachments.ts';
 import { commandTask, commandTaskQuietly, type Decision } from './command.ts';
 import { deliver } from './delivery.ts';
+import { checkTermsOf } from '../machine/checks.ts';
 import { invalidState } from '../machine/draft.ts';
 import { measure } from '../machine/measure.ts';
 import { readAnswer } from './output.ts';
@@ -22,11 +23,12 @@ export function completeTask(hub: Hub, actor: Actor, taskId: string, delivery: C
     await requireExecutor(hub, actor, draft);
     const parts = await attachOutput(hub, draft, toParts(output));
     const chunk = { artifact: { artifactId: OUTPUT_ARTIFACT_ID, parts }, lastChunk: true };
-    if (draft.task.status === 'completed') {
+    const held = draft.task.check_state?.held;
+    if (draft.task.status === 'completed' || held) {
       const version = await getVersion(hub, draft.attempt.agent_version_id);
-      const again = readAnswer(version, { chunks: [chunk], explicit: true });
-      if ([fromParts(parts), again.output].some((value) => measure(value).sha256 === draft.settlement.output_sha256))
-        return;
+      const again = readAnswer(version, { chunks: [chunk], explicit: true }, checkTermsOf(draft.task).schema);
+      const delivered = held?.sha256 ?? draft.settlement.output_sha256;
+      if ([fromParts(parts), again.output].some((value) => measure(value).sha256 === delivered)) return;
       throw invalidState('The task was already completed with another output. A delivery cannot be changed.');
     }
     appendOutput(draft, chunk);

@@ -1,13 +1,18 @@
 import { type Answer, answerOf, type Reply } from '@a2a-hub/a2a/replies/answer';
 import { type Content, outputFrom, type Selection } from '@a2a-hub/a2a/replies/selection';
+import type { JsonSchema } from '@a2a-hub/contracts/agents';
 import { inexactNumbers } from '@a2a-hub/contracts/exact-numbers';
 import { say } from '@a2a-hub/contracts/reasons';
 import { type AgentVersion, checkValue, namesItsOutput } from '../../agents/index.ts';
 import { HubError, invalidField, invalidFields } from '../../platform/errors.ts';
 import { parseJson, storableText } from '../../platform/json.ts';
 
-/** The answer in what an agent has sent. */
-export function readAnswer(version: AgentVersion, reply: Reply): Answer & { inexactAt?: string[] | undefined } {
+/** The answer in what an agent has sent. Where its listing has no schema, the requester's says what to look for. */
+export function readAnswer(
+  version: AgentVersion,
+  reply: Reply,
+  wanted?: JsonSchema,
+): Answer & { inexactAt?: string[] | undefined } {
   const explicit = reply.explicit ?? namesItsOutput(version.connection);
   let inexactAt: string[] | undefined;
   // JSON with a number that parsing would change stays text.
@@ -17,7 +22,8 @@ export function readAnswer(version: AgentVersion, reply: Reply): Answer & { inex
     inexactAt ??= inexact?.path;
     return inexact ? undefined : value;
   };
-  const answer = answerOf({ ...reply, explicit }, version.outputSchema, parseExactly);
+  const schema = wanted && Object.keys(version.outputSchema ?? {}).length === 0 ? wanted : version.outputSchema;
+  const answer = answerOf({ ...reply, explicit }, schema, parseExactly);
   return { inexactAt, ...answer };
 }
 
@@ -25,9 +31,9 @@ export function readAnswer(version: AgentVersion, reply: Reply): Answer & { inex
 export async function checkedAnswer(
   version: AgentVersion,
   reply: Reply,
-  { paid, senderId }: { paid: boolean; senderId: string },
+  { paid, senderId, wanted }: { paid: boolean; senderId: string; wanted?: JsonSchema | undefined },
 ): Promise<Answer> {
-  const answer = readAnswer(version, reply);
+  const answer = readAnswer(version, reply, wanted);
   if (answer.missing && paid) {
     throw new HubError('output_empty', say('output_empty'));
   }

@@ -20,7 +20,12 @@ export async function taskAt(hub: Hub, actor: Actor, { task, attempt, settlement
   const now = await existingOutline(hub, task.id, SMALL_CONTENT_BYTES);
   if (now.task.erased_at) return answerWith(hub, actor, now);
   return answerWith(hub, actor, {
-    task: { ...task, metadata: now.task.metadata, on_behalf_of: now.task.on_behalf_of },
+    task: {
+      ...task,
+      metadata: now.task.metadata,
+      on_behalf_of: now.task.on_behalf_of,
+      check_terms: now.task.check_terms,
+    },
     attempt,
     attempts: [...now.attempts.filter(({ number }) => number < attempt.number), attempt],
     settlement,
@@ -46,9 +51,17 @@ export function momentReservations(
   { task, attempt, settlement, children }: Moment,
 ): Reservation[] {
   return storeMoment(hub, actor, () => ({
-    // The metadata and `on_behalf_of` never change, and no answer shows the others.
+    // The metadata, `on_behalf_of` and a check's terms never change, and no answer shows the others.
     row: wholeRow({
-      task: { ...task, metadata: null, on_behalf_of: null, credentials: null, matching: null, extensions: [] },
+      task: {
+        ...task,
+        metadata: null,
+        on_behalf_of: null,
+        check_terms: null,
+        credentials: null,
+        matching: null,
+        extensions: [],
+      },
       attempt,
       settlement: { ...settlement, mandate: null },
     }),

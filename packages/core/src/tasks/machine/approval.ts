@@ -73,7 +73,7 @@ export function askApproval(draft: Draft, { micros, rows, restarts, caps }: Ask)
 /** Holds the money for the draft's attempt, or else holds nothing and asks for approval. */
 export function fundOrAsk(draft: Draft, offer: Funding & { ask?: Ask | undefined }): void {
   if (!offer.ask) return fund(draft, offer);
-  fund(draft, { holdMicros: 0n, caps: [], subscriptionId: null });
+  fund(draft, { holdMicros: 0n, caps: [], subscriptionId: null, check: offer.check && { ...offer.check, caps: [] } });
   askApproval(draft, offer.ask);
 }
 

@@ -69,7 +69,7 @@ export function fileLinksOf({ task, messages, chunks }: Draft): FileLink[] {
     mapAttachedIn(row, ({ id }) => {
       const from_requester = 'role' in row && row.role === 'user';
       const key = `${id} ${from_requester}`;
-      const shown = row.seq > 0 || links[key]?.shown === true;
+      const shown = (row.seq > 0 && task.judging !== 'sealed') || links[key]?.shown === true;
       links[key] = { file_id: id, requester_id: task.requester_id, task_id: task.id, from_requester, shown };
       return id;
     });

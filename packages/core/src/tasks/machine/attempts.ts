@@ -4,6 +4,7 @@ import { type Listing, pullsTasks } from '../../agents/index.ts';
 import { later, SECOND_MS } from '../../platform/clock.ts';
 import { HubError } from '../../platform/errors.ts';
 import { type Ask, fundOrAsk, grantApproval, NO_TENANT } from './approval.ts';
+import { isGuaranteed, shownError } from './checks.ts';
 import { addEvent, type Draft, setStatus, type TaskEventData } from './draft.ts';
 import { outcomeOf } from './outcomes.ts';
 import { fund, type Funding } from './settlement.ts';
@@ -42,7 +43,7 @@ const UNSTARTED = {
 /** The first try by the offer's agent. */
 export function attemptOn(
   task: TaskRow,
-  { listing, feeBps, ask }: Offer,
+  { listing, feeBps, ask, check }: Offer,
   place: Pick<AttemptRow, 'number' | 'assignment' | 'message_id'>,
   now: Date,
 ): AttemptRow {
@@ -61,7 +62,7 @@ export function attemptOn(
     fee_bps: feeBps,
     max_concurrency: maxConcurrency,
     pull,
-    withholds_output: partialOutput ? null : true,
+    withholds_output: partialOutput && !isGuaranteed(check) && task.judging !== 'sealed' ? null : true,
     upstream_context_id: null,
     due_at: ask ? null : pull ? pullDue : now,
     retries: 0,
@@ -117,20 +118,22 @@ export function endAttempt(
   error: TaskError | null,
 ): Partial<TaskEventData> {
   const { attempt, now } = draft;
-  Object.assign(attempt, { status, error, ended_at: now, due_at: null, lease_id: null, lease_until: null });
-  if (attempt.started_at && attempt.max_concurrency !== null) {
+  // An attempt whose delivery awaited a verdict has ended once already.
+  const [wasRunning, ended_at] = [attempt.ended_at === null, attempt.ended_at ?? now];
+  Object.assign(attempt, { status, error, ended_at, due_at: null, lease_id: null, lease_until: null });
+  if (wasRunning && attempt.started_at && attempt.max_concurrency !== null) {
     draft.counters.push({ key: runningKey(attempt), delta: -1n });
     draft.jobs.push({ kind: NEXT_JOB, subject_id: attempt.agent_id, tenant_id: attempt.agent_tenant_id, due_at: now });
   }
   return {
-    duration_ms: attempt.started_at ? now.getTime() - attempt.started_at.getTime() : undefined,
+    duration_ms: attempt.started_at ? ended_at.getTime() - attempt.started_at.getTime() : undefined,
     ...(error && { error }),
   };
 }
 
 /** For an attempt that the hub ends while its agent may still be working. */
 export function tellAgentToStop({ jobs, now }: Draft, attempt: AttemptRow): void {
-  if (attempt.pull || (!attempt.started_at && attempt.retries === 0)) return;
+  if (attempt.pull || attempt.status === 'completed' || (!attempt.started_at && attempt.retries === 0)) return;
   const subject_id = `${attempt.task_id}.${attempt.number}`;
   jobs.push({ kind: STOP_JOB, subject_id, tenant_id: attempt.requester_id, due_at: now });
 }
@@ -138,7 +141,7 @@ export function tellAgentToStop({ jobs, now }: Draft, attempt: AttemptRow): void
 function replaceAttempt(draft: Draft, outcome: 'failed' | 'rejected', error: TaskError, next: AttemptRow): void {
   // An agent fails a task once, however often it was retried.
   const verdict = next.agent_id !== draft.attempt.agent_id && outcomeOf(draft, outcome, error, draft.now);
-  addEvent(draft, 'task.attempt_failed', { ...endAttempt(draft, outcome, error), ...verdict });
+  addEvent(draft, 'task.attempt_failed', { ...endAttempt(draft, outcome, shownError(draft, error)), ...verdict });
   draft.replaced.push(draft.attempt);
   draft.attempt = next;
   draft.task.last_attempt = next.number;
@@ -155,6 +158,22 @@ export function retryAttempt(draft: Draft, error: TaskError, dueAt: Date): void 
     assignment: attempt.assignment + Number(attempt.pull),
     retries: attempt.retries + 1,
     due_at: attempt.pull ? draft.task.matching && later(now, PULL_PATIENCE_MS) : dueAt,
+    created_at: now,
+  });
+}
+
+/** Gives the same agent another try, as a new message. Its last try's token can deliver nothing more. */
+export function redoAttempt(draft: Draft, error: TaskError): void {
+  const { attempt, task, now } = draft;
+  const number = attempt.number + 1;
+  replaceAttempt(draft, 'failed', error, {
+    ...attempt,
+    ...UNSTARTED,
+    number,
+    assignment: attempt.assignment + 1,
+    message_id: attempt.message_id.replace(/-\w+$/, `-redo${number}$&`),
+    retries: 0,
+    due_at: attempt.pull ? task.matching && later(now, PULL_PATIENCE_MS) : now,
     created_at: now,
   });
 }

@@ -44,6 +44,14 @@ export function openDispute(draft: Draft, reason: string): void {
   audit(draft, 'dispute.opened', { amount });
 }
 
+/** Output that failed a check which no guarantee covers is delivered, and its charge is disputed at once. */
+export function disputeFailedCheck(draft: Draft): void {
+  const { task, settlement } = draft;
+  if (task.check_state?.status !== 'failed' || settlement.status !== 'awaiting_acceptance') return;
+  openDispute(draft, task.check_state.reason!.message);
+  settlement.dispute = { ...settlement.dispute!, by_check: true };
+}
+
 export function addStatement(draft: Draft, party: DisputeStatement['party'], message: string): void {
   const dispute = runningDispute(draft);
   // An answer decides who gets a lapsed dispute, so it must not count just because the timer is late.

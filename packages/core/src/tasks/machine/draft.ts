@@ -12,6 +12,7 @@ import type { CounterMove } from '../../platform/counters.ts';
 import { HubError } from '../../platform/errors.ts';
 import type { WorkOutcome } from './outcomes.ts';
 import type { AttemptRow, ChunkRow, MessageRow, TaskState } from './state.ts';
+import { TEND_JOB } from './timers.ts';
 
 export interface TaskEventData extends Pick<
   TaskEvent,
@@ -25,6 +26,10 @@ export interface TaskEventData extends Pick<
   selection?: Selection;
   /** On the event that ends an agent's work. */
   outcome?: WorkOutcome;
+  /** On that event too, when the work was checked. */
+  verdict?: 'passed' | 'failed';
+  /** The task's content is not for its requester. */
+  sealed?: true;
 }
 
 export type TaskEventType = Extract<EventType, `task.${string}` | `settlement.${string}`>;
@@ -54,6 +59,8 @@ export interface Draft extends TaskState {
   audit: AuditRow[];
   /** What to tell the caller when the counter or the reservation of that key refuses the change. */
   refusals: Map<string, () => Error>;
+  /** A new task that is written in the same commit. */
+  companion?: Draft;
 }
 
 export function draftOf(state: TaskState, actor: Actor, now: Date): Draft {
@@ -97,6 +104,7 @@ export function addEvent(draft: Draft, type: TaskEventType, data: Partial<TaskEv
       attempt: attempt.number,
       agent_id: attempt.agent_id,
       ...(task.callback_url !== null && { callback: true }),
+      ...(task.judging === 'sealed' && { sealed: true }),
       ...data,
     },
     actor: actorLabel(draft.actor),
@@ -106,7 +114,11 @@ export function addEvent(draft: Draft, type: TaskEventType, data: Partial<TaskEv
   return task.last_seq;
 }
 
-export function setStatus({ task, now }: Draft, status: TaskStatus): void {
+export function setStatus({ task, now, jobs }: Draft, status: TaskStatus): void {
+  // The checked task waits for its judge.
+  if (task.judging && status !== 'working') {
+    jobs.push({ kind: TEND_JOB, subject_id: task.parent_task_id!, tenant_id: task.requester_id, due_at: now });
+  }
   task.status = status;
   task.status_at = now;
   task.status_message_seq = null;
@@ -149,4 +161,12 @@ export function withholdChunk(draft: Draft, chunk: ArtifactChunk): void {
   const { task, attempt } = draft;
   const content = store(draft, 0, chunk);
   draft.chunks.push({ seq: -task.content_bytes, attempt: -attempt.number, content });
+}
+
+/** Stores parts, with whatever belongs to them, where no reader of the task finds it, and returns the number to load it by. */
+export function setAside(draft: Draft, value: Pick<MessageContent, 'parts'>): number {
+  const content = store(draft, 0, value);
+  const seq = -draft.task.content_bytes;
+  draft.chunks.push({ seq, attempt: 0, content });
+  return seq;
 }

@@ -26,7 +26,8 @@ type RequestedField =
   | 'extensions';
 
 export interface NewTask {
-  fields: Pick<TaskRow, RequestedField> & Partial<Pick<TaskRow, 'project_id' | 'batch_id' | 'batch_row' | 'approval'>>;
+  fields: Pick<TaskRow, RequestedField> &
+    Partial<Pick<TaskRow, 'project_id' | 'batch_id' | 'batch_row' | 'approval' | 'judging'>>;
   contextId: string | undefined;
   message: MessageContent;
   mandate: MandateRecord | null;
@@ -60,6 +61,9 @@ export function openTask(actor: Actor, now: Date, request: NewTask, offer: Offer
     asked: false,
     lone_message: false,
     acceptance_note: null,
+    check_terms: null,
+    check_state: null,
+    judging: null,
     error: null,
     created_at: now,
     completed_at: null,
@@ -94,7 +98,8 @@ export function openTask(actor: Actor, now: Date, request: NewTask, offer: Offer
     usage: null,
     dispute: null,
     mandate: request.mandate,
-    input_sha256: input.sha256,
+    // Whoever can guess a content can confirm it by its hash.
+    input_sha256: task.judging === 'sealed' ? null : input.sha256,
     output_sha256: null,
     accept_by: null,
     locked_out: null,

@@ -6,6 +6,8 @@ import type { TaskState } from './state.ts';
 export type WorkOutcome = 'delivered' | 'delivered_after_asking' | 'let_down';
 
 function isAgentsFault({ task, attempt }: TaskState, { code }: TaskError, now: Date): boolean {
+  // The check may be impossible, and then so is every redo.
+  if (task.check_state?.failures) return false;
   if (code !== 'deadline_exceeded') return code !== 'interrupted';
   const hadTime = now.getTime() - attempt.created_at.getTime() >= MINUTE_MS || attempt.retries > 0;
   return hadTime && !needsRequester(task.status);
@@ -20,7 +22,12 @@ export function outcomeOf(
   status: 'completed' | 'failed' | 'rejected' | 'canceled',
   error: TaskError | null,
   now: Date,
-): { outcome?: WorkOutcome } {
-  if (status === 'completed') return { outcome: state.task.asked ? 'delivered_after_asking' : 'delivered' };
+): { outcome?: WorkOutcome; verdict?: 'passed' | 'failed' } {
+  const checked = state.task.check_state?.status;
+  if (status === 'completed') {
+    const outcome = state.task.asked ? 'delivered_after_asking' : 'delivered';
+    return checked === 'passed' || checked === 'failed' ? { outcome, verdict: checked } : { outcome };
+  }
+  if (checked === 'failed') return { verdict: checked };
   return status === 'failed' && error && isAgentsFault(state, error, now) ? { outcome: 'let_down' } : {};
 }

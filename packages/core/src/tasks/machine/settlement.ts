@@ -4,6 +4,7 @@ import { endHold, holdIdOf, placeHold, type TransferCause } from '../../ledger/i
 import { actorLabel } from '../../platform/actor.ts';
 import { HOUR_MS, later } from '../../platform/clock.ts';
 import { feeOn, meter, refusalError, type SpendCap } from '../../pricing/index.ts';
+import { type CheckFunding, fundCheck } from './checks.ts';
 import { addEvent, type Draft, invalidState, type TaskEventData, type TaskEventType } from './draft.ts';
 
 export const ACCEPTANCE_WINDOW_MS = 72 * HOUR_MS;
@@ -52,11 +53,13 @@ export interface Funding {
   holdMicros: bigint;
   caps: SpendCap[];
   subscriptionId: string | null;
+  check?: CheckFunding | undefined;
 }
 
 /** Holds the money for the draft's attempt. After a failover, the earlier hold ends in the same commit. */
-export function fund(draft: Draft, { holdMicros, caps, subscriptionId }: Funding): void {
+export function fund(draft: Draft, { holdMicros, caps, subscriptionId, check }: Funding): void {
   const { settlement, attempt } = draft;
+  if (check) fundCheck(draft, check);
   release(draft, 0n);
   lowerAmount(draft, 0n);
   Object.assign(settlement, {
@@ -114,7 +117,8 @@ export function charge(draft: Draft, received: Received): void {
   settlement.output_sha256 = received.sha256;
 
   const doubtful = task.status !== 'completed' || metered?.usage.capped || metered?.usage.implausible;
-  if (chargeMicros === 0n || (task.acceptance === 'instant' && !doubtful)) return close(draft, 'settled', chargeMicros);
+  const isInstant = task.acceptance === 'instant' && (task.check_state?.status ?? 'passed') === 'passed';
+  if (chargeMicros === 0n || (isInstant && !doubtful)) return close(draft, 'settled', chargeMicros);
 
   // Only the charge stays held while the requester decides.
   if (chargeMicros < settlement.amount_micros) {

@@ -1,6 +1,8 @@
+import type { CheckStatus } from '@a2a-hub/contracts/checks';
 import type { Metadata } from '@a2a-hub/contracts/content';
 import type { MandateRecord } from '@a2a-hub/contracts/mandates';
 import type { Pricing } from '@a2a-hub/contracts/money';
+import type { Said } from '@a2a-hub/contracts/reasons';
 import type { Dispute, Party, SettlementStatus, TokenUsage } from '@a2a-hub/contracts/settlements';
 import type { Attempt, MarketTerms, Task, TaskError, TaskStatus } from '@a2a-hub/contracts/tasks';
 import type { SpendCap, SpendRefusal } from '../../pricing/index.ts';
@@ -30,6 +32,32 @@ export interface ApprovalRow {
   caps?: (Omit<SpendCap, 'capMicros' | 'refusal'> & { cap: string | null; refusal: SpendRefusal })[] | undefined;
 }
 
+/** Where a task's check stands. Its amounts are in millionths. */
+export interface CheckState {
+  status: Exclude<CheckStatus, 'skipped'>;
+  /** Of the latest verdict. */
+  reason: Said | null;
+  /** That verdict failed a try under the guarantee, so its reason is not for the requester. */
+  concealed: boolean;
+  judge_id: string | null;
+  redos: number;
+  /** The parts of the check that the present agent guarantees. */
+  covers: { schema: boolean; judge: boolean };
+  tries: number;
+  /** The present agent's tries that failed. */
+  failures: number;
+  /** A delivery that awaits its verdict: where its closing is stored, its output's hash, and who is judging it. */
+  held: { seq: number; sha256: string; judge_task_id: string | null } | null;
+  judge_task_ids: string[];
+  /** The part of the requester's budget that is not in `budget_micros`. */
+  aside_micros: number;
+  per_try_micros: number;
+  /** What `counter_keys` count for the tries that no judge has been hired for. */
+  reserved_micros: number;
+  counter_keys: string[];
+  spent_micros: number;
+}
+
 export interface TaskRow {
   readonly id: string;
   version: number;
@@ -44,6 +72,7 @@ export interface TaskRow {
   status: TaskStatus;
   status_at: Date;
   status_message_seq: number | null;
+  /** What its agent may cost. A judge's part of the requester's budget is in `check_state`. */
   budget_micros: bigint;
   currency: string;
   acceptance: Task['acceptance'];
@@ -77,6 +106,11 @@ export interface TaskRow {
   asked: boolean;
   lone_message: boolean;
   acceptance_note: string | null;
+  /** The schema and the criteria of its check, as JSON. */
+  check_terms: string | null;
+  check_state: CheckState | null;
+  /** Set on a judge's task, whose parent is the task that it checks. A sealed one shows its requester no content. */
+  judging: 'open' | 'sealed' | null;
   error: TaskError | null;
   created_at: Date;
   completed_at: Date | null;

@@ -4,6 +4,8 @@ import { say } from '@a2a-hub/contracts/reasons';
 import { needsRequester, type TaskError } from '@a2a-hub/contracts/tasks';
 import { awaitsApproval, pendingApproval } from './approval.ts';
 import { endAttempt, startAttempt, tellAgentToStop } from './attempts.ts';
+import { closeCheck, isGuaranteed, refuseWhileChecked, shownError } from './checks.ts';
+import { disputeFailedCheck } from './disputes.ts';
 import {
   addChunk,
   addEvent,
@@ -29,6 +31,7 @@ export function requireOpen({ task }: TaskState): void {
 /** Any word from the agent shows that it has the task, even one that the hub was about to send again. */
 export function hearFromAgent(draft: Draft): void {
   requireOpen(draft);
+  refuseWhileChecked(draft);
   if (!draft.attempt.started_at) {
     draft.attempt.due_at = null;
     startAttempt(draft, { capped: false });
@@ -46,6 +49,8 @@ export function noteProgress(draft: Draft, message: MessageContent): void {
   hearFromAgent(draft);
   requireRoomForEvent(draft);
   resumeWork(draft);
+  // A note can quote a try that will fail.
+  if (isGuaranteed(draft.task.check_state)) return;
   addMessage(draft, addEvent(draft, 'task.progress'), 'agent', message);
 }
 
@@ -95,9 +100,11 @@ function end(
   outcome: { error: TaskError | null; received: Received | null; message?: MessageContent | undefined },
 ): void {
   const { task, events } = draft;
-  const { error, received, message } = outcome;
+  const { received, message } = outcome;
   requireOpen(draft);
+  const error = outcome.error && shownError(draft, outcome.error);
   const verdict = outcomeOf(draft, status, error, draft.now);
+  if (task.check_state) closeCheck(draft);
   setStatus(draft, status);
   task.completed_at = draft.now;
   task.error = error;
@@ -108,6 +115,7 @@ function end(
   if (message) addMessage(draft, seq, 'agent', message);
   if (received) charge(draft, received);
   else refund(draft);
+  if (task.check_state) disputeFailedCheck(draft);
   // An A2A stream closes with this event, so it also says what became of the money.
   if (event) event.data.settlement = settlementSummary(draft);
 }
@@ -146,7 +154,7 @@ export function declineApproval(draft: Draft, words: string | undefined): void {
 }
 
 /** `partial` is the output that the requester has received so far, if any. It is charged, subject to acceptance. */
-export function cancel(draft: Draft, partial: Received | null, error: TaskError | null = null): void {
+export function cancel(draft: Draft, partial: Delivery | null, error: TaskError | null = null): void {
   tellAgentToStop(draft, draft.attempt);
-  end(draft, 'canceled', { error, received: partial });
+  end(draft, 'canceled', { error, received: partial, message: partial?.message });
 }

@@ -36,7 +36,7 @@ function jobsOf(draft: Draft): ScheduledJob[] {
 }
 
 /** The lists of a draft. The compiler refuses a new one until it is written here. */
-type DraftList = { [Name in keyof Draft]: Draft[Name] extends unknown[] ? Name : never }[keyof Draft];
+type DraftList = { [Name in keyof Draft]-?: Draft[Name] extends unknown[] ? Name : never }[keyof Draft];
 /** The log holds these three. */
 type Logged = 'events' | 'messages' | 'chunks';
 
@@ -67,7 +67,7 @@ export function toChange(draft: Draft): Change | null {
   }
 
   const lockedId = before ? task.id : task.parent_task_id;
-  return {
+  const change: Change = {
     lists,
     lockedUuid: lockedId && uuidOf('task', lockedId),
     isNew: !before,
@@ -79,5 +79,17 @@ export function toChange(draft: Draft): Change | null {
       ...walletsDrawnOn(holds),
       ...counters.filter(({ delta, cap }) => delta > 0n && typeof cap === 'bigint').map(({ key }) => key),
     ],
+  };
+  return draft.companion ? withCompanion(change, toChange(draft.companion)!) : change;
+}
+
+function withCompanion(change: Change, { lists, events, jobs, exclusive, limited }: Change): Change {
+  return {
+    ...change,
+    lists: [...change.lists, ...lists],
+    events: change.events + events,
+    jobs: [...change.jobs, ...jobs],
+    exclusive: [...change.exclusive, ...exclusive],
+    limited: [...change.limited, ...limited],
   };
 }

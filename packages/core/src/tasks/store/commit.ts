@@ -71,6 +71,7 @@ async function write(hub: Hub, draft: Draft, change: Change): Promise<TaskState>
   if (attempt.pull && (attempt.status === 'queued' || jobs.some((job) => job.kind === NEXT_JOB))) {
     void hub.bus.publish(queueTopic(attempt.agent_id));
   }
+  if (draft.companion?.attempt.pull) void hub.bus.publish(queueTopic(draft.companion.attempt.agent_id));
   return stateOf(draft);
 }
 

@@ -71,6 +71,19 @@ export async function chunksSoFar(hub: Hub, { before, attempt, chunks }: Draft):
   });
 }
 
+const selectAside = aboutTask<{ chunks: string }>(
+  'task_aside',
+  `SELECT chunks FROM task_log WHERE task_id = ${THE_TASK} AND last_seq = $2 AND attempt = 0`,
+);
+
+/** What `setAside` stored under that number. */
+export function loadAside<Value>(hub: Hub, { task }: Draft, seq: number): Promise<Value> {
+  return withWorkMemory(hub, task.requester_id, task.content_bytes, async () => {
+    const [row] = await selectAside(hub, task.id, seq);
+    return JSON.parse(row!.chunks) as Value;
+  });
+}
+
 const ANSWERS = `FROM task_log WHERE task_id = ${THE_TASK} AND answers ORDER BY last_seq OFFSET $2`;
 
 export interface News {

@@ -23,6 +23,7 @@ const TYPE_CODES: Record<TaskEventType, number> = {
   'task.input_received': 7,
   'task.attempt_failed': 8,
   'task.reassigned': 9,
+  'task.checking': 32,
   'task.completed': 10,
   'task.failed': 11,
   'task.canceled': 12,
@@ -131,7 +132,7 @@ function partiesOf({ task, attempt, replaced, now }: Draft, number: number): obj
   };
 }
 
-/** The rows that a draft adds. A withheld chunk has one with no event, under its negative number. */
+/** The rows that a draft adds. What is withheld has one with no event, under its negative number. */
 export function logRowsOf(draft: Draft): string[] {
   const { task, settlement } = draft;
   const settlement_id = settlement.id === ownSettlementId(task) ? null : uuidOf('stl', settlement.id);

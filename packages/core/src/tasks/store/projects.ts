@@ -2,6 +2,7 @@
 import type { TaskStatus } from '@a2a-hub/contracts/tasks';
 import { allOf, given } from '../../platform/conditions.ts';
 import type { Transaction } from '../../platform/database.ts';
+import { Prisma } from '../../platform/generated/client.ts';
 import { taskIdOf } from './by-id.ts';
 import { newestFirst, searchTasks, stagesWith, withId } from './stages.ts';
 
@@ -16,13 +17,16 @@ export interface ProjectTally {
   held: bigint;
 }
 
+/** What the project keeps for the judges that a task has yet to hire. A task that awaits approval has reserved nothing. */
+const JUDGES_RESERVE = Prisma.sql`CASE WHEN check_state -> 'counter_keys' <> '[]' THEN (check_state ->> 'reserved_micros')::bigint ELSE 0 END`;
+
 export function tallyProjects(db: Transaction, projectIds: string[]): Promise<ProjectTally[]> {
   return db.$queryRaw`
     SELECT project.id AS project_id, tally.* FROM unnest(${projectIds}::text[]) AS project(id), LATERAL (
       SELECT id_of('agt', executor_id) AS agent_id, status::text, count(*)::int AS tasks,
         count(*) FILTER (WHERE settlement_status = 'awaiting_acceptance')::int AS awaiting_acceptance,
         coalesce(sum(amount_micros) FILTER (WHERE settled_at IS NOT NULL), 0)::bigint AS spent,
-        coalesce(sum(amount_micros) FILTER (WHERE settled_at IS NULL), 0)::bigint AS held
+        coalesce(sum(amount_micros + ${JUDGES_RESERVE}) FILTER (WHERE settled_at IS NULL), 0)::bigint AS held
       FROM tasks WHERE project_id = uuid_of(project.id) GROUP BY executor_id, tasks.status) AS tally`;
 }
 

@@ -31,6 +31,7 @@ export interface TaskOutline extends TaskFacts {
 /** The size of task `t`'s content. Postgres knows the length of a stored text without reading it. */
 const bytesOf = (isOwn: string): string => `
   t.content_bytes + t.last_seq * ${BYTES_PER_EVENT} + coalesce(octet_length(t.metadata::text), 0) +
+  coalesce(octet_length(t.check_terms), 0) +
   coalesce((SELECT octet_length(messages) FROM task_log WHERE ${isOwn} AND first_seq = ${REQUEST_SEQ}), 0)`;
 
 /** The same without a read. It misses what the request holds beside its parts. */
@@ -41,8 +42,8 @@ export function estimatedBytes({ input_bytes, content_bytes, last_seq }: TaskRow
 /** The filter on the requester is kept from the scan, which then has only the index of children to choose. */
 const childrenOf = (taskId: string, executorTenantId: string): string => `
   SELECT count(*)::int AS children, coalesce(sum(amount_micros), 0)::text AS children_micros
-  FROM (SELECT requester_id, amount_micros FROM tasks WHERE parent_task_id = ${taskId} OFFSET 0) AS child
-  WHERE child.requester_id = ${executorTenantId}`;
+  FROM (SELECT requester_id, amount_micros, judging FROM tasks WHERE parent_task_id = ${taskId} OFFSET 0) AS child
+  WHERE child.requester_id = ${executorTenantId} AND judging IS NULL`;
 
 interface ChildrenRow {
   children: number;

@@ -16,7 +16,8 @@ export function termsFingerprint(terms: MarketTerms): string {
   const { type, budget, acceptance, prefer, parent_task_id, mandate } = terms;
   const caller = [terms.on_behalf_of, terms.min_reputation, terms.verified_only || undefined];
   // Left out when none is given, so that a fingerprint from before these terms existed still fits.
-  const more = caller.some((term) => term !== undefined) ? [caller] : [];
+  const more: unknown[] = caller.some((term) => term !== undefined) ? [caller] : [];
+  if (terms.check) more.push(terms.check, acceptance);
   return sha256Hex(
     canonicalJson([type, budget, acceptance ?? 'review', prefer ?? 'best', parent_task_id, mandate, ...more]),
   );

@@ -66,7 +66,7 @@ export interface EndedSettlement {
   agent_id: string;
   currency: string;
   settled_at: Date;
-  /** Null unless a dispute ended it. */
+  /** Null unless a dispute ended it. One that a check opened counts only by a ruling, since the check may be impossible. */
   executor_share: number | null;
   /** The part of the fee that was paid with real money. */
   cash_fee_micros: bigint;
@@ -84,7 +84,8 @@ export function loadWeightyEndings(
         SELECT t.* FROM unnest(${taskUuids(taskIds)}::uuid[]) AS wanted(uuid), LATERAL (
           SELECT id AS cause, id_of('ten', requester_id) AS payer_id, id_of('ten', executor_tenant_id) AS payee_id,
             id_of('agt', executor_id) AS agent_id, price_currency COLLATE "default" AS currency, settled_at,
-            (dispute #>> '{resolution,executor_share}')::float8 AS executor_share
+            CASE WHEN NOT dispute ? 'by_check' OR dispute #>> '{resolution,by}' = 'operator'
+              THEN (dispute #>> '{resolution,executor_share}')::float8 END AS executor_share
           FROM tasks WHERE id = uuid OFFSET 0) AS t
         UNION ALL
         SELECT uuid_of(id), payer_id, payee_id, agent_id, currency, settled_at, NULL FROM period_settlements

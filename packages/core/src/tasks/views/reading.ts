@@ -5,6 +5,7 @@ import { isDatabaseAway } from '../../platform/database.ts';
 import type { Hub } from '../../platform/hub.ts';
 import { addressed, addresserFor, holdsFiles } from './addresses.ts';
 import { answerWith, existingOutline, readerOf } from './answering.ts';
+import { isSealedFor } from './check.ts';
 import { BYTES_AT_HAND, followFreshEvents } from '../store/fresh-events.ts';
 import { followFreshRecord } from '../store/fresh-records.ts';
 import { ran, requested } from '../commands/parties.ts';
@@ -166,6 +167,8 @@ interface Reader {
   /** The task's last event when the reading began. */
   lastSeq: number;
   ended: boolean;
+  /** It is shown events without their content. */
+  isSealed: boolean;
 }
 
 interface Page {
@@ -212,7 +215,8 @@ async function* eventsAfter(
         const visible = reader.agentIds?.has(data.agent_id) ?? true;
         // For an executor, the task also ends when it passes to another.
         ended ||= hasEnded(data.status) || (!visible && seq > reader.lastSeq);
-        if (visible) yield streamedEvent(hasFiles(row) ? await withAddresses(hub, reader.actor, row) : row);
+        if (visible && reader.isSealed) yield eventView(row.event, undefined);
+        else if (visible) yield streamedEvent(hasFiles(row) ? await withAddresses(hub, reader.actor, row) : row);
       }
       reader.memory?.release();
       if (page?.isAll && ended) return;
@@ -241,6 +245,15 @@ export async function followTask(
   const agentIds = own && new Set(record.attempts.filter(({ number }) => own.has(number)).map((row) => row.agent_id));
   const ended = record.task.completed_at !== null || own?.has(record.task.last_attempt) === false;
   const lastSeq = record.task.last_seq;
-  const reader = { actor, agentIds, lastSeq, ended, memory: actor.answerMemory, owner: readerOf(actor, record.task) };
+  const isSealed = isSealedFor(actor, record.task);
+  const reader = {
+    actor,
+    agentIds,
+    lastSeq,
+    ended,
+    isSealed,
+    memory: actor.answerMemory,
+    owner: readerOf(actor, record.task),
+  };
   return eventsAfter(hub, taskId, reader, Math.min(afterSeq, lastSeq), signal);
 }

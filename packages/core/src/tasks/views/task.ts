@@ -6,12 +6,14 @@ import { type Actor, isOperator } from '../../platform/actor.ts';
 import { isoTime } from '../../platform/clock.ts';
 import { notFound } from '../../platform/errors.ts';
 import { approvalView } from '../machine/approval.ts';
+import { wholeBudgetMicros } from '../machine/checks.ts';
 import { scopedContextId } from '../machine/contexts.ts';
 import type { TaskEventData } from '../machine/draft.ts';
 import { storedOutput } from '../commands/output.ts';
 import { ran, requested } from '../commands/parties.ts';
 import { readChunk, readMessage, REQUEST_SEQ } from '../store/content.ts';
 import type { TaskOutline, TaskRecord } from '../store/record.ts';
+import { asJudging, checkView } from './check.ts';
 import { settlementView } from './settlement.ts';
 import type { AttemptRow, SettlementRow, TaskRow } from '../machine/state.ts';
 
@@ -83,7 +85,7 @@ function placeView(task: TaskRow): Pick<Task, 'project_id' | 'batch_id' | 'batch
 }
 
 /** To an executor that was replaced, the task ended with its own attempt. */
-function asReplaced(view: Task, last: Attempt): Task {
+function asReplaced({ check: _check, ...view }: Task, last: Attempt): Task {
   return {
     ...view,
     status: last.status === 'rejected' ? 'rejected' : 'failed',
@@ -127,7 +129,7 @@ export function taskView(actor: Actor, record: TaskRecord): Task {
     output: settlement.output_sha256 === null ? null : output(),
     requester_id: task.requester_id,
     executor_id: task.executor_id,
-    budget: { amount: formatAmount(task.budget_micros), currency: task.currency },
+    budget: { amount: formatAmount(own ? task.budget_micros : wholeBudgetMicros(task)), currency: task.currency },
     context_id: own ? scopedContextId(task) : task.context_id,
     parent_task_id: own ? null : task.parent_task_id,
     ...(!own && placeView(task)),
@@ -154,12 +156,15 @@ export function taskView(actor: Actor, record: TaskRecord): Task {
     completed_at: task.completed_at?.toISOString() ?? null,
     erased_at: task.erased_at?.toISOString() ?? null,
   };
+  if (task.check_state) view.check = checkView(actor, task, task.check_state, !own);
+  if (task.judging && !own) return asJudging(actor, task, view);
   const last = attempts.at(-1);
   return last && last.attempt !== task.last_attempt ? asReplaced(view, last) : view;
 }
 
 export function summaryView(actor: Actor, outline: TaskOutline): TaskSummary {
-  const whole = taskView(actor, { ...outline, messages: [], chunks: [], events: [] });
+  const task = { ...outline.task, check_terms: null };
+  const whole = taskView(actor, { ...outline, task, messages: [], chunks: [], events: [] });
   const {
     input: _i,
     output: _o,
