@@ -3,6 +3,7 @@ const DOMAINS = [
   'platform',
   'events',
   'tenants',
+  'grants',
   'ledger',
   'agents',
   'pricing',

@@ -16,6 +16,10 @@ import { startSurface, type Surface } from '../support/surface/surface.ts';
 const OPEN = [
   'POST /oauth/token',
   'GET /oauth/authorize',
+  'POST /oauth/register',
+  'POST /oauth/revoke',
+  'GET /oauth/consent',
+  'POST /oauth/consent/decline',
   'POST /session',
   'POST /sign-up',
   'DELETE /session',

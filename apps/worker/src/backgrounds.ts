@@ -1,6 +1,7 @@
 import { background as discovery } from '@a2a-hub/core/discovery';
 import { background as dispatch } from '@a2a-hub/core/dispatch';
 import { background as files } from '@a2a-hub/core/files';
+import { background as grants } from '@a2a-hub/core/grants';
 import { background as health } from '@a2a-hub/core/health';
 import type { Background } from '@a2a-hub/core/events';
 import { background as notifications } from '@a2a-hub/core/notifications';
@@ -14,6 +15,7 @@ import { background as tenants } from '@a2a-hub/core/tenants';
 /** Every domain's background work. Consumers see a batch of events in this order. */
 export const BACKGROUNDS: Background[] = [
   tenants,
+  grants,
   pricing,
   files,
   reputation,

@@ -66,6 +66,10 @@ export const ApiKey = z
       allowed_skills: z.array(z.string()).nullable(),
     }),
     created_at: Timestamp,
+    client: z
+      .object({ client_id: z.string(), returns_to: z.string().describe('The host that the sign-in returned to.') })
+      .optional()
+      .describe('Set when the key was granted to an app that signed in. Nobody has its secret.'),
     rotated_at: Timestamp.nullable(),
     revoked_at: Timestamp.nullable(),
   })
@@ -84,15 +88,30 @@ export const ChangedApiKey = ApiKey.extend(Warned).meta({ id: 'ChangedApiKey' })
 export type ChangedApiKey = z.infer<typeof ChangedApiKey>;
 
 export const TokenRequest = z.object({
-  grant_type: z.string().trim().optional().describe('Must be `client_credentials`.'),
-  client_id: z.string().trim().optional().describe("A key's `key_id`. It may come by HTTP Basic instead."),
-  client_secret: z.string().trim().optional().describe("That key's `api_key`."),
+  grant_type: z.string().trim().optional().describe('`client_credentials`, `authorization_code` or `refresh_token`.'),
+  client_id: z
+    .string()
+    .trim()
+    .optional()
+    .describe("A key's `key_id`, or an app's id. It may come by HTTP Basic instead."),
+  client_secret: z.string().trim().optional().describe("That key's `api_key`, or the app's secret if it has one."),
   scope: z.string().max(256).optional().describe("Some of the key's scopes, separated by spaces."),
+  code: z.string().trim().optional(),
+  code_verifier: z.string().optional(),
+  redirect_uri: z.string().optional(),
+  refresh_token: z.string().trim().optional(),
+  resource: z.string().optional().describe('With a code or a refresh token: the resource that was granted.'),
 });
 export type TokenRequest = z.output<typeof TokenRequest>;
 
 export const AccessToken = z
-  .object({ access_token: z.string(), token_type: z.literal('Bearer'), expires_in: z.int(), scope: z.string() })
+  .object({
+    access_token: z.string(),
+    token_type: z.literal('Bearer'),
+    expires_in: z.int(),
+    scope: z.string(),
+    refresh_token: z.string().optional().describe('For an app that signed in. It works once.'),
+  })
   .meta({ id: 'AccessToken' });
 export type AccessToken = z.infer<typeof AccessToken>;
 

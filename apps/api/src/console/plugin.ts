@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { CONSENT_PATH } from '@a2a-hub/contracts/grants';
 import { HubError } from '@a2a-hub/core/platform/errors';
 import type { Hub } from '@a2a-hub/core/platform/hub';
 import staticFiles from '@fastify/static';
@@ -73,7 +74,8 @@ export const consolePlugin: FastifyPluginAsync<{ hub: Hub }> = async (app, { hub
       .headers({
         'content-security-policy': policy(nonce),
         'referrer-policy': 'same-origin',
-        'cross-origin-opener-policy': 'same-origin',
+        // An app that opened the consent page in a window of its own hears the answer through that window's opener.
+        'cross-origin-opener-policy': request.url.startsWith(`${CONSENT_PATH}?`) ? 'unsafe-none' : 'same-origin',
       })
       .send(page);
   });

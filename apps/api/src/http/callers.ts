@@ -4,7 +4,7 @@ import { HubError } from '@a2a-hub/core/platform/errors';
 import type { Hub } from '@a2a-hub/core/platform/hub';
 import { turnOf } from '@a2a-hub/core/platform/unpaid';
 import { callbackActor, tokenHolders } from '@a2a-hub/core/tasks';
-import { allowanceKey, authenticate, countRequest, tenantSuspended } from '@a2a-hub/core/tenants';
+import { allowanceKey, authenticate, countRequest, MCP_PATH, tenantSuspended } from '@a2a-hub/core/tenants';
 import type { FastifyRequest } from 'fastify';
 import { ANONYMOUS, isCrowded, REQUEST_BYTES } from './load.ts';
 import type { Access } from './route.ts';
@@ -12,7 +12,9 @@ import { type BrowserCall, cookieActor } from './session-cookie.ts';
 import { withWayIn } from './way-in.ts';
 
 /** What a call shows of who makes it: an HTTP request, or the same made from a gRPC call's metadata and peer. */
-export type Presented = Pick<FastifyRequest, 'headers' | 'ip'> & Partial<Pick<FastifyRequest, 'load'>> & BrowserCall;
+export type Presented = Pick<FastifyRequest, 'headers' | 'ip'> &
+  Partial<Pick<FastifyRequest, 'load' | 'routeOptions'>> &
+  BrowserCall;
 
 function credentialIn({ authorization, 'x-api-key': apiKey }: Presented['headers']): string | undefined {
   const bearer = /^bearer\s(.*)/i.exec(authorization ?? '')?.[1];
@@ -23,7 +25,7 @@ function credentialIn({ authorization, 'x-api-key': apiKey }: Presented['headers
 export async function identifyCaller(hub: Hub, call: Presented): Promise<Actor | null> {
   const credential = credentialIn(call.headers);
   if (credential === undefined) return cookieActor(hub, call);
-  return callbackActor(hub, credential) ?? authenticate(hub, credential);
+  return callbackActor(hub, credential) ?? authenticate(hub, credential, () => call.routeOptions?.url === MCP_PATH);
 }
 
 /** Runs a check of a credential, and counts a failure as an anonymous request. */

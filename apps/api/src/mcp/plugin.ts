@@ -1,5 +1,7 @@
+import { GRANT_SCOPES } from '@a2a-hub/contracts/grants';
 import { HubError } from '@a2a-hub/core/platform/errors';
 import type { Hub } from '@a2a-hub/core/platform/hub';
+import { MCP_PATH } from '@a2a-hub/core/tenants';
 import { toWebRequest } from '@modelcontextprotocol/node';
 import { createMcpHandler } from '@modelcontextprotocol/server';
 import type { FastifyPluginAsync, FastifyRequest } from 'fastify';
@@ -7,9 +9,7 @@ import { admit } from '../http/callers.ts';
 import { waitSignal } from '../http/waiting.ts';
 import { type McpCaller, marketServer } from './tools.ts';
 
-const MCP_PATH = '/mcp';
 const METADATA_PATH = `/.well-known/oauth-protected-resource${MCP_PATH}`;
-const SCOPES = ['read', 'tasks:send'];
 
 /** The specification asks for this check, which keeps web pages away from a hub on the visitor's own machine. */
 function refuseForeignOrigin(hub: Hub, { headers: { origin } }: FastifyRequest): void {
@@ -33,7 +33,7 @@ export const mcpPlugin: FastifyPluginAsync<{ hub: Hub }> = async (app, { hub }) 
     resource_name: 'A2A Hub',
     authorization_servers: [hub.settings.HUB_PUBLIC_URL],
     bearer_methods_supported: ['header'],
-    scopes_supported: SCOPES,
+    scopes_supported: GRANT_SCOPES,
   }));
 
   app.route({
@@ -46,7 +46,7 @@ export const mcpPlugin: FastifyPluginAsync<{ hub: Hub }> = async (app, { hub }) 
     },
     onSend(_request, reply, _payload, done) {
       const metadataUrl = hub.settings.HUB_PUBLIC_URL + METADATA_PATH;
-      const challenge = `Bearer resource_metadata="${metadataUrl}", scope="${SCOPES.join(' ')}"`;
+      const challenge = `Bearer resource_metadata="${metadataUrl}", scope="${GRANT_SCOPES.join(' ')}"`;
       if (reply.statusCode === 401) reply.header('www-authenticate', challenge);
       done();
     },

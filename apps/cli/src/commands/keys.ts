@@ -33,6 +33,7 @@ export function showKey(command: Command, key: ApiKey & { api_key?: string }): v
     key,
     details({
       ...fields,
+      'App at': key.client?.returns_to,
       'Only agents': key.limits.allowed_agents?.join(', '),
       Revoked: key.revoked_at,
       'API key': key.api_key && `${key.api_key} (shown once)`,

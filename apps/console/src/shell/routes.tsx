@@ -13,6 +13,7 @@ function screen(path: string, load: () => Promise<{ default: ComponentType }>): 
 const screens: RouteObject[] = [
   screen('/sign-in', () => import('../screens/sign-in/SignIn.tsx')),
   screen('/join', () => import('../screens/sign-in/Join.tsx')),
+  screen('/connect', () => import('../screens/sign-in/Connect.tsx')),
   screen('/welcome', () => import('../screens/sign-in/Welcome.tsx')),
   {
     element: <Gate admits="catalog" />,

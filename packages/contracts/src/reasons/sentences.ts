@@ -7,6 +7,7 @@ import { CARDS } from './cards.ts';
 import { CHECKS } from './checks.ts';
 import { FIELDS } from './fields.ts';
 import { FILES } from './files.ts';
+import { GRANTS } from './grants.ts';
 import { LISTINGS } from './listings.ts';
 import { MONEY } from './money.ts';
 import { PROJECTS } from './projects.ts';
@@ -25,6 +26,7 @@ export const SENTENCES = {
   ...CHECKS,
   ...FIELDS,
   ...FILES,
+  ...GRANTS,
   ...LISTINGS,
   ...MONEY,
   ...PROJECTS,

@@ -14,7 +14,11 @@ const LIFETIME_SECONDS = 3600;
 /** RFC 9068's type, which keeps a receipt or a card signature from passing as a token. */
 const TOKEN_TYPE = 'at+jwt';
 
+/** A token for this resource works nowhere else on the hub. */
+export const MCP_PATH = '/mcp';
+
 export interface TokenClaims {
+  aud: string;
   client_id: string;
   scope: string;
   /** Ties the token to the secret that bought it, so that rotating a leaked key ends its tokens too. */
@@ -37,19 +41,30 @@ export async function issueAccessToken(hub: Hub, key: Actor, apiKey: string, sco
   if (!asked.every((name) => held.includes(name))) {
     throw new HubError('insufficient_scope', `Ask only for scopes that this key has: ${held.join(' ')}.`);
   }
-  const granted = asked.join(' ');
+  const holder = { id: key.id, tenant_id: key.tenantId, secret_hash: sha256Hex(apiKey) };
+  return signAccessToken(hub, holder, asked, hub.settings.HUB_PUBLIC_URL);
+}
+
+/** For a caller whose right to these scopes of the key is already checked. */
+export async function signAccessToken(
+  hub: Hub,
+  key: { id: string; tenant_id: string | null; secret_hash: string },
+  scopes: string[],
+  audience: string,
+): Promise<AccessToken> {
+  const granted = scopes.join(' ');
   const { kid, privateKey } = await currentSigningKey(hub, 'token');
   const nowSeconds = Math.floor(hub.clock.now().getTime() / SECOND_MS);
   const claims = {
     client_id: key.id,
-    tenant_id: key.tenantId,
+    tenant_id: key.tenant_id,
     scope: granted,
-    secret_tag: secretTag(sha256Hex(apiKey)),
+    secret_tag: secretTag(key.secret_hash),
   };
   const token = await new SignJWT(claims)
     .setProtectedHeader({ alg: SIGNING_ALGORITHM, typ: TOKEN_TYPE, kid })
     .setIssuer(hub.settings.HUB_PUBLIC_URL)
-    .setAudience(hub.settings.HUB_PUBLIC_URL)
+    .setAudience(audience)
     .setSubject(key.id)
     .setJti(randomUUID())
     .setIssuedAt(nowSeconds)
@@ -67,7 +82,7 @@ async function verify(hub: Hub, token: string): Promise<TokenClaims | null> {
         algorithms: [SIGNING_ALGORITHM],
         typ: TOKEN_TYPE,
         issuer: hub.settings.HUB_PUBLIC_URL,
-        audience: hub.settings.HUB_PUBLIC_URL,
+        audience: [hub.settings.HUB_PUBLIC_URL, hub.settings.HUB_PUBLIC_URL + MCP_PATH],
         currentDate: hub.clock.now(),
       },
     );

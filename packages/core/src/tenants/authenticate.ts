@@ -31,9 +31,15 @@ export async function keyActor(hub: Hub, keyId: string, matches: (secretHash: st
 }
 
 /** A token acts as its key does now, so it shares the key's limits and revocation, and loses a scope with it. */
-async function tokenActor(hub: Hub, token: string): Promise<Actor> {
+async function tokenActor(hub: Hub, token: string, isAtMcp?: () => boolean): Promise<Actor> {
   const claims = await readAccessToken(hub, token);
   if (!claims) throw invalidCredential();
+  if (claims.aud !== hub.settings.HUB_PUBLIC_URL && !isAtMcp?.()) {
+    throw new HubError(
+      'unauthenticated',
+      "This token is for /mcp alone. Ask for one with the hub's address as `resource`.",
+    );
+  }
   const key = await keyActor(hub, claims.client_id, (hash) => secretTag(hash) === claims.secret_tag);
   return { ...key, scopes: (claims.scope.split(' ') as Scope[]).filter((scope) => hasScope(key, scope)) };
 }
@@ -41,9 +47,9 @@ async function tokenActor(hub: Hub, token: string): Promise<Actor> {
 const operatorHash = perHub((hub) => Buffer.from(sha256Hex(hub.settings.HUB_OPERATOR_KEY)));
 
 /** Who holds this API key, access token or operator key. It makes no query in the common case. */
-export async function authenticate(hub: Hub, credential: string): Promise<Actor> {
+export async function authenticate(hub: Hub, credential: string, isAtMcp?: () => boolean): Promise<Actor> {
   const hash = sha256Hex(credential);
   if (timingSafeEqual(Buffer.from(hash), operatorHash(hub))) return OPERATOR;
   const keyId = keyIdIn(credential);
-  return keyId ? keyActor(hub, keyId, (stored) => stored === hash) : tokenActor(hub, credential);
+  return keyId ? keyActor(hub, keyId, (stored) => stored === hash) : tokenActor(hub, credential, isAtMcp);
 }

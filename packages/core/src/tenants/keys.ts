@@ -40,6 +40,7 @@ export function keyView(key: KeyRow): ApiKey {
       allowed_skills: limits.allowedSkills,
     },
     created_at: key.created_at.toISOString(),
+    client: (key.client as ApiKey['client'] | null) ?? undefined,
     rotated_at: key.rotated_at?.toISOString() ?? null,
     revoked_at: key.revoked_at?.toISOString() ?? null,
   };
@@ -169,6 +170,7 @@ export async function rotateKey(hub: Hub, actor: Actor, keyId: string, rotation:
   const tenantId = requireTenant(actor, 'admin');
   return transact(hub, actor, async (tx) => {
     const old = await lockWorkingKey(tx, keyId, tenantId);
+    if (old.client) throw new HubError('invalid_state', say('grant_has_no_secret'));
     const now = hub.clock.now();
     const { apiKey, ...secret } = newKeySecret(keyId);
     const overlap =

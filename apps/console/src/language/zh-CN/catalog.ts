@@ -3,6 +3,7 @@ import { AUDIT_ACTIONS } from './audit-actions.ts';
 import { CALLER } from './caller.ts';
 import { CHECKS } from './checks.ts';
 import { COMMON } from './common.ts';
+import { GRANTS } from './grants.ts';
 import { MARKET } from './market.ts';
 import { MONEY } from './money.ts';
 import { OPERATOR } from './operator.ts';
@@ -16,6 +17,7 @@ export const CHINESE = {
   ...CALLER,
   ...CHECKS,
   ...COMMON,
+  ...GRANTS,
   ...MARKET,
   ...MONEY,
   ...OPERATOR,

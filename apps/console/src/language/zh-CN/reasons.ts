@@ -1,5 +1,6 @@
 import type { ReasonCode } from '@a2a-hub/contracts/reasons';
 import { REASONS_OF_CALLER } from './caller.ts';
+import { REASONS_OF_GRANTS } from './grants.ts';
 import { REASONS_OF_AGENTS } from './reasons-of-agents.ts';
 import { REASONS_OF_PROJECTS } from './reasons-of-projects.ts';
 import { REASONS_OF_FILES } from './reasons-of-files.ts';
@@ -10,6 +11,7 @@ export const CHINESE_REASONS: Record<ReasonCode, string> = {
   ...REASONS_OF_AGENTS,
   ...REASONS_OF_FILES,
   ...REASONS_OF_CALLER,
+  ...REASONS_OF_GRANTS,
   ...REASONS_OF_PROJECTS,
   ...REASONS_OF_CHECKS,
   ...REASONS_OF_REQUESTS,

@@ -11,7 +11,7 @@ import { FormDialog } from '../../ui/Dialog.tsx';
 import { AmountField, ChecksField, FieldRow, given, itemsOf, MoneyFields, TextField } from '../../ui/fields.tsx';
 import { AgentsField } from './AgentsField.tsx';
 
-const SCOPES: Record<Scope, string> = {
+export const SCOPES: Record<Scope, string> = {
   read: t('Read agents, tasks and money'),
   'tasks:send': t('Hire agents'),
   'tasks:execute': t('Work on incoming tasks'),

@@ -38,7 +38,7 @@ function KeyActions({ apiKey }: { apiKey: ApiKey }): ReactNode {
     <>
       {inUse && <Tag tone="busy">{t('This session')}</Tag>}
       {!isOperator && <KeyDialog apiKey={apiKey} />}
-      {!isOperator && !inUse && (
+      {!isOperator && !inUse && !apiKey.client && (
         <FormDialog
           look="small"
           label={t('Replace the secret')}
@@ -65,7 +65,7 @@ export function KeyRows({ route }: { route: string }): ReactNode {
     <div>
       {key.name}
       <Text size="xs" c="dimmed">
-        …{key.hint} · {time(key.created_at)}
+        {key.client ? t('App at {{host}}', { host: key.client.returns_to }) : `…${key.hint}`} · {time(key.created_at)}
       </Text>
     </div>
   );
