@@ -9,6 +9,10 @@ export class UsageError extends Error {}
 
 function adviceFor(error: Error): string {
   if (error instanceof ConnectionError && error.taskId) return `Then run: a2a-hub tasks watch ${error.taskId}`;
+  if (error instanceof TaskError && error.task.offer?.status === 'open') {
+    const { task_id, offer } = error.task;
+    return `Run: a2a-hub tasks accept-offer ${task_id} ${offer.offer_id}, or tasks decline-offer ${task_id}`;
+  }
   if (error instanceof TaskError && needsRequester(error.task.status)) {
     return `Run: a2a-hub tasks answer ${error.task.task_id} <answer>`;
   }

@@ -1,5 +1,8 @@
 import type { FieldError } from '@a2a-hub/contracts/errors';
 import type { Pricing } from '@a2a-hub/contracts/money';
+import type { TaskOffer } from '@a2a-hub/contracts/offers';
+import { isFree } from '@a2a-hub/contracts/prices';
+import type { Settlement, UnitUsage } from '@a2a-hub/contracts/settlements';
 import stringWidth from 'string-width';
 
 export type Columns<Row> = Record<string, (row: Row) => string | number | null | undefined>;
@@ -65,9 +68,43 @@ export function timeOf(timestamp: string | null): string | null {
   return timestamp && new Date(timestamp).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' });
 }
 
-export function priceOf({ model, rate, currency }: Pricing): string {
-  if (Number(rate) === 0) return 'free';
-  return `${rate} ${currency} ${{ per_task: 'a task', per_token: 'a token', subscription: 'for 30 days' }[model]}`;
+function rateOf({ model, rate, currency, unit, minimum, tiers = [] }: Pricing): string {
+  if (model === 'offer') return `by offer, in ${currency}`;
+  const per = { per_task: 'a task', per_token: 'a token', per_unit: `per ${unit}`, subscription: 'for 30 days' }[model];
+  const steps = tiers.map((tier) => `${tier.rate} from ${unit} ${tier.from}`);
+  return [`${rate} ${currency} ${per}`, ...steps, ...(minimum ? [`at least ${minimum}`] : [])].join(', ');
+}
+
+export function priceOf(pricing: Pricing): string {
+  if (isFree(pricing)) return 'free';
+  return rateOf(pricing) + (pricing.free_tasks ? `, first ${pricing.free_tasks} free` : '');
+}
+
+/** Such as "100 × 0.02 + 20 × 0.01 = 2.20". */
+export function arithmeticOf({ unit, units, lines, minimum, cost, budget, capped }: UnitUsage): string {
+  const sum = lines.map((line) => `${line.units} × ${line.rate}`).join(' + ');
+  const steps = cost === minimum ? [sum, `minimum ${cost}`].filter(Boolean).join(', ') : `${sum || '0'} = ${cost}`;
+  return `${unit}: ${units ?? 'none reported'}; ${steps}${capped ? `, capped at the budget of ${budget}` : ''}`;
+}
+
+/** The lines that explain a settlement's amount. */
+export function priceDetails({
+  unit_usage,
+  trial,
+  refunded_amount,
+  currency,
+}: Settlement): Parameters<typeof details>[0] {
+  return {
+    Units: unit_usage && arithmeticOf(unit_usage),
+    Trial: trial ? 'one of the free tasks' : null,
+    Refunded: Number(refunded_amount) > 0 ? `${refunded_amount} ${currency}` : null,
+  };
+}
+
+export function offerInWords({ amount, currency, deadline }: Omit<TaskOffer, 'note'>): string {
+  return [amount && `${amount} ${currency} in all`, deadline && `time until ${timeOf(deadline)}`]
+    .filter(Boolean)
+    .join(' and ');
 }
 
 /** The text in the user's language, or else in English, or else in any. */

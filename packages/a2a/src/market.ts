@@ -3,11 +3,13 @@ import type { Redo } from '@a2a-hub/contracts/checks';
 import type { Metadata } from '@a2a-hub/contracts/content';
 import { LIMITS } from '@a2a-hub/contracts/limits';
 import type { Money } from '@a2a-hub/contracts/money';
+import { MakeOffer, MARKET_EXTENSION } from '@a2a-hub/contracts/offers';
+import type { Usage } from '@a2a-hub/contracts/tasks';
 import { z } from 'zod';
 import type { CardProfile } from './cards/model.ts';
 import { isObject, protoCount } from './proto-json.ts';
 
-export const MARKET_EXTENSION = 'urn:a2a-hub:market:v1';
+export { MARKET_EXTENSION };
 
 /** An extension that the agent requires and the requester did not ask for. The hub itself speaks the market's. */
 export function missingExtension({ extensions }: Pick<CardProfile, 'extensions'>, asked: string[]): string | undefined {
@@ -26,6 +28,8 @@ export interface AssignmentTerms {
   type: string;
   budget: Money;
   max_payout: Money;
+  max_usage?: Usage | undefined;
+  trial?: true | undefined;
   deadline: Date;
   attempt: number;
   redo?: Redo | undefined;
@@ -54,16 +58,18 @@ export function relayedTerms(given: unknown): { terms: Metadata; metadata: Metad
   return { terms: { type, budget, deadline }, metadata: { [MARKET_EXTENSION]: { hops } } };
 }
 
+const Count = protoCount(0, Number.MAX_SAFE_INTEGER).optional().catch(undefined);
+
 const DeliveryTerms = z.object({
-  usage: z
-    .object({ tokens: protoCount(0, Number.MAX_SAFE_INTEGER) })
-    .optional()
-    .catch(undefined),
+  usage: z.object({ tokens: Count, units: Count }).optional().catch(undefined),
+  // Another hub shows its own agent's offer, with a status. That one is not for this hub's requester to answer.
+  offer: MakeOffer.safeExtend({ status: z.undefined().optional() }).optional().catch(undefined),
   acceptance_request: z.object({ note: z.string() }).optional().catch(undefined),
 });
 
 export interface Delivery {
-  usage?: { tokens: number };
+  usage?: Usage;
+  offer?: MakeOffer;
   acceptanceNote?: string;
 }
 
@@ -73,7 +79,8 @@ export function deliveryIn(...metadatas: (Metadata | null | undefined)[]): Deliv
   for (const metadata of metadatas) {
     const entry = metadata?.[MARKET_EXTENSION];
     const terms = entry ? DeliveryTerms.safeParse(entry).data : undefined;
-    if (terms?.usage) delivery.usage = terms.usage;
+    if ((terms?.usage?.tokens ?? terms?.usage?.units) !== undefined) delivery.usage = terms?.usage;
+    if (terms?.offer) delivery.offer = terms.offer;
     if (terms?.acceptance_request)
       delivery.acceptanceNote = terms.acceptance_request.note.slice(0, LIMITS.noteCharacters);
   }

@@ -34,6 +34,7 @@ function marketTerms(task: Task, withOutput = true): Metadata {
     ...(task.project_id && { project_id: task.project_id }),
     ...(task.approval && { approval: task.approval }),
     ...(task.check && { check: task.check }),
+    ...(task.offer && { offer: task.offer }),
     ...(task.error && { error: task.error }),
     ...(withOutput && pickedOutput(task)),
   };
@@ -72,7 +73,7 @@ export function toSendResult(task: Task, shape?: TaskShape): SendResult {
 
 /** Takes an event with its content. Null for one that A2A has no word for, such as a review or a movement of money. */
 export function toStreamEvent(event: TaskEvent, contextId: string): StreamEvent | null {
-  const { type, task_id, agent_id, status, content, chunk, error, settlement, approval } = event;
+  const { type, task_id, agent_id, status, content, chunk, error, settlement, approval, offer } = event;
   const ids = { taskId: task_id, contextId };
   if (type === 'task.artifact') return chunk ? { artifactUpdate: { ...ids, ...chunk } } : null;
   if (!type.startsWith('task.')) return null;
@@ -86,6 +87,7 @@ export function toStreamEvent(event: TaskEvent, contextId: string): StreamEvent 
           task_id,
           agent_id,
           ...(settlement && { settlement }),
+          ...(offer && { offer }),
           ...(error && { error }),
           ...(approval && { approval }),
         },

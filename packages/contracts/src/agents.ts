@@ -228,7 +228,9 @@ export const Agent = z
     forward_headers: z.array(z.string()).describe('The headers that a requester may give in `credentials`.'),
     auto_match: z.boolean().describe('False when it is hired only by its id.'),
     files: z.enum(FILE_FORMS).describe('How the agent gets files: as addresses, or as bytes where they fit.'),
-    typical_cost: Amount.describe('What one task is expected to cost. For a subscription it is one period.'),
+    typical_cost: Amount.describe(
+      'What one task is expected to cost. For a subscription it is one period. For `offer` it is unknown, and shown as 0.',
+    ),
     reputation: z.number().describe("The hub's score from 0 to 5, which starts at 2.5. It is not a rating."),
     is_new: z.boolean().describe('It has completed or failed fewer than five tasks, so its reputation says little.'),
     review_count: z.int(),
@@ -396,6 +398,10 @@ export const TestCallback = z
     usage: unused,
     acceptance_request: unused,
     rejected: unused,
+    amount: unused,
+    currency: unused,
+    deadline: unused,
+    note: unused,
   })
-  .describe("The body of a real task's `/complete`, `/progress` or `/fail`.");
+  .describe("The body of a real task's `/complete`, `/progress`, `/offer` or `/fail`.");
 export type TestCallback = z.output<typeof TestCallback>;

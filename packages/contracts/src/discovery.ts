@@ -32,7 +32,7 @@ export const DiscoveryQuery = PageQuery.extend({
   skills: unlessBlank(SkillList.optional()).describe('Comma-separated or repeated. An agent must have all of them.'),
   min_reputation: unlessBlank(z.coerce.number<number | string>().min(0).max(5).optional()),
   max_price: unlessBlank(RateInput.optional()).describe(
-    "The most that one task is expected to cost, in `currency` or else the hub's. Free agents always pass.",
+    "The most that one task is expected to cost, in `currency` or else the hub's. Free agents always pass, and those priced by offer never do.",
   ),
   guarantee: unlessBlank(
     z.union([z.boolean().transform(String), z.string().trim().toLowerCase().max(128)]).optional(),

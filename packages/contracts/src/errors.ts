@@ -24,6 +24,7 @@ export const ERROR_STATUS = {
   not_configured: 409,
   lease_lost: 409,
   dispute_open: 409,
+  offer_open: 409,
   charge_changed: 409,
   statement_unseen: 409,
   session_changed: 409,

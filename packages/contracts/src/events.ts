@@ -20,6 +20,7 @@ export const EVENT_TYPES = [
   'settlement.statement_added',
   'settlement.settled',
   'settlement.refunded',
+  'refund.created',
   'review.created',
   'agent.status_changed',
   'subscription.started',

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { choice } from './common.ts';
-import { AMOUNT_DECIMALS, formatDecimal, parseDecimal, RATE_DECIMALS, ratePicos } from './decimal.ts';
+import { AMOUNT_DECIMALS, formatAmount, formatDecimal, parseDecimal, RATE_DECIMALS } from './decimal.ts';
 import { asIssue, type Said, say } from './reasons.ts';
 
 /** Keeps every single amount, in millionths, exact as a JSON number. */
@@ -62,23 +62,65 @@ export const BudgetInput = z
   .describe('`{amount, currency}`, or a bare amount in the default currency of the hub.');
 export type BudgetInput = z.output<typeof BudgetInput>;
 
-export const PRICING_MODELS = ['per_task', 'per_token', 'subscription'] as const;
+export const PRICING_MODELS = ['per_task', 'per_token', 'subscription', 'per_unit', 'offer'] as const;
 
-export const PricingInput = z.object({
-  model: choice(PRICING_MODELS),
-  rate: RateInput.describe('For a task, for one token, or for 30 days.'),
-  currency: Currency,
-  typical_tokens: z.int().min(1).max(100_000_000).optional().describe('Used to compare prices. Defaults to 1,000.'),
-});
+const MAX_TIERS = 20;
+const MAX_COUNT = 1_000_000_000;
+
+/** A whole number, or its digits. */
+function countInput(least: number): z.ZodType<number, number | string> {
+  return z.preprocess(
+    (given: number | string) => (typeof given === 'string' && /^\s*\d+\s*$/.test(given) ? Number(given) : given),
+    z.int().min(least).max(MAX_COUNT),
+  );
+}
+
+export const UnitsInput = countInput(0);
+
+const TiersInput = z
+  .array(z.object({ from: countInput(1), rate: RateInput }))
+  .max(MAX_TIERS)
+  .refine((tiers) => new Set(tiers.map(({ from }) => from)).size === tiers.length, asIssue(say('tiers_overlap')))
+  .transform((tiers) => tiers.toSorted((a, b) => a.from - b.from));
+
+export const PricingInput = z
+  .object({
+    model: choice(PRICING_MODELS),
+    rate: RateInput.optional().describe('For a task, one token, one unit, or 30 days. Only `offer` has none.'),
+    currency: Currency,
+    typical_tokens: z.int().min(1).max(100_000_000).optional().describe('Used to compare prices. Defaults to 1,000.'),
+    unit: z
+      .string()
+      .trim()
+      .min(1)
+      .max(40)
+      .refine((unit) => !/[\p{Cc}\p{Bidi_Control}]/u.test(unit), asIssue(say('control_characters')))
+      .optional()
+      .describe('What `per_unit` counts, such as "page".'),
+    minimum: AmountInput.transform(formatAmount).optional().describe('The least that a `per_unit` task costs.'),
+    typical_units: countInput(1).optional().describe('Used to compare `per_unit` prices. Defaults to 1.'),
+    tiers: TiersInput.optional().describe('Within one task, unit number `from` and those after it cost that `rate`.'),
+    free_tasks: countInput(0).optional().describe("So many of each requester's first tasks cost nothing."),
+  })
+  .superRefine(({ model, rate, unit }, context) => {
+    const missing = [model !== 'offer' && rate === undefined && 'rate', model === 'per_unit' && !unit && 'unit'];
+    for (const field of missing) {
+      if (field) context.addIssue({ code: 'custom', path: [field], ...asIssue(say('required')) });
+    }
+  })
+  .transform(({ model, rate = '0', ...rest }) => ({ model, rate, ...rest }));
 
 export const Pricing = z
-  .object({ model: z.enum(PRICING_MODELS), rate: Amount, currency: z.string(), typical_tokens: z.int().optional() })
+  .object({
+    model: z.enum(PRICING_MODELS),
+    rate: Amount.describe('It is "0" for `offer`, which is not free: the agent names a price for each task.'),
+    currency: z.string(),
+    typical_tokens: z.int().optional(),
+    unit: z.string().optional(),
+    minimum: Amount.optional(),
+    typical_units: z.int().optional(),
+    tiers: z.array(z.object({ from: z.int(), rate: Amount })).optional(),
+    free_tasks: z.int().optional(),
+  })
   .meta({ id: 'Pricing' });
 export type Pricing = z.infer<typeof Pricing>;
-
-const DEFAULT_TYPICAL_TOKENS = 1000;
-
-/** What prices are compared by. For a subscription it is one period, which is what a first task costs. */
-export function typicalCost({ model, rate, typical_tokens: tokens = DEFAULT_TYPICAL_TOKENS }: Pricing): string {
-  return formatDecimal(ratePicos(rate) * BigInt(model === 'per_token' ? tokens : 1), RATE_DECIMALS);
-}

@@ -4,6 +4,7 @@ import { Timestamp } from './common.ts';
 import { Message } from './content.ts';
 import { LIMITS } from './limits.ts';
 import { Money } from './money.ts';
+import { OfferVerdict } from './offers.ts';
 import { TASK_STATUSES } from './tasks.ts';
 
 /** What an agent is told of a task: the `params` of a call to its endpoint, or a claim. */
@@ -14,6 +15,11 @@ export const Assignment = z.object({
   input: z.unknown(),
   budget: Money,
   max_payout: Money.describe('The most that the task can pay the agent, after the fee.'),
+  max_usage: z
+    .object({ tokens: z.int().optional(), units: z.int().optional() })
+    .optional()
+    .describe('The most tokens or units that the task can pay for. Absent where there is no such limit.'),
+  trial: z.boolean().optional().describe("The task is one of the requester's free ones."),
   deadline: Timestamp,
   attempt: z.int(),
   redo: Redo.optional(),
@@ -54,6 +60,7 @@ export const Lease = z
     status: z.enum(TASK_STATUSES).describe('Once the task has ended, as by cancellation, the work should stop.'),
     lease_seconds: LeaseSeconds,
     answers: z.array(z.unknown()).describe("The requester's answers after the first `answers_seen`."),
+    ...OfferVerdict.shape,
     credentials: Forwarded.optional().describe("With new answers: all of the task's credentials, if it has any."),
   })
   .meta({ id: 'Lease' });

@@ -26,6 +26,22 @@ export const TokenUsage = z
   .meta({ id: 'TokenUsage', description: 'The arithmetic of a `per_token` charge.' });
 export type TokenUsage = z.infer<typeof TokenUsage>;
 
+export const UnitUsage = z
+  .object({
+    unit: z.string(),
+    units: z.int().nullable().describe('Null when the agent reported none. The minimum, or one unit, is then charged.'),
+    rate: Amount.describe('Before any tier.'),
+    lines: z
+      .array(z.object({ from: z.int(), units: z.int(), rate: Amount, cost: Amount }))
+      .describe('The units at each rate, starting at unit number `from`.'),
+    minimum: Amount.nullable(),
+    cost: Amount.describe('The sum of the lines, rounded up, or the minimum if that is more.'),
+    budget: Amount,
+    capped: z.boolean().describe('The cost reached the budget, and the budget is the charge.'),
+  })
+  .meta({ id: 'UnitUsage', description: 'The arithmetic of a `per_unit` charge.' });
+export type UnitUsage = z.infer<typeof UnitUsage>;
+
 const Party = z.enum(['requester', 'executor']);
 export type Party = z.infer<typeof Party>;
 
@@ -70,6 +86,10 @@ export const Settlement = z
     from_wallet: z.string().nullable().describe('Null when the task is free.'),
     to_wallet: z.string().nullable(),
     usage: TokenUsage.nullable(),
+    unit_usage: UnitUsage.nullish(),
+    agreed: z.boolean().optional().describe('The price is that of an accepted offer.'),
+    trial: z.boolean().optional().describe("The task is one of the requester's free ones."),
+    refunded_amount: Amount.optional().describe('What was returned after it had settled. `amount` and `fee` stay.'),
     refunded_days: z.int().optional().describe('For a period that has ended: its days without access, out of 30.'),
     accept_by: Timestamp.nullable(),
     dispute: Dispute.nullable(),

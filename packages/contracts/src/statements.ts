@@ -39,6 +39,9 @@ export const STATEMENT_KINDS = [
   'earning',
   'payout',
   'payout_returned',
+  'refund',
+  'refund_given',
+  'refund_cover',
 ] as const;
 
 export const StatementLine = z
@@ -50,7 +53,7 @@ export const StatementLine = z
     amount: Amount.describe('The change to `balance`, with its sign.'),
     held_change: Amount,
     net_change: Amount.describe('What the wallet gained or lost, held money included. A hold or a release is 0.'),
-    charged: Amount.describe('What a `charge` cost.'),
+    charged: Amount.describe('What a `charge` cost. It is negative in a `refund`, and so is `fee`.'),
     returned: Amount.describe('The part of a hold that came back, in a `charge` or a `release`.'),
     fee: Amount.describe("The hub's fee: part of `charged`, and already taken from an `earning`."),
     balance: Amount.describe('After this line: promotional, paid-in and earned money, less any debt.'),
@@ -89,5 +92,5 @@ export const Totals = z
     ),
     total: Sums,
   })
-  .meta({ id: 'Totals', description: 'What settled in the period.' });
+  .meta({ id: 'Totals', description: 'What settled in the period, less what was refunded in it.' });
 export type Totals = z.infer<typeof Totals>;

@@ -18,9 +18,10 @@ import { Artifact, ArtifactChunk, Message, Metadata } from './content.ts';
 import { EVENT_TYPES } from './events.ts';
 import { LIMITS } from './limits.ts';
 import { Checkout, MandateInput } from './mandates.ts';
-import { Amount, BudgetInput, Money, Pricing } from './money.ts';
+import { Amount, BudgetInput, Money, Pricing, UnitsInput } from './money.ts';
+import { TaskOffer } from './offers.ts';
 import { Reason } from './reasons.ts';
-import { Settlement, SETTLEMENT_STATUSES } from './settlements.ts';
+import { Settlement, SETTLEMENT_STATUSES, UnitUsage } from './settlements.ts';
 
 export const OPEN_STATUSES = ['submitted', 'working', 'input_required', 'auth_required'] as const;
 export const TASK_STATUSES = [...OPEN_STATUSES, 'completed', 'failed', 'canceled', 'rejected'] as const;
@@ -76,6 +77,7 @@ export const TaskEvent = z
       currency: true,
     }).optional(),
     approval: Approval.optional().describe('On an event that asks for an approval, or gives it.'),
+    offer: TaskOffer.omit({ note: true }).optional().describe('On the events that make and answer an offer.'),
     content: Message.optional().describe('In a stream: the whole message.'),
     chunk: ArtifactChunk.optional().describe('In a stream: the piece of an artifact.'),
   })
@@ -119,6 +121,7 @@ export const Task = z
     check: TaskCheck.optional().describe('For a task that was sent with one.'),
     judged_task_id: z.string().optional().describe("On a judge's task, for its requester: the task that it checks."),
     sealed: z.boolean().optional().describe('It judges under a guarantee, so its requester is shown no content.'),
+    offer: TaskOffer.nullish().describe("The executor's latest offer."),
     acceptance: z.enum(ACCEPTANCE_MODES),
     acceptance_request: z.object({ note: z.string().nullable() }).nullable(),
     accept_by: Timestamp.nullable(),
@@ -168,6 +171,10 @@ export const MarketTerms = z.object({
   parent_task_id: Id.optional().describe('For the executor of that task, to subcontract.'),
   mandate: MandateInput.optional(),
   project_id: Id.optional().describe("The project whose budget pays. A project's key needs none."),
+  accept_offers: z
+    .boolean()
+    .optional()
+    .describe('Accepts the first offer of an agent priced by offer, if it fits the budget and the deadline.'),
 });
 export type MarketTerms = z.output<typeof MarketTerms>;
 
@@ -191,7 +198,13 @@ export const QuoteRequest = SendTask.pick({
   agent_id: true,
   parent_task_id: true,
   project_id: true,
-}).extend({ input: z.unknown().optional().describe("When given, it is checked against each agent's schema.") });
+  accept_offers: true,
+}).extend({
+  input: z.unknown().optional().describe("When given, it is checked against each agent's schema."),
+  units: UnitsInput.optional().describe(
+    "What to work out a `per_unit` price for. Defaults to the agent's typical task.",
+  ),
+});
 export type QuoteRequest = z.output<typeof QuoteRequest>;
 
 const QuotedAgent = z.object({ agent_id: z.string(), name: z.string(), pricing: Pricing });
@@ -202,7 +215,9 @@ export const Quote = z
     name: z.string(),
     type: z.string(),
     pricing: Pricing,
-    price: Money.describe('What would be held: the price, or the whole budget for `per_token`.'),
+    price: Money.describe('What would be held: the price, or the whole budget for `per_token` and `per_unit`.'),
+    estimate: UnitUsage.optional().describe('For `per_unit`: what `units` would cost, outside a trial.'),
+    free_tasks_left: z.int().optional().describe('For an agent with `free_tasks`. Above 0, this task would be one.'),
     budget: Money,
     needs_approval: z.boolean().describe('The task would first wait for approval.'),
     others: z.array(QuotedAgent.extend({ reason: z.string(), detail: z.string() })).describe('Why not these.'),
@@ -242,9 +257,15 @@ export const ListTasks = PageQuery.extend({
 });
 export type ListTasks = z.output<typeof ListTasks>;
 
-export const Usage = z.object({
-  tokens: z.union([z.number(), z.string().trim().min(1).transform(Number)]).pipe(z.int().min(0)),
-});
+const Count = z.union([z.number(), z.string().trim().min(1).transform(Number)]).pipe(z.int().min(0));
+
+export const Usage = z
+  .object({
+    tokens: Count.optional().describe('For a `per_token` price.'),
+    units: Count.optional().describe('For a `per_unit` price.'),
+  })
+  .refine(({ tokens, units }) => (tokens ?? units) !== undefined, { path: ['tokens'], error: 'Give tokens or units.' });
+export type Usage = z.output<typeof Usage>;
 
 export const CompleteTask = z.object({
   output: JsonValue,

@@ -10,6 +10,7 @@ import type {
   NewApiKey,
 } from '@a2a-hub/contracts/keys';
 import type { SettlementQuery, SettlementWithReceipt } from '@a2a-hub/contracts/receipts';
+import type { Refund, RefundInput, RefundQuery } from '@a2a-hub/contracts/refunds';
 import type { ResolveDispute, Settlement } from '@a2a-hub/contracts/settlements';
 import type { SubscribeInput, Subscription, SubscriptionQuery } from '@a2a-hub/contracts/subscriptions';
 import type { NewTenant, Tenant, TenantQuery } from '@a2a-hub/contracts/tenants';
@@ -49,6 +50,15 @@ export class Settlements extends Resource {
 
   get(settlementId: string, options?: CallOptions): Promise<SettlementWithReceipt> {
     return this.connection.request('GET', path`/settlements/${settlementId}`, options);
+  }
+
+  /** For the payee or the operator: returns all or part of a settled charge. */
+  refund(settlementId: string, refund: z.input<typeof RefundInput>, options?: CallOptions): Promise<Refund> {
+    return this.connection.request('POST', path`/settlements/${settlementId}/refunds`, { ...options, body: refund });
+  }
+
+  refunds(query?: z.input<typeof RefundQuery>, options?: CallOptions): Pages<Refund> {
+    return new Pages(this.connection, '/refunds', query, options);
   }
 
   /** For the operator: ends a dispute. */

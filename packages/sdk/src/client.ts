@@ -104,7 +104,10 @@ export class HubClient {
     const query = { q: search, skills: type, prefer, min_reputation, limit: SEARCH_RESULTS };
     const { items } = await this.agents.search(query, options).page();
     const open = items.filter(
-      (agent) => agent.auto_match !== false && (verified_only !== true || agent.verified_domain),
+      (agent) =>
+        (agent.pricing.model !== 'offer' || task.accept_offers) &&
+        agent.auto_match !== false &&
+        (verified_only !== true || agent.verified_domain),
     );
     let firstRefusal: Error | undefined;
     for (const { agent_id } of open.slice(0, SEARCH_CANDIDATES)) {

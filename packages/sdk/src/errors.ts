@@ -43,10 +43,17 @@ export class TaskError extends HubError {
 
   constructor(task: Task) {
     const said = textOf(task.status_message?.parts ?? []);
+    const { offer } = task;
+    const terms = [
+      offer?.amount && `${offer.amount} ${offer.currency}`,
+      offer?.deadline && `time until ${offer.deadline}`,
+    ];
     super(
-      needsRequester(task.status)
-        ? `Task ${task.task_id} waits for an answer: ${said}`
-        : `Task ${task.task_id} ended as ${task.status}. ${task.error?.message ?? said}`.trim(),
+      offer?.status === 'open'
+        ? `Task ${task.task_id} waits on an offer: the agent asks for ${terms.filter(Boolean).join(' and ')}. ${offer.note ?? ''}`.trim()
+        : needsRequester(task.status)
+          ? `Task ${task.task_id} waits for an answer: ${said}`
+          : `Task ${task.task_id} ended as ${task.status}. ${task.error?.message ?? said}`.trim(),
     );
     this.code = task.error?.code ?? task.status;
     this.task = task;

@@ -4,6 +4,8 @@ export type { Case, Ruling, TaskCheck } from '@a2a-hub/contracts/checks';
 export type { Page } from '@a2a-hub/contracts/common';
 export type { ErrorCode, FieldError, Problem } from '@a2a-hub/contracts/errors';
 export type { Money, Pricing } from '@a2a-hub/contracts/money';
+export type { TaskOffer } from '@a2a-hub/contracts/offers';
+export type { Refund } from '@a2a-hub/contracts/refunds';
 export type { Review } from '@a2a-hub/contracts/reviews';
 export type { Settlement } from '@a2a-hub/contracts/settlements';
 export type { Quote, Task, TaskEvent, TaskStatus, TaskSummary } from '@a2a-hub/contracts/tasks';
@@ -16,7 +18,7 @@ export { ApiError, ConnectionError, HubError, isRefusal, TaskError, Verification
 export type { Pages } from './pages.ts';
 export { type ReceiptCheck, verifyReceipt } from './receipts.ts';
 export { createEndpoint, type Endpoint, type EndpointOptions } from './selling/endpoint.ts';
-export type { Handler, Job } from './selling/job.ts';
+export type { Handler, Job, OfferTerms } from './selling/job.ts';
 export { judge, type JudgeCard, type JudgeHandler } from './selling/judge.ts';
 export { type Card, sell, type Seller, type SellOptions } from './selling/sell.ts';
 export type { FollowOptions, TaskRequest } from './tasks.ts';

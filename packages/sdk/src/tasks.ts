@@ -1,4 +1,5 @@
 import { textOf } from '@a2a-hub/contracts/content';
+import type { TaskOffer } from '@a2a-hub/contracts/offers';
 import type { Review, ReviewInput } from '@a2a-hub/contracts/reviews';
 import type { AcceptTerms, Cancellation, CancelTerms } from '@a2a-hub/contracts/settlements';
 import {
@@ -32,6 +33,8 @@ export interface FollowOptions {
   onText?: (text: string) => void;
   /** Returns the answer to the agent's question. */
   onQuestion?: (question: string, task: Task) => unknown;
+  /** Returns whether to accept the agent's offer, which may be above the budget. */
+  onOffer?: (offer: TaskOffer, task: Task) => boolean | Promise<boolean>;
 }
 
 const LONG_POLL_SECONDS = 30;
@@ -79,6 +82,18 @@ export class Tasks {
     return this.#connection.request('POST', path`/tasks/${taskId}/input`, { ...options, body: { input, credentials } });
   }
 
+  /** Makes the offer's amount the task's fixed charge, and holds it. */
+  acceptOffer(taskId: string, offerId: string, { wait, ...options }: WaitOptions = {}): Promise<Task> {
+    const request = { ...options, query: { wait }, body: { offer_id: offerId } };
+    return this.#connection.request('POST', path`/tasks/${taskId}/offer/accept`, request);
+  }
+
+  /** Ends a task that had no price. Any other goes on at its old terms. */
+  declineOffer(taskId: string, offerId?: string, { wait, ...options }: WaitOptions = {}): Promise<Task> {
+    const request = { ...options, query: { wait }, body: { offer_id: offerId } };
+    return this.#connection.request('POST', path`/tasks/${taskId}/offer/decline`, request);
+  }
+
   /** What canceling would cost at this moment. It changes nothing. */
   quoteCancel(taskId: string, options?: CallOptions): Promise<Cancellation> {
     return this.#connection.request('GET', path`/tasks/${taskId}/cancellation`, options);
@@ -101,9 +116,9 @@ export class Tasks {
     return this.#connection.request('POST', path`/tasks/${taskId}/reviews`, { ...options, body: review });
   }
 
-  /** Waits, however long, until the task ends or asks a question that there is no `onQuestion` for. */
+  /** Waits, however long, until the task ends or needs an answer that there is no `onQuestion` or `onOffer` for. */
   async follow(taskId: string, options: FollowOptions = {}): Promise<Task> {
-    const { signal, onEvent, onText, onQuestion } = options;
+    const { signal, onEvent, onText, onQuestion, onOffer } = options;
     const patiently = { signal, maxRetries: PATIENT_RETRIES };
     const position = { after: 0, streamed: false };
     try {
@@ -114,11 +129,21 @@ export class Tasks {
         const unheard =
           streaming && task.events.some(({ id, type }) => id > position.after && type.startsWith('task.'));
         if (unheard || !isAtRest(task)) continue;
+        if (task.offer?.status === 'open') {
+          if (!onOffer) return task;
+          const verdict = (await onOffer(task.offer, task)) ? 'acceptOffer' : 'declineOffer';
+          await this[verdict](taskId, task.offer.offer_id, patiently).catch(async (error: unknown) => {
+            // The same offer would only be refused again.
+            const { offer } = isRefusal(error, 'invalid_state') ? await this.get(taskId, patiently) : task;
+            if (offer?.status === 'open' && offer.offer_id === task.offer?.offer_id) throw error;
+          });
+          continue;
+        }
         if (hasEnded(task.status) || !onQuestion) return task;
         const answer = await onQuestion(textOf(task.status_message?.parts ?? []), task);
         await this.answer(taskId, answer, patiently).catch((error: unknown) => {
           // The task ended, or someone else answered, while the question was open.
-          if (!isRefusal(error, 'invalid_state')) throw error;
+          if (!isRefusal(error, 'invalid_state', 'offer_open')) throw error;
         });
       }
     } catch (error) {

@@ -8,6 +8,7 @@ DROP TYPE hold_move;
 ALTER TABLE transfers RENAME TO old_transfers;
 
 CREATE TYPE transfer_kind AS ENUM ('hold', 'settlement', 'release', 'credit', 'debit', 'top_up', 'top_up_refund',
+  'refund', 'refund_cover',
   'chargeback', 'reversal_undone', 'debt_repayment', 'payout', 'payout_sent', 'payout_returned');
 
 -- A hold and its end share `cause_id` and `step`, so they lie in one partition. prisma/models/ledger.prisma explains the columns.

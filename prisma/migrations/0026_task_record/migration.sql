@@ -92,6 +92,10 @@ CREATE TABLE tasks (
   usage               jsonb,
   dispute             jsonb,
   mandate             jsonb,
+  unit_price          jsonb,
+  agreed_micros       bigint,
+  refunded_micros     bigint CONSTRAINT tasks_refund_within_charge CHECK (refunded_micros BETWEEN 1 AND amount_micros),
+  trial               text,
   CONSTRAINT tasks_charge_within_budget CHECK (0 <= fee_micros AND fee_micros <= amount_micros AND amount_micros <= budget_micros),
   CONSTRAINT tasks_hold_while_open CHECK ((status < 'completed') = (settlement_status = 'held'))
 ) PARTITION BY RANGE (id);
@@ -283,6 +287,7 @@ CREATE TABLE period_settlements (
   created_at      timestamptz(3) NOT NULL,
   settled_at      timestamptz(3),
   refunded_days   integer,
+  refunded_micros bigint CONSTRAINT period_settlements_refund_within_charge CHECK (refunded_micros BETWEEN 1 AND amount_micros),
   CONSTRAINT period_settlements_fee_within_amount CHECK (fee_micros BETWEEN 0 AND amount_micros)
 );
 INSERT INTO period_settlements
@@ -371,11 +376,13 @@ SELECT id_of('stl', coalesce(settlement_id, id)) COLLATE "C" AS id, id_of('task'
   string_to_array(replace(counter_keys, '@', coalesce(id_of('key', key_id), '')), ' ') AS counter_keys,
   usage, dispute, accept_by, locked_out, created_at, settled_at, NULL::integer AS refunded_days,
   status::text AS task_status, currency AS task_currency, budget_micros, completed_at, price_model, rate::numeric AS rate,
+  unit_price, agreed_micros, trial, coalesce(refunded_micros, 0) AS refunded_micros,
   id AS cause_uuid, hold_id AS hold_uuid, requester_id AS payer_uuid, executor_tenant_id AS payee_uuid
 FROM tasks
 UNION ALL
 SELECT id, NULL, subscription_id, payer_id, payee_id, key_id, agent_id, status, currency, amount_micros, fee_micros, fee_bps,
   hold_id, counter_keys, NULL, NULL, NULL, NULL, created_at, settled_at, refunded_days, NULL, NULL, NULL, NULL, NULL, NULL,
+  NULL, NULL, NULL, coalesce(refunded_micros, 0),
   uuid_of(id), uuid_of(hold_id), uuid_of(payer_id), uuid_of(payee_id)
 FROM period_settlements;
 

@@ -112,7 +112,7 @@ const HANDLERS: { [Name in Operation]: (call: A2aCall, request: RequestOf<Name>)
 function inA2aTerms(operation: Operation, error: unknown): unknown {
   if (!(error instanceof HubError)) return error;
   if (error.code === 'not_found') return new ProtocolError('TaskNotFound', error.message);
-  if (error.code === 'invalid_state') {
+  if (error.code === 'invalid_state' || error.code === 'offer_open') {
     return new ProtocolError(operation === 'CancelTask' ? 'TaskNotCancelable' : 'UnsupportedOperation', error.message);
   }
   if (error.members.errors?.[0]?.path !== 'cursor') return error;

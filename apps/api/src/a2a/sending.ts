@@ -4,10 +4,12 @@ import { isObject } from '@a2a-hub/a2a/proto-json';
 import type { SendMessageRequest } from '@a2a-hub/a2a/requests';
 import { contentOf, type WireMessage } from '@a2a-hub/a2a/wire';
 import { Credentials } from '@a2a-hub/contracts/caller';
+import { Id } from '@a2a-hub/contracts/common';
 import type { MessageContent, Metadata } from '@a2a-hub/contracts/content';
 import { LIMITS } from '@a2a-hub/contracts/limits';
 import { MarketTerms, type Task } from '@a2a-hub/contracts/tasks';
 import type { Listing } from '@a2a-hub/core/agents';
+import { acceptOffer, declineOffer } from '@a2a-hub/core/hiring';
 import { placeOrder } from '@a2a-hub/core/orders';
 import { setPushConfig } from '@a2a-hub/core/notifications';
 import { payable } from '@a2a-hub/core/payments';
@@ -94,18 +96,34 @@ async function startTask({ hub, actor, listing, extensions }: A2aCall, request: 
   return task;
 }
 
+const VerdictCarrier = z.object({
+  metadata: z.object({
+    [MARKET_EXTENSION]: z
+      .object({ accept_offer: Id.optional(), decline_offer: Id.optional() })
+      .refine((given) => !given.accept_offer || !given.decline_offer, 'Accept the offer or decline it, and not both.')
+      .nullish(),
+  }),
+});
+
+/** Undefined for a message that answers no offer. */
+function answerOffer({ hub, actor }: A2aCall, taskId: string, request: SendMessageRequest): Promise<Task> | undefined {
+  const given = [request.message.metadata, request.metadata].map(
+    (metadata) => metadata && parseOrRefuse(VerdictCarrier, { metadata }).metadata[MARKET_EXTENSION],
+  );
+  const { accept_offer, decline_offer } = given.findLast((terms) => terms?.accept_offer ?? terms?.decline_offer) ?? {};
+  if (accept_offer) return acceptOffer(hub, actor, taskId, { offer_id: accept_offer });
+  return decline_offer ? declineOffer(hub, actor, taskId, { offer_id: decline_offer }) : undefined;
+}
+
 async function continueTask(call: A2aCall, taskId: string, request: SendMessageRequest): Promise<Task> {
   const { message } = request;
   const task = await glanceAtAddressed(call, taskId);
   if (message.contextId && message.contextId !== task.context_id) {
     throw invalidField('message.contextId', 'The task belongs to another context. Leave contextId out.');
   }
-  return answerTask(
-    call.hub,
-    call.actor,
-    taskId,
-    contentForAgent(message),
-    termsOf(request, AnswerCarrier).credentials,
+  return (
+    answerOffer(call, taskId, request) ??
+    answerTask(call.hub, call.actor, taskId, contentForAgent(message), termsOf(request, AnswerCarrier).credentials)
   );
 }
 

@@ -1,10 +1,12 @@
 import type { Agent } from '@a2a-hub/contracts/agents';
 import { textOf } from '@a2a-hub/contracts/content';
+import type { Settlement } from '@a2a-hub/contracts/settlements';
 import { hasEnded, needsRequester, type Task } from '@a2a-hub/contracts/tasks';
 
 /** An assistant pays for every word that it reads, so these views hold only what it needs for its next step. */
 export function agentSummary(agent: Agent): object {
-  const { agent_id, name, description, skills, pricing, typical_cost, input_schema } = agent;
+  const { agent_id, name, description, skills, pricing, input_schema } = agent;
+  const typical_cost = pricing.model === 'offer' ? null : agent.typical_cost;
   const { reputation, is_new, review_count, mean_rating } = agent;
   const wanted = agent.forward_headers.length > 0 ? agent.forward_headers : undefined;
   const standing = { reputation, is_new, review_count, mean_rating };
@@ -21,11 +23,18 @@ export function agentSummary(agent: Agent): object {
   };
 }
 
-function nextStep({ status, settlement, accept_by }: Task): string | undefined {
+function nextStep({ status, settlement, accept_by, offer }: Task): string | undefined {
+  if (offer?.status === 'open')
+    return 'The agent has made an offer. Ask the user, then call accept_offer or decline_offer.';
   if (needsRequester(status)) return 'The agent is waiting. Reply with answer_task, or stop with cancel_task.';
   if (!hasEnded(status)) return 'The agent is still working. Call get_task to wait on; do not hire again.';
   if (settlement?.status !== 'awaiting_acceptance') return undefined;
   return `Check the output, then call accept_task or dispute_task. It is paid by itself at ${accept_by}.`;
+}
+
+function settlementSummary({ status, amount, currency, unit_usage, trial, refunded_amount }: Settlement): object {
+  const refunded = Number(refunded_amount) > 0 && { refunded_amount };
+  return { status, amount, currency, ...(unit_usage && { unit_usage }), ...(trial && { trial }), ...refunded };
 }
 
 export function taskSummary(task: Task): object {
@@ -36,9 +45,10 @@ export function taskSummary(task: Task): object {
     status,
     agent_id: executor_id,
     output,
-    ...(needsRequester(status) && { question: textOf(status_message?.parts ?? []) }),
+    ...(task.offer && { offer: task.offer }),
+    ...(needsRequester(status) && task.offer?.status !== 'open' && { question: textOf(status_message?.parts ?? []) }),
     ...(error && { error }),
-    settlement: settlement && { status: settlement.status, amount: settlement.amount, currency: settlement.currency },
+    settlement: settlement && settlementSummary(settlement),
     next: nextStep(task),
   };
 }

@@ -52,7 +52,7 @@ export const agentHealthRoutes: Route[] = [
     description: "The `callback.url` of a test task. The caller is known by that task's `callback.token`.",
     tag: 'Agents',
     access: 'open',
-    params: z.object({ test_id: Id, action: z.enum(['complete', 'progress', 'fail']) }),
+    params: z.object({ test_id: Id, action: z.enum(['complete', 'progress', 'offer', 'fail']) }),
     body: TestCallback,
     response: z.object({ task_id: z.string() }),
     run: ({ hub, request, params, body }) =>

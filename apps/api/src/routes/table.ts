@@ -8,6 +8,7 @@ import { routes as health } from './health.ts';
 import { routes as identity } from './identity.ts';
 import { routes as keys } from './keys.ts';
 import { routes as oauth } from './oauth.ts';
+import { routes as offers } from './offers.ts';
 import { routes as operations } from './operations.ts';
 import { routes as projects } from './projects.ts';
 import { routes as pull } from './pull.ts';
@@ -30,6 +31,7 @@ export const ROUTES: Route[] = [
   cards,
   discovery,
   tasks,
+  offers,
   projects,
   files,
   pull,

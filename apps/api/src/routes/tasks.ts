@@ -64,7 +64,7 @@ const READER = { scopes: ['read', 'tasks:send', 'tasks:execute'], operator: true
 const REQUESTER = { scopes: ['tasks:send'] } as const;
 const EXECUTOR = { scopes: ['tasks:execute'], callbackToken: true } as const;
 
-function awaitTurn(task: Task, call: Call<Actor, unknown, { wait: number }>): Task | Promise<Task> {
+export function awaitTurn(task: Task, call: Call<Actor, unknown, { wait: number }>): Task | Promise<Task> {
   const { hub, actor, query } = call;
   if (query.wait === 0 || turnIsOver(task.status)) return task;
   return waitForTask(hub, actor, task, call.signal, query.wait * SECOND_MS);

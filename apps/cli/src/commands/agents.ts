@@ -5,18 +5,17 @@ import { formatReputation } from '@a2a-hub/contracts/decimal';
 import type { Subscription } from '@a2a-hub/contracts/subscriptions';
 import type { Registration } from '@a2a-hub/sdk/agents';
 import type { HubClient } from '@a2a-hub/sdk/client';
-import { Command, Option } from 'commander';
+import { Command } from 'commander';
 import { agentIdOf } from '../agent-names.ts';
 import { EXIT, UsageError } from '../exit.ts';
 import { parseDocument, readCard, readText } from '../files.ts';
 import { listCommand, listOf, moneyOf, show, withExamples } from '../options.ts';
 import { type Columns, details, inOwnLanguage, priceOf, timeOf, printWarning } from '../output.ts';
+import { type PriceOptions, pricingOf, withPriceOptions } from '../price-options.ts';
 import { catalogOf, hubOf } from '../session.ts';
 
-export interface TermOptions {
+export interface TermOptions extends PriceOptions {
   name?: string;
-  price?: string;
-  per?: 'task' | 'token' | 'month';
   private?: boolean;
   partialOutput?: boolean;
   autoMatch?: boolean;
@@ -24,8 +23,6 @@ export interface TermOptions {
   endpoint?: string;
   auth?: string;
 }
-
-const MODELS = { task: 'per_task', token: 'per_token', month: 'subscription' } as const;
 
 const COLUMNS: Columns<Agent> = {
   ID: (agent) => agent.agent_id,
@@ -36,15 +33,12 @@ const COLUMNS: Columns<Agent> = {
 };
 
 function priceWithTypicalCost({ pricing, typical_cost }: Agent): string {
-  const metered = pricing.model === 'per_token' && Number(pricing.rate) > 0;
+  const metered = (pricing.model === 'per_token' || pricing.typical_units !== undefined) && Number(typical_cost) > 0;
   return priceOf(pricing) + (metered ? `, about ${typical_cost} a task` : '');
 }
 
 export function withTermOptions(command: Command): Command {
-  return command
-    .option('--name <name>', "the agent's name")
-    .option('--price <amount>', 'such as 0.05 or "0.30 CNY"')
-    .addOption(new Option('--per <unit>', 'what the price is for (default: task)').choices(Object.keys(MODELS)))
+  return withPriceOptions(command.option('--name <name>', "the agent's name"))
     .option('--private', 'show the agent to your tenant only')
     .option('--auto-match', 'let the hub choose the agent for tasks (the default)')
     .option('--no-auto-match', 'be hired only by id, as a staging copy should')
@@ -66,9 +60,8 @@ export function withListingOptions(command: Command): Command {
 /** The fields of a card that the options set. */
 export async function termsOf(
   hub: HubClient,
-  { name, price, per, private: hidden, partialOutput, autoMatch, forwardHeader, endpoint, auth }: TermOptions,
+  { name, private: hidden, partialOutput, autoMatch, forwardHeader, endpoint, auth, ...price }: TermOptions,
 ): Promise<Registration> {
-  if (per && price === undefined) throw new UsageError('--per needs --price.');
   const terms: Registration = { ...(name && { agent_name: name }), ...(hidden && { visibility: 'private' }) };
   if (partialOutput !== undefined) terms.partial_output = partialOutput;
   if (autoMatch !== undefined) terms.auto_match = autoMatch;
@@ -76,9 +69,8 @@ export async function termsOf(
   if (endpoint) terms.endpoint = endpoint;
   // In a file, since other users of the machine can read a command line.
   if (auth) terms.auth = (await parseDocument(await readText(auth), auth)) as Registration['auth'];
-  if (price === undefined) return terms;
-  const { amount: rate, currency = (await hub.info()).currency } = moneyOf(price);
-  return { ...terms, pricing: { model: MODELS[per ?? 'task'], rate, currency } };
+  const pricing = await pricingOf(hub, price);
+  return pricing ? { ...terms, pricing } : terms;
 }
 
 /** The registration for an agent's URL, or for a file with a hub card or an A2A card. */

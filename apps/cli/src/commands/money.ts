@@ -2,7 +2,7 @@ import { isOpen, type Settlement } from '@a2a-hub/contracts/settlements';
 import type { Wallet } from '@a2a-hub/contracts/wallets';
 import { Command } from 'commander';
 import { listCommand, show, withExamples } from '../options.ts';
-import { type Columns, details, timeOf } from '../output.ts';
+import { type Columns, details, priceDetails, timeOf } from '../output.ts';
 import { hubOf } from '../session.ts';
 
 export const WALLET_COLUMNS: Columns<Wallet> = {
@@ -52,6 +52,7 @@ function showSettlement(command: Command, settlement: Settlement, receipt?: stri
   const money = {
     Amount: `${amount} ${currency}`,
     Fee: isOpen(status) ? null : `${fee} ${currency}`,
+    ...priceDetails(settlement),
     Settled: timeOf(settled_at),
   };
   const fields = { Settlement: settlement_id, Task: task_id, Status: status, ...money, Dispute: dispute?.reason };
@@ -93,6 +94,16 @@ settlementsCommand
     ]);
     if (settlement.receipt) await verifyReceipt(settlement.receipt, { hub });
     showSettlement(command, settlement, settlement.receipt ? 'signed by the hub; --json prints it' : undefined);
+  });
+
+settlementsCommand
+  .command('refund <settlement> <reason...>')
+  .description('for the payee or the operator: return a settled charge')
+  .option('--amount <amount>', 'return only this much (default: all that is left)')
+  .action(async (id: string, reason: string[], { amount }: { amount?: string }, command: Command) => {
+    const refund = await hubOf(command).settlements.refund(id, { amount, reason: reason.join(' ') });
+    const [Amount, total] = [refund.amount, refund.refunded_amount].map((each) => `${each} ${refund.currency}`);
+    show(command, refund, details({ Refund: refund.refund_id, Amount, 'Refunded in all': total }));
   });
 
 settlementsCommand

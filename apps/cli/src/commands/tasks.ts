@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline/promises';
 import { textOf, toParts } from '@a2a-hub/contracts/content';
+import type { TaskOffer } from '@a2a-hub/contracts/offers';
 import type { Task, TaskEvent, TaskSummary } from '@a2a-hub/contracts/tasks';
 import type { HubClient } from '@a2a-hub/sdk/client';
 import { ConnectionError, isRefusal, TaskError } from '@a2a-hub/sdk/errors';
@@ -15,7 +16,18 @@ import {
 import { EXIT, stopSignal, UsageError } from '../exit.ts';
 import { parseDocument, readAttachment, readInput } from '../files.ts';
 import { listCommand, moneyOf, show, timeAfter, wantsJson, withExamples } from '../options.ts';
-import { asText, details, inert, oneLine, printJson, timeOf } from '../output.ts';
+import {
+  arithmeticOf,
+  asText,
+  details,
+  inert,
+  offerInWords,
+  oneLine,
+  priceDetails,
+  priceOf,
+  printJson,
+  timeOf,
+} from '../output.ts';
 import { hubOf } from '../session.ts';
 
 interface InputFlags {
@@ -27,6 +39,7 @@ interface InputFlags {
 interface HireFlags extends InputFlags, CallerFlags {
   budget?: string;
   accept?: boolean;
+  acceptOffers?: boolean;
   prefer?: 'best';
   deadline?: string;
   context?: string;
@@ -75,7 +88,9 @@ function showTask(command: Command, task: Task): void {
     Status: task.status,
     Says: textOf(task.status_message?.parts ?? []),
     Error: task.error?.message,
+    Offer: task.offer && `${offerInWords(task.offer)}, ${task.offer.status} (${task.offer.offer_id})`,
     Money: chargeOf(task),
+    ...(task.settlement && priceDetails(task.settlement)),
     Settlement: task.settlement?.settlement_id,
     'Accept by': task.settlement?.status === 'awaiting_acceptance' ? timeOf(task.accept_by) : null,
     'Timer paused': task.settlement?.locked_out && `the ${task.settlement.locked_out} is suspended`,
@@ -84,7 +99,8 @@ function showTask(command: Command, task: Task): void {
   show(command, task, task.output === null ? summary : `${summary}\n\n${inert(asText(task.output))}`);
 }
 
-function printEvent({ type, message, error, chunk }: TaskEvent): void {
+function printEvent({ type, message, error, chunk, offer }: TaskEvent): void {
+  if (offer) return console.error(`offer ${offer.status === 'open' ? 'made' : offer.status}: ${offerInWords(offer)}`);
   if (!type.startsWith('task.') || type === 'task.submitted') return;
   const words = message ?? error?.message ?? (chunk && process.stderr.isTTY ? textOf(chunk.artifact.parts) : '');
   const step = type.slice('task.'.length).replace('_', ' ');
@@ -97,19 +113,30 @@ async function askAtTerminal(question: string): Promise<string> {
   return prompt.question(`${inert(question)}\n> `).finally(() => prompt.close());
 }
 
+async function decideAtTerminal(offer: TaskOffer): Promise<boolean> {
+  const question = [`The agent asks for ${offerInWords(offer)}.`, offer.note, 'Accept? [y/N]']
+    .filter(Boolean)
+    .join('\n');
+  return /^y/i.test((await askAtTerminal(question)).trim());
+}
+
 /** Progress goes to standard error, and only the output to standard output. */
 async function watch(command: Command, hub: HubClient, taskId: string): Promise<void> {
   const signal = stopSignal();
   const onQuestion = process.stdin.isTTY && !wantsJson(command) ? askAtTerminal : undefined;
-  const task = await hub.tasks.follow(taskId, { signal, onEvent: printEvent, onQuestion }).catch((error: unknown) => {
-    if (!signal.aborted) throw error;
-    console.error(`The task goes on. Run \`a2a-hub tasks watch ${taskId}\`, or \`a2a-hub tasks cancel ${taskId}\`.`);
-    return process.exit(EXIT.interrupted);
-  });
+  const onOffer = onQuestion && decideAtTerminal;
+  const task = await hub.tasks
+    .follow(taskId, { signal, onEvent: printEvent, onQuestion, onOffer })
+    .catch((error: unknown) => {
+      if (!signal.aborted) throw error;
+      console.error(`The task goes on. Run \`a2a-hub tasks watch ${taskId}\`, or \`a2a-hub tasks cancel ${taskId}\`.`);
+      return process.exit(EXIT.interrupted);
+    });
   if (task.status !== 'completed') throw new TaskError(task);
   if (wantsJson(command)) return printJson(task);
   const text = asText(task.output).replace(/\n$/, '');
   console.log(process.stdout.isTTY ? inert(text) : text);
+  if (task.settlement?.unit_usage) console.error(oneLine(arithmeticOf(task.settlement.unit_usage)));
   const awaitsRequester = task.settlement?.status === 'awaiting_acceptance';
   const advice = `Run \`a2a-hub tasks accept ${taskId}\` to pay now, or dispute it by ${timeOf(task.accept_by)}.`;
   console.error(`${chargeOf(task) ?? ''}${awaitsRequester ? `. ${advice}` : ''}`);
@@ -147,6 +174,7 @@ function sendCommand(name: string): Command {
     .description('send a task, show its progress and print its output')
     .option('--budget <amount>', 'the most to pay, such as 0.50 or "3 CNY" (default: the key\'s)')
     .option('--accept', 'pay on delivery, without reviewing first')
+    .option('--accept-offers', 'accept the price of an agent priced by offer, if it fits the budget and the deadline')
     .option('--prefer <what>', 'best, cheap or fast')
     .option('--deadline <time>', 'such as 10m, 2h or 2030-01-31T09:00Z')
     .option('--context <id>', 'continue a conversation')
@@ -161,6 +189,7 @@ function sendCommand(name: string): Command {
       const terms = {
         ...(await callerTerms(flags)),
         prefer,
+        accept_offers: flags.acceptOffers,
         deadline: deadline && timeAfter(deadline),
         context_id: context,
         budget: budget === undefined ? undefined : moneyOf(budget),
@@ -225,14 +254,27 @@ export const tasksCommand: Command = withExamples(
 withStandardsOptions(tasksCommand.command('quote <skill-or-agent>'))
   .description('who would be hired, and at what price')
   .option('--budget <amount>', 'the most to pay')
-  .action(async (target: string, { budget, ...flags }: CallerFlags & { budget?: string }, command: Command) => {
+  .option('--units <count>', 'work out a per-unit price for so many')
+  .option('--accept-offers', 'also consider agents priced by offer')
+  .action(async (target: string, { budget, units, ...flags }: HireFlags & { units?: string }, command: Command) => {
     const hub = hubOf(command);
     const standards = await callerTerms(flags);
     const quote = await withTarget(hub, target, (to) =>
-      hub.tasks.quote({ ...to, ...standards, budget: budget && moneyOf(budget) }),
+      hub.tasks.quote({
+        ...to,
+        ...standards,
+        units,
+        accept_offers: flags.acceptOffers,
+        budget: budget && moneyOf(budget),
+      }),
     );
     const { agent_id: Agent, name: Name, price } = quote;
-    show(command, quote, details({ Agent, Name, Holds: `${price.amount} ${price.currency}` }));
+    const costs = {
+      Price: priceOf(quote.pricing),
+      Estimate: quote.estimate && arithmeticOf(quote.estimate),
+      'Free tasks left': quote.free_tasks_left,
+    };
+    show(command, quote, details({ Agent, Name, ...costs, Holds: `${price.amount} ${price.currency}` }));
   });
 
 tasksCommand
@@ -277,6 +319,22 @@ withCredentialsOption(withInputOptions(tasksCommand.command('answer <task>')))
     await hub.tasks.answer(id, await inputOf(words, flags), { credentials });
     await watch(command, hub, id);
   });
+
+tasksCommand
+  .command('accept-offer <task> <offer>')
+  .description("agree to the agent's offer, even above the budget, and go on watching")
+  .action(async (id: string, offerId: string, _options, command: Command) => {
+    const hub = hubOf(command);
+    await hub.tasks.acceptOffer(id, offerId);
+    await watch(command, hub, id);
+  });
+
+tasksCommand
+  .command('decline-offer <task>')
+  .description("refuse the agent's offer, which ends a task that had no price")
+  .action(async (id: string, _options, command: Command) =>
+    showTask(command, await hubOf(command).tasks.declineOffer(id)),
+  );
 
 tasksCommand
   .command('dispute <task> <reason...>')

@@ -56,6 +56,9 @@ export const ENGLISH_REASONS: Record<ReasonCode, string> = {
   lease_lapsed: 'The agent stopped reporting on the task.',
   output_empty:
     'The agent completed the task without an answer. An agent that acts and returns nothing needs an output schema that names the type "null".',
+  priced_by_offer: 'The agent names a price for each task, so it has to be chosen by name.',
+  offer_open: 'The agent has made an offer. Accept or decline it.',
+  key_cannot_refund: 'A key with spending limits cannot give refunds.',
   reply_status_unknown: 'its status is none of {choices}.',
   reply_id_unstorable: 'an id holds a character that cannot be stored.',
   agent_not_active: 'The agent is {status}. Choose another.',

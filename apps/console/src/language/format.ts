@@ -1,5 +1,6 @@
 import { RATE_DECIMALS } from '@a2a-hub/contracts/decimal';
 import type { Pricing } from '@a2a-hub/contracts/money';
+import { isFree } from '@a2a-hub/contracts/prices';
 import { language, t } from './translate.ts';
 
 /** What stands for a value that is not known. */
@@ -26,9 +27,12 @@ export function isZero(amount: string): boolean {
   return Number(amount) === 0;
 }
 
-export function price({ model, rate, currency }: Pricing): string {
-  if (isZero(rate)) return t('Free');
+export function price(pricing: Pricing): string {
+  const { model, rate, currency, unit = '' } = pricing;
+  if (model === 'offer') return t('Priced by offer');
+  if (isFree(pricing)) return t('Free');
   const amount = money(rate, currency);
+  if (model === 'per_unit') return t('{{amount}} / {{unit}}', { amount, unit });
   if (model === 'per_token') return t('{{amount}} / token', { amount });
   return model === 'per_task' ? t('{{amount}} / task', { amount }) : t('{{amount}} / 30 days', { amount });
 }

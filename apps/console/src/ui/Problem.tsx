@@ -22,6 +22,7 @@ const HEADLINES: Record<ErrorCode, string> = {
   not_found: t('This does not exist, or you may not see it.'),
   conflict: t('This conflicts with the present state.'),
   invalid_state: t('This conflicts with the present state.'),
+  offer_open: t('An offer awaits your answer'),
   dispute_open: t('The charge has been disputed meanwhile, so nothing was paid.'),
   charge_changed: t('Output has arrived meanwhile, so canceling is no longer free. The task goes on.'),
   statement_unseen: t('A party has added a statement. Read it, and rule again.'),

@@ -10,6 +10,7 @@ import { FILES } from './files.ts';
 import { GRANTS } from './grants.ts';
 import { LISTINGS } from './listings.ts';
 import { MONEY } from './money.ts';
+import { PRICES } from './prices.ts';
 import { PROJECTS } from './projects.ts';
 import { SCHEMAS } from './schemas.ts';
 import { TASKS } from './tasks.ts';
@@ -29,6 +30,7 @@ export const SENTENCES = {
   ...GRANTS,
   ...LISTINGS,
   ...MONEY,
+  ...PRICES,
   ...PROJECTS,
   ...SCHEMAS,
   ...TASKS,

@@ -6,6 +6,7 @@ import {
   type CardSignature,
   type CardWarning,
 } from '@a2a-hub/contracts/agents';
+import { isFree } from '@a2a-hub/contracts/prices';
 import { say } from '@a2a-hub/contracts/reasons';
 import { urlProblem } from '../platform/address-guard.ts';
 import { invalidField, invalidFields } from '../platform/errors.ts';
@@ -14,6 +15,7 @@ import type { Hub } from '../platform/hub.ts';
 import { addressWarnings, reachableAt } from './card-address.ts';
 import { guaranteeIn, guaranteeWarnings } from './guarantees.ts';
 import { type CardSource, type ImportedCard, readCard, requireCardSize, withoutCredentials } from './imported.ts';
+import { priceInEffect } from './price-terms.ts';
 import { checkValue, vetSchema } from './schemas.ts';
 import {
   addressesOf,
@@ -150,7 +152,7 @@ function importWarnings(
 function partialOutputAdvice({ output_schema: schema, partial_output, pricing }: AgentTerms): CardWarning[] {
   const types = typeof schema === 'object' ? [schema.type].flat() : [];
   const isStructured = types.length > 0 && types.every((type) => type === 'object' || type === 'array');
-  if (!isStructured || partial_output != null || Number(pricing?.rate ?? 0) === 0) return [];
+  if (!isStructured || partial_output != null || !pricing || isFree(pricing)) return [];
   return [{ code: 'partial_output_shown', path: 'partial_output', ...say('partial_output_shown') }];
 }
 
@@ -195,7 +197,9 @@ export async function draftVersion(
     skillTags,
     skills,
     examples: [...new Set([...examples, ...skills.flatMap((skill) => skill.examples)])],
-    pricing: terms.pricing ?? { model: 'per_task', rate: '0.00', currency: hub.settings.HUB_CURRENCY },
+    pricing: terms.pricing
+      ? priceInEffect(terms.pricing, warnings)
+      : { model: 'per_task', rate: '0.00', currency: hub.settings.HUB_CURRENCY },
     connection,
     inputSchema: terms.input_schema ?? null,
     outputSchema: terms.output_schema ?? null,

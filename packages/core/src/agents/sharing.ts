@@ -1,6 +1,7 @@
 /** Who may hire an agent, and what its owner should know of that. */
 import type { CardWarning } from '@a2a-hub/contracts/agents';
 import type { Pricing } from '@a2a-hub/contracts/money';
+import { isFree } from '@a2a-hub/contracts/prices';
 import { say } from '@a2a-hub/contracts/reasons';
 import { invalidFields } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
@@ -27,7 +28,7 @@ export function sharingWarnings({ visibility, shared_with, auth }: AgentRow, pri
     const said = say('shared_but_public');
     warnings.push({ code: 'shared_but_public', path: 'shared_with', ...said });
   }
-  if (auth !== null && Number(pricing.rate) === 0) {
+  if (auth !== null && isFree(pricing)) {
     const said = say('credentials_lent');
     warnings.push({ code: 'credentials_lent', path: 'visibility', ...said });
   }

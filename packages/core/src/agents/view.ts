@@ -1,6 +1,6 @@
 import type { Agent, AgentStatus, HealthCheck, Visibility } from '@a2a-hub/contracts/agents';
 import { LIMITS } from '@a2a-hub/contracts/limits';
-import { typicalCost } from '@a2a-hub/contracts/money';
+import { typicalCost } from '@a2a-hub/contracts/prices';
 import type { Reason } from '@a2a-hub/contracts/reasons';
 import { NEW_AGENT_REPUTATION, NEW_UNTIL_TASKS } from '@a2a-hub/contracts/reviews';
 import type { Actor } from '../platform/actor.ts';

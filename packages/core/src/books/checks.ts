@@ -4,6 +4,7 @@ import { Prisma } from '../platform/generated/client.ts';
 import { PERIOD_DAYS, PERIOD_END_JOB } from '../pricing/index.ts';
 import { TEND_JOB } from '../tasks/index.ts';
 import { IS_LAPSED_COUNTER } from './lapsed-counters.ts';
+import { priceChecks, UNIT_CHARGE } from './price-checks.ts';
 import { amounts, because, money } from './problems.ts';
 
 /** What the transfers whose references begin `<cause>:<id>` moved to the hub's own accounts, for each id. */
@@ -93,7 +94,10 @@ const checksSince = (since: string, isFull: boolean): Record<string, string> => 
     SELECT id, ${because('charge_differs', amounts('currency', { amount: 'amount_micros', due: 'due' }))}
     FROM (
       SELECT settlements.id, settlements.currency, amount_micros, ceil(coalesce((dispute #>> '{resolution,executor_share}')::numeric, 1) * CASE
-        WHEN subscription_id IS NOT NULL OR rate = 0 THEN 0
+        WHEN agreed_micros IS NOT NULL THEN agreed_micros
+        WHEN subscription_id IS NOT NULL OR trial IS NOT NULL THEN 0
+        WHEN price_model = 'per_unit' THEN ${UNIT_CHARGE}
+        WHEN rate = 0 THEN 0
         WHEN price_model = 'per_token' THEN least(budget_micros, ceil(rate * (usage ->> 'tokens')::numeric * 1000000))
         ELSE ceil(rate * 1000000) END) AS due
       FROM ${settlementsSince(since)} AS settlements WHERE task_id IS NOT NULL AND settlements.status <> 'refunded') AS priced
@@ -117,7 +121,7 @@ const checksSince = (since: string, isFull: boolean): Record<string, string> => 
     FULL JOIN (
       SELECT key COLLATE "C", max(currency) AS currency, sum(amount_micros) AS total
       FROM (
-        SELECT currency, amount_micros, counter_keys FROM ${settlementsSince(since)} AS settlements
+        SELECT currency, amount_micros - refunded_micros AS amount_micros, counter_keys FROM ${settlementsSince(since)} AS settlements
         UNION ALL SELECT currency, reserved_micros, counter_keys FROM task_checks WHERE settled_at IS NULL
       ) AS counted, unnest(counter_keys) AS key WHERE ${COUNTS_MONEY} GROUP BY 1) AS sums USING (key)
     WHERE ${IS_LAPSED_COUNTER} IS NOT TRUE AND CASE
@@ -142,6 +146,8 @@ const checksSince = (since: string, isFull: boolean): Record<string, string> => 
         OR status = 'pending' AND task_status = 'canceled')
       AND (task_status <> 'completed' OR status <> 'pending')
       AND (task_status <> 'completed' OR status <> 'failed' OR dispute IS NOT NULL OR amount_micros = 0)) IS NOT TRUE`,
+
+  ...priceChecks(since, isFull),
 
   waiting_money_has_a_timer: `
     SELECT id, ${because('timer_missing', { job: 'kind' })} FROM (

@@ -88,6 +88,7 @@ export async function exportSettlements(hub: Hub, actor: Actor, query: Settlemen
       'charged',
       'held',
       'refunded_days',
+      'refunded_amount',
     ],
   );
 }

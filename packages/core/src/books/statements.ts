@@ -92,10 +92,13 @@ const ACCOUNTS: Record<TransferRow['kind'], Account[]> = {
   debt_repayment: LEAVING,
   payout: ['earned', 'paid_in', 'debt'],
   payout_sent: [],
+  refund: ARRIVING,
+  refund_cover: LEAVING,
 };
 
 interface LineRow extends TransferRow {
   agent_name: string | null;
+  refund: { task_id: string | null; reason: string } | null;
 }
 
 function sumOf(entries: Entry[]): bigint {
@@ -112,9 +115,10 @@ function stepBack(position: Position, tenantId: string, row: LineRow): Statement
   const entries = [...own, ...pay].filter(([, micros]) => micros !== 0n);
   const heldChange = isOwn(row.tenant_id) ? row.held : 0n;
   const change = sumOf(entries) - heldChange;
-  const charged = row.ends ? -sumOf(own) : 0n;
+  const charged = row.ends || row.kind === 'refund' ? -sumOf(own) : 0n;
   const settled = heldChange === 0n ? 'earning' : 'charge';
-  const kind = row.kind === 'settlement' ? settled : (row.kind as StatementLine['kind']);
+  const isGiven = row.kind === 'refund' && !isOwn(row.tenant_id);
+  const kind = row.kind === 'settlement' ? settled : isGiven ? 'refund_given' : (row.kind as StatementLine['kind']);
   const line = {
     transfer_id: fromUuid('trf', row.id),
     created_at: row.created_at.toISOString(),
@@ -125,14 +129,14 @@ function stepBack(position: Position, tenantId: string, row: LineRow): Statement
     net_change: formatAmount(change + heldChange),
     charged: formatAmount(charged),
     returned: formatAmount(row.ends ? -heldChange - charged : 0n),
-    fee: formatAmount(row.fees + row.promotional_fees),
+    fee: formatAmount(row.payee_id ? row.fees + row.promotional_fees : 0n),
     balance: formatAmount(position.balance),
     held: formatAmount(position.held),
-    task_id: row.step > 0 ? fromUuid('task', row.cause_id) : null,
+    task_id: row.step > 0 ? fromUuid('task', row.cause_id) : (row.refund?.task_id ?? null),
     agent_id: row.agent_id && fromUuid('agt', row.agent_id),
     agent_name: row.agent_name,
-    key_id: kind === 'earning' ? null : row.key_id && fromUuid('key', row.key_id),
-    note: row.note,
+    key_id: kind === 'earning' || isGiven ? null : row.key_id && fromUuid('key', row.key_id),
+    note: row.refund?.reason ?? row.note,
     entries: entries.map(([account, micros]) => ({ account, amount: formatAmount(micros) })),
   };
   const [balance, held] = [position.balance - change, position.held - heldChange];
@@ -157,7 +161,9 @@ export async function readStatement(hub: Hub, actor: Actor, query: StatementQuer
   return inSnapshot(hub, async (db) => {
     const position = resumed ?? (await lastPosition(db, wallet, query.to));
     const rows = await db.$queryRaw<LineRow[]>`
-      SELECT page.*, (SELECT name FROM agents WHERE id = id_of('agt', page.agent_id)) AS agent_name
+      SELECT page.*, (SELECT name FROM agents WHERE id = id_of('agt', page.agent_id)) AS agent_name,
+        CASE WHEN kind = 'refund' THEN (
+          SELECT json_build_object('task_id', task_id, 'reason', reason) FROM refunds WHERE id = id_of('rfd', page.id)) END AS refund
       FROM (${await transfersOf(db, wallet, query, position.before, query.limit + 1)}) AS page ORDER BY page.id DESC`;
     const items = rows.slice(0, query.limit).map((row) => stepBack(position, wallet.tenant_id, row));
     const next = { before: position.before, balance: String(position.balance), held: String(position.held) };
@@ -190,9 +196,9 @@ export async function exportStatement(hub: Hub, actor: Actor, query: StatementQu
       'key_id',
       'transfer_id',
       { signed: 'net_change' },
-      'charged',
+      { signed: 'charged' },
       'returned',
-      'fee',
+      { signed: 'fee' },
     ],
   );
 }

@@ -22,7 +22,7 @@ function sumsOf(rows: SumsRow[]): Totals['total'] {
   const sum = (field: 'spent' | 'earned' | 'fees' | 'fees_in_spent'): string =>
     formatAmount(rows.reduce((total, row) => total + row[field], 0n));
   const settlements = rows.reduce((total, row) => total + row.settlements, 0);
-  const spending = rows.some((row) => row.spent > 0n) && { fees_in_spent: sum('fees_in_spent') };
+  const spending = rows.some((row) => row.spent !== 0n) && { fees_in_spent: sum('fees_in_spent') };
   return { settlements, spent: sum('spent'), earned: sum('earned'), fees: sum('fees'), ...spending };
 }
 
@@ -52,5 +52,14 @@ export async function readTotals(hub: Hub, actor: Actor, query: TotalsQuery): Pr
 
 export function totalsCsv({ currency, items }: Totals): string {
   const rows = items.map((item) => ({ fees_in_spent: formatAmount(0n), ...item, currency }));
-  return toCsv(rows, ['name', 'id', 'settlements', 'spent', 'earned', 'fees', 'currency', 'fees_in_spent']);
+  return toCsv(rows, [
+    'name',
+    'id',
+    'settlements',
+    { signed: 'spent' },
+    { signed: 'earned' },
+    { signed: 'fees' },
+    'currency',
+    { signed: 'fees_in_spent' },
+  ]);
 }

@@ -76,8 +76,8 @@ export function volumeCsv({ currency, items }: Volume): string {
     items.map((item) => ({ ...item, currency })),
     [
       'start',
-      'volume',
-      'fees',
+      { signed: 'volume' },
+      { signed: 'fees' },
       'currency',
       'settled',
       'refunded',
@@ -85,8 +85,8 @@ export function volumeCsv({ currency, items }: Volume): string {
       'tasks_failed',
       'tasks_canceled',
       'success_rate',
-      'cash_fees',
-      'promotional_fees',
+      { signed: 'cash_fees' },
+      { signed: 'promotional_fees' },
     ],
   );
 }

@@ -2,7 +2,9 @@ import type { Credentials } from '@a2a-hub/contracts/caller';
 import type { Redo } from '@a2a-hub/contracts/checks';
 import type { Artifact, ArtifactChunk, MessageContent, Metadata } from '@a2a-hub/contracts/content';
 import type { Money } from '@a2a-hub/contracts/money';
+import type { MakeOffer } from '@a2a-hub/contracts/offers';
 import type { Said } from '@a2a-hub/contracts/reasons';
+import type { Usage } from '@a2a-hub/contracts/tasks';
 import type { Contact } from '../agents/index.ts';
 import type { Hub } from '../platform/hub.ts';
 import type { Verdict } from '@a2a-hub/a2a/ping-reply';
@@ -33,6 +35,10 @@ export interface Assignment {
   outputModes?: string[] | undefined;
   budget: Money;
   maxPayout: Money;
+  /** The most tokens or units that the task can pay for, where there is such a limit. */
+  maxUsage?: Usage | undefined;
+  /** The task is one of the requester's free ones. */
+  trial?: true | undefined;
   deadline: Date;
   /** Signed only for the kinds of agent that call back. */
   callback: () => { url: string; token: string };
@@ -49,6 +55,8 @@ export type Report =
   /** All artifacts so far. The hub keeps what it lacks, so a snapshot may repeat earlier chunks. */
   | { kind: 'snapshot'; artifacts: Artifact[] }
   | { kind: 'input_required' | 'auth_required'; message: MessageContent }
+  /** `question` is what an A2A agent said with it. */
+  | { kind: 'offer'; terms: MakeOffer; question?: MessageContent }
   | {
       kind: 'completed';
       /** The agent's last words, which are its answer when no artifact holds one. */
@@ -57,7 +65,7 @@ export type Report =
       lone?: boolean;
       /** Chunks may have been missed, and the agent kept no artifacts to check them against. */
       cut?: boolean;
-      usage?: { tokens: number };
+      usage?: Usage;
       acceptanceNote?: string;
     }
   /** The attempt is over, and the same agent is not asked again. */

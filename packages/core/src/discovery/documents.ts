@@ -2,6 +2,7 @@ import type { AgentSkill } from '@a2a-hub/contracts/agents';
 import type { Guarantee } from '@a2a-hub/contracts/checks';
 import { MATCH_FIELDS, type MatchField } from '@a2a-hub/contracts/discovery';
 import type { Pricing } from '@a2a-hub/contracts/money';
+import { typicalCost } from '@a2a-hub/contracts/prices';
 import { type Word, wordsOf } from './words.ts';
 
 /** What search reads of a listing. An `Agent` is one. */
@@ -94,4 +95,11 @@ export function guaranteeTags(guarantee: Guarantee | null): string[] {
 export function tagsOf(skills: string[], pricing: Pricing): string[] {
   const skillTags = new Set(skills.map((skill) => tag('skill', skill)));
   return [EVERY_AGENT, tag('model', pricing.model), tag('currency', pricing.currency), ...skillTags];
+}
+
+/** Above every real price, so that an agent priced by offer sorts last and passes no limit on price. */
+const UNKNOWN_PRICE = `1${'0'.repeat(19)}`;
+
+export function comparedPrice(pricing: Pricing): string {
+  return pricing.model === 'offer' ? UNKNOWN_PRICE : typicalCost(pricing);
 }

@@ -1,6 +1,5 @@
 import type { Guarantee } from '@a2a-hub/contracts/checks';
 import type { Pricing } from '@a2a-hub/contracts/money';
-import { typicalCost } from '@a2a-hub/contracts/money';
 import { NEW_AGENT_REPUTATION } from '@a2a-hub/contracts/reviews';
 import { SYSTEM } from '../platform/actor.ts';
 import { prepared, type Transaction } from '../platform/database.ts';
@@ -11,6 +10,7 @@ import {
   BY_ID_ONLY,
   EVERY_AGENT,
   guaranteeTags,
+  comparedPrice,
   type ListingText,
   tagsOf,
   type Terms,
@@ -146,7 +146,7 @@ async function file(tx: Transaction, agents: Source[]): Promise<Filed[]> {
       ...(agent.auto_match ? [] : [BY_ID_ONLY]),
     ],
     pricing: agent.pricing,
-    price: typicalCost(agent.pricing),
+    price: comparedPrice(agent.pricing),
     max_concurrency: agent.max_concurrency,
     text: embeddedText(agent),
   }));

@@ -23,6 +23,8 @@ export const GOOD_FIT = 0.6;
 const HALF_BUSY_TASKS = 20;
 /** Differences well below this are noise from the network and the queue. */
 const QUICK_MS = 500;
+/** An agent priced by offer counts as neither cheap nor dear. */
+const AS_USUAL = 0.5;
 
 function median(values: number[]): number | undefined {
   return values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) / 2)];
@@ -41,9 +43,13 @@ export function isFull({ openTasks, maxConcurrency }: Candidate): boolean {
   return maxConcurrency !== null && openTasks >= maxConcurrency;
 }
 
+function hasPrice({ pricing }: Candidate): boolean {
+  return pricing.model !== 'offer';
+}
+
 /** Prices are only ever compared with others in their own currency. */
 function usualPrices(agents: Candidate[]): Map<string, number | undefined> {
-  const paid = agents.filter(({ price }) => Number(price) > 0);
+  const paid = agents.filter((agent) => hasPrice(agent) && Number(agent.price) > 0);
   const currencies = new Set(paid.map(({ pricing }) => pricing.currency));
   const pricesIn = (currency: string): number[] =>
     paid.filter(({ pricing }) => pricing.currency === currency).map(({ price }) => Number(price));
@@ -64,7 +70,8 @@ export function rank(agents: Fitting[], prefer: Preference, homeCurrency?: strin
   const ranked = agents.map((agent) => {
     const merit =
       (SHARES.reputation * agent.reputation) / 5 +
-      SHARES.price * lowness(Number(agent.price), prices.get(agent.pricing.currency) ?? 0) +
+      SHARES.price *
+        (hasPrice(agent) ? lowness(Number(agent.price), prices.get(agent.pricing.currency) ?? 0) : AS_USUAL) +
       SHARES.speed * lowness(QUICK_MS + (agent.latencyMs ?? usualLatencyMs), QUICK_MS + usualLatencyMs) +
       SHARES.idleness * idleness(agent);
     return { ...agent, score: agent.fit * (LEAST_FACTOR + (1 - LEAST_FACTOR) * merit) };
@@ -88,7 +95,9 @@ export function shortfall(agent: Fitting, chosen: Fitting): string {
     agent.fit < chosen.fit && 'fits the request less well',
     reputation < chosen.reputation &&
       `has a lower reputation (${formatReputation(reputation, 2)} against ${formatReputation(chosen.reputation, 2)})`,
+    !hasPrice(agent) && hasPrice(chosen) && 'has no price until it makes an offer',
     comparable &&
+      hasPrice(agent) &&
       Number(price) > Number(chosen.price) &&
       `costs more (${costOf(agent)} against ${costOf(chosen)} ${pricing.currency} for a typical task)`,
     chosen.latencyMs !== null && latencyMs === null && 'has no record of its speed yet',

@@ -1,3 +1,4 @@
+import { leastCostMicros } from '@a2a-hub/contracts/prices';
 import { NEW_UNTIL_TASKS } from '@a2a-hub/contracts/reviews';
 import { LRUCache } from 'lru-cache';
 import type { Actor } from '../platform/actor.ts';
@@ -21,6 +22,8 @@ export interface Wanted {
   prefer?: Preference;
   budget?: { micros: bigint; currency: string };
   standards?: Standards | undefined;
+  /** With a budget, agents priced by offer are left out unless this is set. */
+  acceptOffers?: boolean;
   exclude?: string[];
   /** For a task that is really sent. It counts towards the share of new agents, and as load while it is offered. */
   explore?: boolean;
@@ -103,9 +106,11 @@ function* inTurn(hub: Hub, agents: Fitting[], load: Load | undefined, wanted: Wa
   const [ready, lastResort]: [Ranked[], Ranked[]] = [[], []];
   for (const agent of rank(loaded, prefer, budget?.currency ?? hub.settings.HUB_CURRENCY)) {
     const limitMicros = chargesPerUse(agent.pricing) ? budget?.micros : undefined;
-    const within = (cost: string): boolean => limitMicros === undefined || costOf(cost) <= limitMicros;
-    if (exclude.includes(agent.agentId) || !within(agent.pricing.rate)) continue;
-    (isFull(agent) || !within(agent.price) ? lastResort : ready).push(agent);
+    const within = (micros: bigint): boolean => limitMicros === undefined || micros <= limitMicros;
+    const { model, free_tasks: hasTrials } = agent.pricing;
+    if (exclude.includes(agent.agentId) || (model === 'offer' && budget && !wanted.acceptOffers)) continue;
+    if (!hasTrials && !within(leastCostMicros(agent.pricing))) continue;
+    (isFull(agent) || !within(costOf(agent.price)) ? lastResort : ready).push(agent);
   }
   // A task had better wait for an agent that fits than go to an idle one that does not.
   const fitting = (agent: Ranked): boolean => agent.fit >= GOOD_FIT;

@@ -1,5 +1,7 @@
 import type { MessageContent, Part } from '@a2a-hub/contracts/content';
 import { formatAmount } from '@a2a-hub/contracts/decimal';
+import { unitsWithin } from '@a2a-hub/contracts/prices';
+import type { Usage } from '@a2a-hub/contracts/tasks';
 import { getVersion } from '../agents/index.ts';
 import { inlineFiles, noRoom, type Room } from '../files/index.ts';
 import type { Hub } from '../platform/hub.ts';
@@ -34,6 +36,16 @@ export async function partsForAgent(
   return addressedParts(hub, task, await inlineFiles(hub, parts, room));
 }
 
+/** The most tokens or units that the hold pays for. */
+function maxUsageOf({ attempt: { price_model, rate, unit_price }, settlement }: TaskState): Usage | undefined {
+  const isMetered = price_model === 'per_token' || price_model === 'per_unit';
+  if (!isMetered || settlement.agreed_micros !== null || settlement.trial || settlement.subscription_id)
+    return undefined;
+  const most = unitsWithin({ ...unit_price, rate }, settlement.amount_micros);
+  if (most === null) return undefined;
+  return price_model === 'per_unit' ? { units: most } : { tokens: most };
+}
+
 /** What the agent is told: the request, or the answer that waits for it. Giving `request` spares a read. */
 export async function assignmentOf(
   hub: Hub,
@@ -62,6 +74,8 @@ export async function assignmentOf(
     outputModes: task.output_modes ?? undefined,
     budget: { amount: formatAmount(task.budget_micros), currency: task.currency },
     maxPayout: { amount: formatAmount(maxPayoutMicros(settlement)), currency: settlement.currency },
+    maxUsage: maxUsageOf(state),
+    trial: settlement.trial ? true : undefined,
     deadline: task.deadline,
     callback: () => ({
       url: `${hub.settings.HUB_PUBLIC_URL}/a2a/v1/tasks/${task.id}/complete`,

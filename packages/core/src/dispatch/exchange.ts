@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Credentials } from '@a2a-hub/contracts/caller';
 import type { MessageContent } from '@a2a-hub/contracts/content';
-import { saidOf, say } from '@a2a-hub/contracts/reasons';
+import { type Said, saidOf, say } from '@a2a-hub/contracts/reasons';
 import { type Room, withRoom } from '../files/index.ts';
-import { type TryFailover, withFailover } from '../hiring/index.ts';
+import { withFailover, withOffers } from '../hiring/index.ts';
 import { later, SECOND_MS } from '../platform/clock.ts';
 import { isDatabaseAway } from '../platform/database.ts';
 import { HubError } from '../platform/errors.ts';
@@ -23,7 +23,7 @@ import { type Report, stepsFor } from '../connectors/index.ts';
 import { meetFault } from './faults.ts';
 import { DELIVERY_GRACE_MS, graceEnd } from './grace.ts';
 import { mergeReports, paceAfter, UNMERGED_EVENTS } from './merging.ts';
-import { applyReport, endExchange, type Exchange } from './reports.ts';
+import { applyReport, endExchange, type Exchange, type Market } from './reports.ts';
 
 /** An attempt that this process has leased. */
 export interface Run {
@@ -38,7 +38,7 @@ export interface Run {
   isLeft: boolean;
 }
 
-const REFUSED_OUTPUT = ['output_invalid', 'output_empty', 'too_large'];
+const REFUSED_OUTPUT = ['output_empty', 'too_large'];
 const DATABASE_RETRY_MS = 500;
 /** A stream is not read while its commit waits for the database, so it gets this long to catch up afterwards. */
 const CATCH_UP_MS = 3 * SECOND_MS;
@@ -69,18 +69,20 @@ async function commitUnderLease(
   hub: Hub,
   run: Run,
   { endsLease }: { endsLease: boolean },
-  decide: (draft: Draft, tryFailover: TryFailover) => Promise<void>,
+  decide: (draft: Draft, market: Market) => Promise<void>,
 ): Promise<void> {
   const actor = attemptActor(assignmentId(run.state.attempt));
   for (let uncertain = false; ; uncertain = true) {
     try {
       run.state = await withFailover(hub, (tryFailover) =>
-        changeTask(hub, actor, run.state, (draft) => {
-          // A commit whose answer was lost may have been written, and must not be written twice.
-          const mayRepeat = uncertain && !endsLease && draft.before?.task.version !== run.state.task.version;
-          if (mayRepeat || draft.attempt.lease_id !== run.leaseId) throw new LeaseLost(draft);
-          return decide(draft, tryFailover);
-        }),
+        withOffers(hub, (receiveOffer) =>
+          changeTask(hub, actor, run.state, (draft) => {
+            // A commit whose answer was lost may have been written, and must not be written twice.
+            const mayRepeat = uncertain && !endsLease && draft.before?.task.version !== run.state.task.version;
+            if (mayRepeat || draft.attempt.lease_id !== run.leaseId) throw new LeaseLost(draft);
+            return decide(draft, { tryFailover, receiveOffer });
+          }),
+        ),
       );
       return;
     } catch (error) {
@@ -95,24 +97,33 @@ function hasRunOut(hub: Hub, run: Run, draft: Draft): boolean {
   return draft.now >= deadline && (run.beganAt >= deadline || graceEnd(hub, draft, DELIVERY_GRACE_MS) === null);
 }
 
+/** Null unless it is the agent's own reports that were refused. */
+function failureOf(cause: HubError, reports: Report[]): { code: string; reason: Said } | null {
+  const { code } = cause;
+  if (code === 'output_invalid') return { code, reason: say('output_invalid', { cause }) };
+  if (REFUSED_OUTPUT.includes(code)) return { code, reason: saidOf(cause) };
+  const isOfOffer = code === 'validation_failed' && reports.some(({ kind }) => kind === 'offer');
+  return isOfOffer ? { code: 'offer_invalid', reason: say('offer_unusable', { cause }) } : null;
+}
+
 async function commitBatch(hub: Hub, run: Run, exchange: Exchange, { items, last }: Batch<Report>): Promise<void> {
-  const applyAll = async (draft: Draft, reports: Report[], tryFailover: TryFailover): Promise<void> => {
+  const applyAll = async (draft: Draft, reports: Report[], market: Market): Promise<void> => {
     const leased = (): boolean => draft.attempt.lease_id === run.leaseId;
-    for (const report of reports) if (leased()) await applyReport(hub, draft, exchange, report, tryFailover);
+    for (const report of reports) if (leased()) await applyReport(hub, draft, exchange, report, market);
     if (!last || !leased()) return;
     if (hasRunOut(hub, run, draft)) expire(draft);
     else endExchange(draft, exchange, run.controller.signal.aborted);
   };
   try {
-    await commitUnderLease(hub, run, { endsLease: last }, (draft, tryFailover) => applyAll(draft, items, tryFailover));
+    await commitUnderLease(hub, run, { endsLease: last }, (draft, market) => applyAll(draft, items, market));
   } catch (error) {
-    if (!(error instanceof HubError) || !REFUSED_OUTPUT.includes(error.code)) throw error;
+    const failure = error instanceof HubError && failureOf(error, items);
+    if (!failure) throw error;
     // Nothing of the refused batch is kept, so the requester never sees output that fails the schema.
-    const reason = error.code === 'output_invalid' ? say('output_invalid', { cause: error }) : saidOf(error);
     const accepted = items.filter((report) => report.kind === 'accepted');
-    await commitUnderLease(hub, run, { endsLease: true }, (draft, tryFailover) => {
-      if (error.code === 'too_large') tellAgentToStop(draft, draft.attempt);
-      return applyAll(draft, [...accepted, { kind: 'failed', code: error.code, reason }], tryFailover);
+    await commitUnderLease(hub, run, { endsLease: true }, (draft, market) => {
+      if (failure.code === 'too_large' || failure.code === 'offer_invalid') tellAgentToStop(draft, draft.attempt);
+      return applyAll(draft, [...accepted, { kind: 'failed', ...failure }], market);
     });
   }
 }
@@ -165,7 +176,7 @@ export async function runExchange(hub: Hub, run: Run, request?: MessageContent):
     if (isDatabaseAway(error)) throw error;
     hub.log.error({ err: error, task_id: run.state.task.id }, "could not process an agent's answer");
     // The same answer may fail each time, so this counts as a try, and the task still reaches an end.
-    await commitUnderLease(hub, run, { endsLease: true }, (draft, tryFailover) =>
+    await commitUnderLease(hub, run, { endsLease: true }, (draft, { tryFailover }) =>
       meetFault(draft, tryFailover, OWN_FAULT),
     );
   }

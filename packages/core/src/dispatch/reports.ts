@@ -3,7 +3,7 @@ import type { ArtifactChunk, MessageContent } from '@a2a-hub/contracts/content';
 import { LIMITS } from '@a2a-hub/contracts/limits';
 import { saidOf } from '@a2a-hub/contracts/reasons';
 import { getVersion, namesItsOutput } from '../agents/index.ts';
-import type { TryFailover } from '../hiring/index.ts';
+import type { ReceiveOffer, TryFailover } from '../hiring/index.ts';
 import { later } from '../platform/clock.ts';
 import type { Hub } from '../platform/hub.ts';
 import { storableText } from '../platform/json.ts';
@@ -13,6 +13,8 @@ import {
   chunksSoFar,
   deliver,
   type Draft,
+  hasOpenOffer,
+  isLatestOffer,
   loadMessage,
   noteProgress,
   releaseLease,
@@ -31,6 +33,12 @@ export interface Exchange {
   /** The agent still asks its question. */
   asked: boolean;
   pollAfterMs?: number | undefined;
+}
+
+/** The changes to a task's terms that a report can lead to. */
+export interface Market {
+  tryFailover: TryFailover;
+  receiveOffer: ReceiveOffer;
 }
 
 /** A poll shows the agent's last words again. */
@@ -53,7 +61,7 @@ export async function applyReport(
   draft: Draft,
   exchange: Exchange,
   given: Report,
-  tryFailover: TryFailover,
+  { tryFailover, receiveOffer }: Market,
 ): Promise<void> {
   const report = await withStoredFiles(hub, draft, given);
   const { attempt, task } = draft;
@@ -78,6 +86,22 @@ export async function applyReport(
     case 'snapshot':
       for (const chunk of missingChunks(await chunksSoFar(hub, draft), report.artifacts)) appendOutput(draft, chunk);
       return;
+    case 'offer': {
+      const { terms, question } = report;
+      // An A2A task keeps its metadata, so its next question can come with an offer that was answered long ago.
+      if (question && isLatestOffer(draft, terms) && !hasOpenOffer(draft)) {
+        return applyReport(
+          hub,
+          draft,
+          exchange,
+          { kind: 'input_required', message: question },
+          { tryFailover, receiveOffer },
+        );
+      }
+      exchange.asked = true;
+      if (attempt.answer_seq === null) await receiveOffer(draft, terms);
+      return;
+    }
     case 'input_required':
     case 'auth_required':
       exchange.asked = true;
@@ -87,7 +111,7 @@ export async function applyReport(
       return ask(draft, report.kind, report.message);
     case 'completed': {
       const { message, lone, cut, usage, acceptanceNote } = report;
-      return deliver(hub, draft, { message, lone, cut, tokens: usage?.tokens, acceptanceNote });
+      return deliver(hub, draft, { message, lone, cut, ...usage, acceptanceNote });
     }
     case 'failed':
     case 'rejected': {

@@ -13,6 +13,7 @@ import {
   awaitsVerdict,
   changeTask,
   type Draft,
+  dueBy,
   expire,
   lapseDispute,
   releaseLease,
@@ -35,11 +36,11 @@ const withdrawn = (status: string): TaskError => ({ code: 'agent_withdrawn', ...
 type Next = 'call' | Date | null;
 
 async function tendPull(hub: Hub, draft: Draft, tryFailover: TryFailover): Promise<Next> {
-  const { task, attempt, now } = draft;
+  const { attempt, now } = draft;
   // No copy could renew its lease, or deliver, while the hub was down.
   const spared = graceEnd(hub, draft, DELIVERY_GRACE_MS);
   if (spared) return spared;
-  if (now >= task.deadline) expire(draft);
+  if (now >= dueBy(draft)) expire(draft);
   else if (attempt.lease_id) await meetFault(draft, tryFailover, { reason: say('lease_lapsed') });
   else {
     const error = { code: 'agent_unavailable', ...say('unclaimed') };
@@ -111,7 +112,7 @@ async function decide(hub: Hub, draft: Draft, tryFailover: TryFailover): Promise
     const spared = holdsLease(hub, attempt.lease_id) ? later(now, SECOND_MS) : graceEnd(hub, draft, RENEWAL_GRACE_MS);
     if (spared) return spared;
   }
-  return now >= task.deadline ? tendOverdue(hub, draft) : tendCall(hub, draft, tryFailover);
+  return now >= dueBy(draft) ? tendOverdue(hub, draft) : tendCall(hub, draft, tryFailover);
 }
 
 /** Why an attempt that is due was not started. */

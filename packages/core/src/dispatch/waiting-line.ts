@@ -4,7 +4,7 @@ import { SYSTEM } from '../platform/actor.ts';
 import { earliest, later, MINUTE_MS, SECOND_MS } from '../platform/clock.ts';
 import { type Hub, perHub } from '../platform/hub.ts';
 import { transact } from '../platform/transaction.ts';
-import { dueToStart, NEXT_JOB } from '../tasks/index.ts';
+import { dueBy, dueToStart, NEXT_JOB } from '../tasks/index.ts';
 import { type Crowding, tendTask } from './tend.ts';
 
 const RECHECK_MS = SECOND_MS / 2;
@@ -17,12 +17,12 @@ function isCrowding(result: Date | null | Crowding): result is Crowding {
 export async function tendOrQueue(hub: Hub, taskId: string): Promise<Date | null> {
   const result = await tendTask(hub, taskId);
   if (!isCrowding(result)) return result;
-  const { task, attempt } = result.state;
+  const { attempt } = result.state;
   const now = hub.clock.now();
   if (attempt.started_at) return later(now, RECHECK_MS);
   const job = { kind: NEXT_JOB, subject_id: attempt.agent_id, tenant_id: attempt.agent_tenant_id, due_at: now };
   await transact(hub, SYSTEM, (tx) => scheduleJobs(hub, tx, [job]));
-  return earliest(task.deadline, later(now, 5 * MINUTE_MS));
+  return earliest(dueBy(result.state), later(now, 5 * MINUTE_MS));
 }
 
 /** The requester whose waiting attempt each agent was last given. */

@@ -1,5 +1,5 @@
 import type { CheckResult, HealthCheck } from '@a2a-hub/contracts/agents';
-import { ratePicos } from '@a2a-hub/contracts/decimal';
+import { isFree } from '@a2a-hub/contracts/prices';
 import { type Reason, type Said, say } from '@a2a-hub/contracts/reasons';
 import {
   type Contact,
@@ -76,7 +76,7 @@ async function examine(hub: Hub, agentId: string, alwaysTest: boolean): Promise<
   if (!test || !testDue) return found;
   // Work done is the better proof, so a test that passes outweighs a probe that did not.
   const { error } = await runTestTask(hub, contact, test, {
-    paid: ratePicos(contact.version.pricing.rate) > 0n,
+    paid: !isFree(contact.version.pricing),
     ownerId: agent.tenant_id,
   });
   if (!error)

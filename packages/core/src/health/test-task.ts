@@ -40,7 +40,8 @@ interface TestTerms {
   abandoned?: AbortSignal | undefined;
 }
 
-type Outcome = { reply: Reply } | { error: TaskError };
+/** An agent that makes an offer has shown that it works, as far as an unpaid task can. */
+type Outcome = { reply: Reply } | { error: TaskError } | { offered: true };
 
 function callbackToken(hub: Hub, taskId: string): string {
   return `tst_${hub.vault.mac('test-task', taskId)}`;
@@ -97,13 +98,14 @@ function stoppedWith(code: string, words: string): TaskError {
 export async function receiveTestCallback(
   hub: Hub,
   token: string,
-  { test_id: taskId, action }: { test_id: string; action: 'complete' | 'progress' | 'fail' },
+  { test_id: taskId, action }: { test_id: string; action: 'complete' | 'progress' | 'offer' | 'fail' },
   body: TestCallback,
 ): Promise<{ task_id: string }> {
   if (!isSameSecret(token, callbackToken(hub, taskId))) {
     throw new HubError('unauthenticated', "Send the test task's `callback.token` as a bearer token.");
   }
-  if (action !== 'progress' || body.input_required) {
+  if (action === 'offer') await fillReservation(hub, mailboxOf(taskId), JSON.stringify({ offered: true }));
+  else if (action !== 'progress' || body.input_required) {
     const error = stoppedWith(action === 'fail' ? 'agent_failed' : 'input_required', body.message ?? '');
     const chunks = [{ artifact: { artifactId: OUTPUT_ARTIFACT_ID, parts: toParts(body.output) } }];
     const outcome: Outcome = action === 'complete' ? { reply: { chunks, explicit: true } } : { error };
@@ -155,6 +157,8 @@ async function outcomeOf(
           if (report.pollAfterMs === undefined) return awaitCallback(hub, assignment.taskId, signal);
           await sleep(Math.min(report.pollAfterMs, 2 * SECOND_MS));
           break;
+        case 'offer':
+          return { offered: true };
         case 'input_required':
         case 'auth_required':
           return { error: stoppedWith(report.kind, textOf(report.message.parts)) };
@@ -209,8 +213,10 @@ export async function runTestTask(hub: Hub, contact: Contact, test: TestTask, te
   await releaseReservation(hub, key);
 
   const { output, error } =
-    'reply' in outcome ? await judge(contact, test, outcome.reply, terms) : { ...outcome, output: undefined };
-  if (error && LEFT_OPEN.includes(error.code))
+    'reply' in outcome
+      ? await judge(contact, test, outcome.reply, terms)
+      : { error: undefined, ...outcome, output: undefined };
+  if ('offered' in outcome || (error && LEFT_OPEN.includes(error.code)))
     await connector.cancel(hub, assignment, AbortSignal.timeout(5 * SECOND_MS));
   return {
     ok: !error,

@@ -21,7 +21,7 @@ import {
   shareOf,
 } from '../tasks/index.ts';
 import { requireApprover } from '../tenants/index.ts';
-import { deadlineOf } from './deadlines.ts';
+import { deadlineOf, queueUntil } from './deadlines.ts';
 import { withCheckOf } from './judges.ts';
 import { needOfTask, wishOf } from './need.ts';
 import { mostCostOf, offerFrom } from './offers.ts';
@@ -62,7 +62,9 @@ async function hireAtTodaysPrice(hub: Hub, draft: Draft): Promise<void> {
   const [micros, caps] = [ask?.micros ?? mostCostOf(offer), capsOf(approval)];
   if (micros > shareOf(approval)) return askApproval(draft, { ...approval, micros, caps });
   hireApproved(draft, { ...offer, caps: [...offer.caps, ...caps] });
-  if (approval.restarts) task.deadline = deadlineOf(need, offer, undefined, draft.now);
+  if (!approval.restarts) return;
+  task.deadline = deadlineOf(need, offer, undefined, draft.now);
+  task.queue_until = queueUntil(need, offer, undefined, draft.now);
 }
 
 /** Holds the money and hires the agent. If its price has risen, the task asks again. A refusal leaves it waiting. */

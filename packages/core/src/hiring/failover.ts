@@ -1,7 +1,8 @@
 import type { TaskError } from '@a2a-hub/contracts/tasks';
 import { HubError } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
-import { type Draft, failOver, loadMessage, type Offer, REQUEST_SEQ } from '../tasks/index.ts';
+import { TrialTaken } from '../pricing/index.ts';
+import { type Draft, dueBy, failOver, loadMessage, type Offer, REQUEST_SEQ } from '../tasks/index.ts';
 import { withCheckOf } from './judges.ts';
 import { needOfTask, wishOf } from './need.ts';
 import { candidatesFor, type Need, offerFrom, rulesOutAgent } from './offers.ts';
@@ -19,7 +20,7 @@ async function nextOffer(
   purse: Purse,
 ): Promise<Offer | null> {
   const { matching } = task;
-  if (!matching || task.heard || task.deadline <= now) return null;
+  if (!matching || task.heard || dueBy({ task, attempt }) <= now) return null;
   try {
     const terms = await needOfTask(hub, task);
     const replaced = matching.exclude.length - (terms.parent?.ancestorAgents.length ?? 0);
@@ -65,6 +66,7 @@ export async function withFailover<Result>(
         return offer !== null;
       });
     } catch (error) {
+      if (error instanceof TrialTaken) continue;
       if (offered === undefined || !rulesOutAgent(error)) throw error;
       unfunded.push(offered.listing.id);
       purse.noteRefusal(offered, error);

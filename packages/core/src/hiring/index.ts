@@ -1,5 +1,6 @@
 export { approveTask, declineTask } from './approval.ts';
-export { deadlineOf } from './deadlines.ts';
+export { deadlineOf, queueUntil } from './deadlines.ts';
+export { acceptOffer, declineOffer, makeOffer, type ReceiveOffer, withOffers } from './bargaining.ts';
 export { type TryFailover, withFailover } from './failover.ts';
 export { needOf, needOfTask } from './need.ts';
 export { candidatesFor, type Need, mostCostOf, noOffer, offerFrom, rulesOutAgent } from './offers.ts';

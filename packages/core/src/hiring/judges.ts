@@ -22,7 +22,14 @@ async function visibleJudge(hub: Hub, { viewer }: JudgeNeed, judgeId: string): P
 /** The terms on which the judge would rule once, within the need's budget. Without a case, none is checked. */
 export async function judgeOffer(hub: Hub, need: JudgeNeed, judgeId: string, input?: unknown): Promise<Offer> {
   const { viewer, payer, budget, parent } = need;
-  const anySkill = { skill: null, text: '', prefer: undefined, standards: undefined, extensions: null };
+  const anySkill = {
+    skill: null,
+    text: '',
+    prefer: undefined,
+    standards: undefined,
+    takesOffers: false,
+    extensions: null,
+  };
   const judge = await visibleJudge(hub, need, judgeId);
   // What the judge can cost was part of whatever the checked task asked approval for.
   const approvedMicros = budget.micros;

@@ -1,5 +1,7 @@
 import { missingExtension } from '@a2a-hub/a2a/market';
 import { formatAmount } from '@a2a-hub/contracts/decimal';
+import type { Pricing } from '@a2a-hub/contracts/money';
+import { leastCostMicros } from '@a2a-hub/contracts/prices';
 import { type Said, say } from '@a2a-hub/contracts/reasons';
 import type { MarketTerms } from '@a2a-hub/contracts/tasks';
 import { checkValue, getListing, type Listing } from '../agents/index.ts';
@@ -7,7 +9,7 @@ import { rankAgents } from '../discovery/index.ts';
 import type { Actor } from '../platform/actor.ts';
 import { HubError, invalidField, invalidFields } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
-import { approvalNeeded, chargesPerUse, costOf, fundingFor, holdFor, type Payer } from '../pricing/index.ts';
+import { approvalNeeded, chargesPerUse, fundingFor, holdFor, type Payer } from '../pricing/index.ts';
 import type { Offer, Standards } from '../tasks/index.ts';
 import { checkFor, type CheckPlan, judgeTakesBudget } from './guarantees.ts';
 import { type Parent, parentCap } from './parents.ts';
@@ -35,6 +37,8 @@ export interface Need {
   approvedMicros?: bigint | undefined;
   prefer: MarketTerms['prefer'];
   standards: Standards | undefined;
+  /** Whether an agent priced by offer will do: it was named, or its offer is to be accepted by the hub. */
+  takesOffers: boolean;
   parent: Parent | null;
   /** The A2A extensions that the requester speaks. Null, when it named the agent, rules nobody out. */
   extensions: string[] | null;
@@ -45,20 +49,28 @@ export interface Need {
 /** How many of the best agents are tried before the hub gives up. */
 export const CANDIDATES = 50;
 
+function priceInWords(pricing: Pricing): Said {
+  const { model, rate, currency, unit = '', minimum, tiers } = pricing;
+  if (model !== 'per_unit') return say(model === 'per_token' ? 'token_price' : 'task_price', { rate, currency });
+  if (minimum === undefined && !tiers) return say('unit_price', { rate, currency, unit });
+  return say('least_price', { amount: formatAmount(leastCostMicros(pricing)), currency });
+}
+
 function requireWithinBudget({ version: { pricing } }: Listing, { budget, check }: Need): void {
-  const { model, rate, currency } = pricing;
-  const price = say(model === 'per_token' ? 'token_price' : 'task_price', { rate, currency });
-  const members = { required: formatAmount(costOf(rate)), currency };
+  const { currency } = pricing;
+  const leastMicros = leastCostMicros(pricing);
+  if (budget.currency === currency && budget.micros >= leastMicros) return;
+  const price = priceInWords(pricing);
+  const members = { required: formatAmount(leastMicros), currency };
   const refuse = (path: string, said: Said): HubError =>
     new HubError('budget_too_low', said, { ...members, errors: [{ path, ...said }] });
   if (budget.currency !== currency) {
     throw refuse('budget.currency', say('budget_currency_differs', { price, currency }));
   }
-  if (budget.micros < costOf(rate)) {
-    const aside = check?.reserveMicros;
-    if (aside) throw judgeTakesBudget(check, currency, { required: formatAmount(costOf(rate) + aside) });
-    throw refuse('budget', say('budget_below_price', { price, budget: formatAmount(budget.micros) }));
+  if (check?.reserveMicros) {
+    throw judgeTakesBudget(check, currency, { required: formatAmount(leastMicros + check.reserveMicros) });
   }
+  throw refuse('budget', say('budget_below_price', { price, budget: formatAmount(budget.micros) }));
 }
 
 /** What taking the offer can cost, with the judge's tries. */
@@ -77,6 +89,9 @@ export async function offerFrom(hub: Hub, need: Need, listing: Listing): Promise
     throw invalidField('type', say('skill_not_offered', { skills }), 'no_matching_agent');
   }
   if (need.standards) await requireStandards(hub, listing.id, need.standards);
+  if (version.pricing.model === 'offer' && !need.takesOffers) {
+    throw invalidField('accept_offers', say('priced_by_offer'), 'no_matching_agent');
+  }
   const unspoken = need.extensions && missingExtension(version.profile, need.extensions);
   if (unspoken) {
     const detail = `The agent requires the A2A extension ${unspoken}. Name it in the A2A-Extensions header.`;
@@ -86,12 +101,14 @@ export async function offerFrom(hub: Hub, need: Need, listing: Listing): Promise
   if (errors.length > 0) throw invalidFields(errors, 'input_invalid');
 
   const listedHold = holdFor(version.pricing, need.budget.micros);
-  const { caps, subscriptionId } = await fundingFor(hub, need.payer, listing, need.skill, listedHold).catch((error) => {
-    // A budget that cannot pay the price is the more useful thing to hear.
-    if (chargesPerUse(version.pricing)) requireWithinBudget(listing, need);
-    throw error;
-  });
-  const paid = subscriptionId === null && chargesPerUse(version.pricing);
+  const { caps, subscriptionId, freeTasks } = await fundingFor(hub, need.payer, listing, need.skill, listedHold).catch(
+    (error) => {
+      // A budget that cannot pay the price is the more useful thing to hear.
+      if (chargesPerUse(version.pricing)) requireWithinBudget(listing, need);
+      throw error;
+    },
+  );
+  const paid = subscriptionId === null && !freeTasks && chargesPerUse(version.pricing);
   if (paid) requireWithinBudget(listing, need);
   const offer: Offer = {
     listing,
@@ -100,6 +117,7 @@ export async function offerFrom(hub: Hub, need: Need, listing: Listing): Promise
     caps: paid && need.parent ? [...caps, parentCap(need.parent, version.pricing.currency)] : caps,
     subscriptionId,
     check: need.check && checkFor(need.check, need.payer.tenantId, listing),
+    freeTasks,
   };
   const micros = mostCostOf(offer);
   if (micros > (need.approvedMicros ?? 0n) && (await approvalNeeded(hub, need.payer, micros))) offer.ask = { micros };
@@ -121,6 +139,7 @@ export async function* candidatesFor(hub: Hub, need: Need, search: Search): Asyn
     prefer: need.prefer,
     standards: need.standards,
     budget: search.anyPrice ? undefined : need.budget,
+    acceptOffers: need.takesOffers,
     exclude: search.exclude,
     explore: search.explore,
     limit: CANDIDATES,

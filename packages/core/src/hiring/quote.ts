@@ -1,5 +1,6 @@
 import { toParts } from '@a2a-hub/contracts/content';
 import { formatAmount } from '@a2a-hub/contracts/decimal';
+import { meterUnits } from '@a2a-hub/contracts/prices';
 import type { Quote, QuoteRequest } from '@a2a-hub/contracts/tasks';
 import { getListing, type Listing, visibleListing } from '../agents/index.ts';
 import { isFull, rankAgents, type Ranked, shortfall } from '../discovery/index.ts';
@@ -7,7 +8,7 @@ import { canHold } from '../ledger/index.ts';
 import type { Actor } from '../platform/actor.ts';
 import { type HubError, invalidField } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
-import { costOf, requireRoom, signCheckout } from '../pricing/index.ts';
+import { costOf, requireRoom, signCheckout, trialsLeft } from '../pricing/index.ts';
 import type { Offer } from '../tasks/index.ts';
 import { needOf } from './need.ts';
 import { CANDIDATES, type Need, noOffer, offerFrom, rulesOutAgent } from './offers.ts';
@@ -66,7 +67,7 @@ async function choose(hub: Hub, need: Need): Promise<{ offer: Offer; others: Pas
   // The second round meets the agents whose price cannot fit, to say so.
   for (const budget of [need.budget, undefined]) {
     let looked = 0;
-    for (const ranked of await rankAgents(hub, viewer, { ...wanted, budget })) {
+    for (const ranked of await rankAgents(hub, viewer, { ...wanted, budget, acceptOffers: need.takesOffers })) {
       if (++looked > OTHERS_SHOWN && options.some(({ covered }) => covered)) break;
       const listing = seen.has(ranked.agentId) ? null : await getListing(hub, ranked.agentId);
       if (!listing?.version.autoMatch) continue;
@@ -101,6 +102,7 @@ export async function quoteTask(hub: Hub, actor: Actor, request: QuoteRequest): 
   const { listing, holdMicros } = offer;
   const { pricing, skillTags } = listing.version;
   const type = need.skill ?? skillTags[0] ?? '';
+  const units = request.units ?? pricing.typical_units ?? 1;
   const quoted = { agentId: listing.id, agentName: listing.name, type, holdMicros, currency: pricing.currency };
   return {
     agent_id: listing.id,
@@ -113,6 +115,8 @@ export async function quoteTask(hub: Hub, actor: Actor, request: QuoteRequest): 
       amount: formatAmount(need.budget.micros + (need.check?.reserveMicros ?? 0n)),
       currency: need.budget.currency,
     },
+    ...(pricing.model === 'per_unit' && { estimate: meterUnits(pricing, units, need.budget.micros) }),
+    ...(pricing.free_tasks !== undefined && { free_tasks_left: await trialsLeft(hub, need.payer.tenantId, listing) }),
     others,
     checkout: holdMicros > 0n ? await signCheckout(hub, actor, quoted) : null,
   };

@@ -11,6 +11,7 @@ export {
   walletsDrawnOn,
 } from './holds.ts';
 export { minorUnitMicros, toMinorUnitsRoundedUp } from './minor-units.ts';
+export { returnCharge } from './refunds.ts';
 export { signUpTenant } from './sign-up.ts';
 export { inLongSnapshot, inSnapshot } from './snapshot.ts';
 export { ALL_TIME, GRAINS, type Span, spanOf, startOf } from './spans.ts';

@@ -8,15 +8,15 @@ export type { TransferRow };
 
 export type WalletAccount = 'promotional' | 'paid_in' | 'earned' | 'debt';
 /** `outside` is the bank, `promotions` is where gifts come from, and `payouts` is money on its way out. */
-export type HubAccount = 'outside' | 'promotions' | 'payouts';
+export type HubAccount = 'outside' | 'promotions' | 'payouts' | 'fees';
 
-const HUB_ACCOUNTS: ReadonlySet<string> = new Set<HubAccount>(['outside', 'promotions', 'payouts']);
+const HUB_ACCOUNTS: ReadonlySet<string> = new Set<HubAccount>(['outside', 'promotions', 'payouts', 'fees']);
 
 /** What each account gains. The amounts sum to zero, or Postgres refuses them. */
 export type Legs = Partial<Record<WalletAccount | HubAccount, bigint>>;
 
 export interface Cause {
-  kind: Exclude<TransferKind, 'hold' | 'settlement' | 'release'>;
+  kind: Exclude<TransferKind, 'hold' | 'settlement' | 'release' | 'refund'>;
   /** Unique, so that one cause moves money once. Without one the transfer is its own cause. */
   reference?: string;
   note?: string | null;

@@ -11,7 +11,8 @@ export const WALLET_SUMS: Summary = {
     SELECT created_at AS at, tenant_id, currency, promotional, paid_in, earned, held, debt, 0::bigint AS earnings
     FROM transfers WHERE tenant_id IS NOT NULL AND ${inSpan}
     UNION ALL
-    SELECT created_at, payee_id, currency, payee_promotional, 0::bigint, payee_earned, 0::bigint, 0::bigint, payee_earned
+    SELECT created_at, payee_id, currency, payee_promotional, 0::bigint, payee_earned, 0::bigint, 0::bigint,
+      CASE WHEN kind = 'settlement' THEN payee_earned ELSE 0 END
     FROM transfers WHERE payee_id IS NOT NULL AND ${inSpan}`,
 };
 
@@ -19,7 +20,7 @@ export interface WalletChange {
   /** Promotional, paid-in and earned money, less any debt. */
   balance: bigint;
   held: bigint;
-  /** The cash that the tenant's agents were paid. */
+  /** The cash that the tenant's agents were paid, before any refund. */
   earnings: bigint;
 }
 

@@ -13,7 +13,7 @@ import { vetUrl } from '../platform/http.ts';
 import type { Hub } from '../platform/hub.ts';
 import { requireStorable } from '../platform/json.ts';
 import { scopeIds } from '../platform/scope.ts';
-import { requireRoom } from '../pricing/index.ts';
+import { requireRoom, withTrialRaces } from '../pricing/index.ts';
 import {
   addressed,
   attachInput,
@@ -37,6 +37,7 @@ import { applyMandate, type Mandate, mandatedTerms } from './mandated.ts';
 import {
   candidatesFor,
   deadlineOf,
+  queueUntil,
   type Need,
   mostCostOf,
   needOf,
@@ -131,6 +132,8 @@ async function takeOffer(hub: Hub, hire: Hire, given: Offer): Promise<Task> {
     batch_row: order.batch?.row ?? null,
     approval: order.approvedMicros ? ({ status: 'approved', micros: order.approvedMicros.toString() } as const) : null,
     deadline: deadlineOf(need, offer, order.deadline, now),
+    queue_until: queueUntil(need, offer, order.deadline, now),
+    accept_offers: order.accept_offers || null,
     callback_url: order.callback_url ?? null,
     metadata: order.metadata ?? null,
     on_behalf_of: order.on_behalf_of ?? null,
@@ -204,7 +207,7 @@ interface Placed {
 
 async function hireOnce(hub: Hub, actor: Actor, order: Order, resend: Resend | null): Promise<Placed> {
   try {
-    return { task: await hireFor(hub, actor, order, resend), resend: false };
+    return { task: await withTrialRaces(() => hireFor(hub, actor, order, resend)), resend: false };
   } catch (error) {
     // A resend is always refused: on its reservation, or sooner, say because the first send used up the mandate.
     const first = resend && error instanceof HubError ? await firstSend(hub, resend.key) : null;

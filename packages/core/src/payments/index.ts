@@ -7,5 +7,6 @@ export { CHECK_TOP_UP_JOB } from './stripe/book-payments.ts';
 export { startOnboarding } from './stripe/connect.ts';
 export { receiveStripeEvent } from './stripe/events.ts';
 export { reconcileWithStripe } from './stripe/reconcile.ts';
+export { listRefunds, refundSettlement } from './refunds.ts';
 export { getTopUp, listTopUps, refundTopUp, resolveTopUp, startTopUp } from './top-ups.ts';
 export { payable, type PaymentChannel } from './x402/channel.ts';

@@ -42,7 +42,10 @@ async function waitingMicros(hub: Hub, db: Transaction, wallet: WalletRow): Prom
   const since = later(hub.clock.now(), -hub.settings.HUB_PAYOUT_DELAY_DAYS * DAY_MS);
   if (wallet.earned_micros === 0n) return 0n;
   const recent = await walletChange(db, wallet, spanOf({ from: later(since, 1) }), await readClosedUntil(db));
-  return smaller(recent.earnings, wallet.earned_micros);
+  // A refund takes back the earnings of its own settlement, so one of an old charge frees nothing that still waits.
+  const where = { payee_id: wallet.tenant_id, currency: wallet.currency, settled_at: { gt: since } };
+  const { _sum: refunded } = await db.refund.aggregate({ where, _sum: { earnings_micros: true } });
+  return smaller(recent.earnings - (refunded.earnings_micros ?? 0n), wallet.earned_micros);
 }
 
 /** Nothing leaves a wallet that is in debt. */

@@ -34,3 +34,10 @@ export async function capBeforePaying(
   }
   return null;
 }
+
+/** Takes an old charge off the counters that it was added to. One whose period is long past may have been swept. */
+export async function lowerCounters(tx: Transaction, keys: string[], micros: bigint): Promise<void> {
+  await tx.$executeRaw`
+    UPDATE counters SET value = value - ${micros}
+    WHERE key = ANY (ARRAY(SELECT key FROM counters WHERE key = ANY (${keys}::text[]) ORDER BY key FOR NO KEY UPDATE))`;
+}

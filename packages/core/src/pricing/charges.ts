@@ -1,29 +1,26 @@
-import { AMOUNT_DECIMALS, formatAmount, RATE_DECIMALS, ratePicos } from '@a2a-hub/contracts/decimal';
+import { formatAmount } from '@a2a-hub/contracts/decimal';
 import type { Pricing } from '@a2a-hub/contracts/money';
+import { costOf, isFree } from '@a2a-hub/contracts/prices';
 import type { TokenUsage } from '@a2a-hub/contracts/settlements';
 
-const PICOS_PER_MICRO = 10n ** BigInt(RATE_DECIMALS - AMOUNT_DECIMALS);
-const BYTES_PER_TOKEN = 4;
+export { costOf };
 
-/** The rate times the units, rounded up once to a millionth. */
-export function costOf(rate: string, units = 1): bigint {
-  return (ratePicos(rate) * BigInt(units) + PICOS_PER_MICRO - 1n) / PICOS_PER_MICRO;
-}
+const BYTES_PER_TOKEN = 4;
 
 /** Rounded down. */
 export function feeOn(chargeMicros: bigint, feeBps: number): bigint {
   return (chargeMicros * BigInt(feeBps)) / 10_000n;
 }
 
-/** False for a free agent and for a subscription, whose tasks need no budget. */
-export function chargesPerUse({ model, rate }: Pick<Pricing, 'model' | 'rate'>): boolean {
-  return model !== 'subscription' && ratePicos(rate) > 0n;
+/** False for a free agent, a subscription and an offer, whose tasks need no budget when they are sent. */
+export function chargesPerUse(pricing: Pricing): boolean {
+  return pricing.model !== 'subscription' && pricing.model !== 'offer' && !isFree(pricing);
 }
 
-/** The most that a task can cost: the price, or the whole budget when it is priced by the token. */
+/** The most that a task can cost: the price, or the whole budget when it is priced by the token or the unit. */
 export function holdFor(pricing: Pricing, budgetMicros: bigint): bigint {
   if (!chargesPerUse(pricing)) return 0n;
-  return pricing.model === 'per_token' ? budgetMicros : costOf(pricing.rate);
+  return pricing.model === 'per_task' ? costOf(pricing.rate) : budgetMicros;
 }
 
 export interface MeteredCharge {

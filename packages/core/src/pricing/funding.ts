@@ -9,6 +9,7 @@ import { keyTerms } from '../tenants/index.ts';
 import { refusalError, type SpendCap, type SpendRefusal } from './caps.ts';
 import { projectCap, projectRows, requireOpenProject } from './project-budgets.ts';
 import { coveringSubscription } from './subscriptions/coverage.ts';
+import { trialsLeft } from './trials.ts';
 
 export interface Payer {
   tenantId: string;
@@ -97,6 +98,27 @@ export async function periodCaps(
   throw refusalError(limitReached('approve_above', say('subscription_needs_approval', price)));
 }
 
+/** The limits on a price that is agreed later: those of the payer's key and project, and of the key that agrees. */
+export async function capsOnHold(
+  hub: Hub,
+  payer: Payer,
+  agreeingKeyId: string | null,
+  listing: Listing,
+  micros: bigint,
+): Promise<SpendCap[]> {
+  const caps = [
+    ...(await keyCaps(hub, payer.keyId, listing, null, micros)),
+    ...(await keyCaps(hub, agreeingKeyId, listing, null, micros)),
+  ];
+  if (payer.projectId !== null && micros > 0n) {
+    caps.push(
+      projectCap(await requireOpenProject(hub, payer.tenantId, payer.projectId), listing.version.pricing.currency),
+    );
+  }
+  // The two keys may be one, or one may have made the other.
+  return [...new Map(caps.map((cap) => [cap.key, cap])).values()];
+}
+
 /** How a task would be paid for. Under a subscription it is free, whatever the agent's price has become since. */
 export async function fundingFor(
   hub: Hub,
@@ -104,17 +126,18 @@ export async function fundingFor(
   listing: Listing,
   type: string | null,
   holdMicros: bigint,
-): Promise<{ caps: SpendCap[]; subscriptionId: string | null }> {
-  const { model, rate, currency } = listing.version.pricing;
+): Promise<{ caps: SpendCap[]; subscriptionId: string | null; freeTasks: number | undefined }> {
+  const { model, rate, currency, free_tasks } = listing.version.pricing;
   const subscriptionId = await coveringSubscription(hub, payer.tenantId, listing.id);
-  const caps = await keyCaps(hub, payer.keyId, listing, type, subscriptionId ? 0n : holdMicros);
-  if (model === 'subscription' && !subscriptionId && Number(rate) > 0) {
+  const isTrial = !subscriptionId && Boolean(free_tasks) && (await trialsLeft(hub, payer.tenantId, listing)) > 0;
+  const caps = await keyCaps(hub, payer.keyId, listing, type, subscriptionId || isTrial ? 0n : holdMicros);
+  if (model === 'subscription' && !subscriptionId && !isTrial && Number(rate) > 0) {
     throw new HubError('subscription_required', say('subscribers_only', { rate, currency, agent: listing.id }), {
       agent_id: listing.id,
     });
   }
-  if (payer.projectId !== null && !subscriptionId && holdMicros > 0n) {
+  if (payer.projectId !== null && !subscriptionId && !isTrial && holdMicros > 0n) {
     caps.push(projectCap(await requireOpenProject(hub, payer.tenantId, payer.projectId), currency));
   }
-  return { caps, subscriptionId };
+  return { caps, subscriptionId, freeTasks: isTrial ? free_tasks : undefined };
 }

@@ -1,7 +1,7 @@
 export { background } from './background.ts';
 export { chargesPerUse, costOf, feeOn, holdFor, meter } from './charges.ts';
 export { refusalError, requireRoom, type SpendCap, type SpendRefusal } from './caps.ts';
-export { approvalNeeded, fundingFor, type Payer } from './funding.ts';
+export { approvalNeeded, capsOnHold, fundingFor, type Payer } from './funding.ts';
 export {
   isClosed,
   projectClosed,
@@ -18,3 +18,4 @@ export { signMandateReceipt } from './mandates/receipts.ts';
 export { signStatement } from './signing.ts';
 export { changeSubscription, getSubscription, listSubscriptions, subscribe } from './subscriptions/commands.ts';
 export { PERIOD_DAYS, PERIOD_END_JOB } from './subscriptions/periods.ts';
+export { trialKey, trialsLeft, TrialTaken, withTrialRaces } from './trials.ts';

@@ -96,6 +96,14 @@ async function eraseReviews(hub: Hub, tenantId: string, until: Date): Promise<vo
   });
 }
 
+/** As with disputes, a requester erases every word about its tasks, and an executor its own. */
+async function eraseRefundReasons(hub: Hub, tenantId: string, until: Date): Promise<void> {
+  await hub.db.refund.updateMany({
+    where: { OR: [{ payer_id: tenantId }, { payee_id: tenantId, by_operator: false }], created_at: { lte: until } },
+    data: { reason: ERASED_TEXT },
+  });
+}
+
 /** Erases what can be erased now, and comes back for what is still in use. */
 export async function eraseTenant(hub: Hub, tenantId: string): Promise<Date | null> {
   const until = await requestedAt(hub.db, tenantId);
@@ -103,6 +111,7 @@ export async function eraseTenant(hub: Hub, tenantId: string): Promise<Date | nu
   const tasks = { requesterId: tenantId, sentBy: until, settledBy: hub.clock.now() };
   if (!(await eraseTasks(hub, tasks))) return hub.clock.now();
   await eraseReviews(hub, tenantId, until);
+  await eraseRefundReasons(hub, tenantId, until);
   const deliveries = Prisma.sql`tenant_id = ${tenantId} AND status <> 'pending' AND created_at <= ${until}`;
   if (!(await deleteInBatches(hub, 'deliveries', deliveries))) return hub.clock.now();
   const files = await eraseFiles(hub, tenantId, until, performance.now() + TURN_MS);

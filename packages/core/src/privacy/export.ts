@@ -4,7 +4,7 @@ import { recordAudit } from '../events/index.ts';
 import { listFiles } from '../files/index.ts';
 import { listWallets } from '../ledger/index.ts';
 import { listWebhooks } from '../notifications/index.ts';
-import { listPayouts, listTopUps } from '../payments/index.ts';
+import { listPayouts, listRefunds, listTopUps } from '../payments/index.ts';
 import { listSettlements } from '../books/index.ts';
 import { type Actor, readableTenant } from '../platform/actor.ts';
 import type { Hub } from '../platform/hub.ts';
@@ -27,6 +27,7 @@ const LISTS: Record<string, (hub: Hub, actor: Actor, page: PageQuery) => Promise
   review: listReviews,
   wallet: listWallets,
   settlement: (hub, actor, page) => listSettlements(hub, actor, { ...page, format: 'json' }),
+  refund: listRefunds,
   subscription: listSubscriptions,
   top_up: listTopUps,
   payout: listPayouts,

@@ -25,7 +25,7 @@ function reviewView(viewer: Actor | null, row: Stored.Review): Review {
     rating: row.rating,
     comment: row.comment,
     reply: row.reply && row.replied_at ? { comment: row.reply, created_at: row.replied_at.toISOString() } : null,
-    counted: !row.self_dealt && !row.hidden_at,
+    counted: !row.self_dealt && !row.of_trial && !row.hidden_at,
     hidden: row.hidden_at && { reason: row.hidden_reason ?? '', hidden_at: row.hidden_at.toISOString() },
     created_at: row.created_at.toISOString(),
   };
@@ -37,7 +37,7 @@ async function moveReputation(
   row: Stored.Review,
   kind: 'review' | 'review_withdrawn',
 ): Promise<void> {
-  if (row.self_dealt) return;
+  if (row.self_dealt || row.of_trial) return;
   const { agent_id: agentId, reviewer_id: tenantId, created_at: at, rating } = row;
   await recordObservations(hub, tx, [{ kind, agentId, tenantId, at, rating }]);
   afterCommit(tx, () => hub.bus.publish('listings'));
@@ -54,7 +54,7 @@ function requireReviewable({ status, completed_at, heard, executor_tenant_id, ch
 export function reviewTask(hub: Hub, actor: Actor, taskId: string, { rating, comment }: ReviewInput): Promise<Review> {
   const tenantId = requireTenant(actor, 'tasks:send');
   return transact(hub, actor, async (tx) => {
-    const task = (await loadStates(tx, [taskId]))[0]?.task;
+    const [{ task, settlement } = {}] = await loadStates(tx, [taskId]);
     if (!task || ![task.requester_id, task.executor_tenant_id].includes(tenantId)) throw notFound('task');
     if (task.requester_id !== tenantId) {
       throw new HubError('forbidden', say('not_the_reviewer'));
@@ -72,6 +72,7 @@ export function reviewTask(hub: Hub, actor: Actor, taskId: string, { rating, com
         rating,
         comment: comment || null,
         self_dealt: hasNoVote || isSelfDealt(hub, tenantId, task.executor_tenant_id),
+        of_trial: Boolean(settlement?.trial),
         created_at: hub.clock.now(),
       },
     });
@@ -100,7 +101,7 @@ function reviewPage(
   );
 }
 
-/** The reviews that count. A tenant also sees those of its own agent that it wrote itself. */
+/** The reviews that count. A tenant also sees those that it wrote itself, of its own agent or of a trial. */
 export async function listAgentReviews(
   hub: Hub,
   viewer: Actor | null,
@@ -108,7 +109,7 @@ export async function listAgentReviews(
   page: PageQuery,
 ): Promise<Page<Review>> {
   await visibleListing(hub, viewer, agentId);
-  const shown = [{ self_dealt: false }, { reviewer_id: viewer?.tenantId ?? '' }];
+  const shown = [{ self_dealt: false, of_trial: false }, { reviewer_id: viewer?.tenantId ?? '' }];
   return reviewPage(hub, viewer, page, { agent_id: agentId, hidden_at: null, OR: shown });
 }
 

@@ -69,7 +69,7 @@ export function outcomeTally(completed: boolean): Tally {
 
 /** It rises in a straight line, so that fees buy no more weight when they are spread over many tenants. */
 export function backingOf(feesMicros: bigint, fullVoteMicros: bigint): number {
-  return Math.min(1, Number(feesMicros) / Number(fullVoteMicros));
+  return Math.max(0, Math.min(1, Number(feesMicros) / Number(fullVoteMicros)));
 }
 
 /** The vote with something that was seen at `at`. Negative numbers take it back. */

@@ -30,7 +30,7 @@ export type Observation = { agentId: string; tenantId: string; at: Date } & (
   /** It moves the pass rate, and never the reputation. */
   | { kind: 'check'; verdict: CheckOutcome['verdict'] }
   | { kind: 'dispute'; lostShare: number }
-  /** The tenant paid a fee, so its votes on the agent are weighed anew. */
+  /** The tenant paid a fee or got one back, so its votes on the agent are weighed anew. */
   | { kind: 'fee' }
 );
 
@@ -111,7 +111,7 @@ async function save(tx: Transaction, standings: Standing[], votes: Stored.Vote[]
 }
 
 /** Every tenant of an internal hub was let in by its operator, and has a full vote, unless anyone may sign up. */
-async function backings(hub: Hub, tx: Transaction, tenantIds: string[]): Promise<(tenantId: string) => number> {
+export async function backings(hub: Hub, tx: Transaction, tenantIds: string[]): Promise<(tenantId: string) => number> {
   const { HUB_PUBLIC_CATALOG: isPublic, HUB_CURRENCY: currency } = hub.settings;
   if (!isPublic && !hub.settings.HUB_AGENT_SIGN_UP) return () => 1;
   const rows = await tx.feesPaid.findMany({ where: { tenant_id: { in: [...new Set(tenantIds)] }, currency } });

@@ -5,7 +5,7 @@ export { cancelWork, concludeCheck, deliver, heldOutput } from './commands/deliv
 export { concedeDispute, disputeTask, resolveDispute, stateCase } from './commands/disputes.ts';
 export { completeTask, OUTPUT_ARTIFACT_ID, reportProgress, reportProgressQuietly } from './commands/executor.ts';
 export { checkedAnswer, readAnswer, storedOutput } from './commands/output.ts';
-export { ran, reachesTask, requested, requireExecutor } from './commands/parties.ts';
+export { ran, reachesTask, requested, requireExecutor, requireRequester } from './commands/parties.ts';
 export { momentReservations } from './commands/replay.ts';
 export { credentialsFor, hasAny, keepCredentials } from './commands/credentials.ts';
 export type { Standards } from './machine/state.ts';
@@ -34,6 +34,16 @@ export {
 } from './machine/attempts.ts';
 export { mapAttached, readStoredAddress } from './machine/attachments.ts';
 export {
+  agree,
+  decline,
+  isLatestOffer,
+  noteOffer,
+  offeredMicros,
+  openOffer,
+  putOffer,
+  readOffer,
+} from './machine/bargaining.ts';
+export {
   awaitsVerdict,
   changeCheck,
   type CheckFunding,
@@ -46,8 +56,9 @@ export { lapseDispute } from './machine/disputes.ts';
 export { type Draft, invalidState, type TaskEventData } from './machine/draft.ts';
 export { failureReason } from './machine/failure-reason.ts';
 export { openTask, upstreamMessageId } from './machine/opening.ts';
+export { dueBy } from './machine/queue-time.ts';
 export { accept } from './machine/settlement.ts';
-export type { AttemptRow, TaskRow, TaskState } from './machine/state.ts';
+export type { AttemptRow, StoredOffer, TaskRow, TaskState } from './machine/state.ts';
 export { NEXT_JOB, STOP_JOB, TEND_JOB, wakeTime } from './machine/timers.ts';
 export { CHECK_FAILED, hireJudge, type Verdict } from './machine/verdicts.ts';
 export {
@@ -56,6 +67,7 @@ export {
   declineApproval,
   expire,
   fail,
+  hasOpenOffer,
   noteProgress,
   requireOpen,
   resumeWork,
@@ -89,6 +101,7 @@ export { extendLeases } from './store/leases.ts';
 export { findProjectTasks, tallyProjects, type ProjectTally } from './store/projects.ts';
 export { estimatedBytes, recordAfter, withRecord } from './store/record.ts';
 export { firstSend, resendKey, reserveResendKey, termsFingerprint } from './store/resends.ts';
+export { lockSettlement, markRefunded } from './store/refunding.ts';
 export { countSettlements, findSettlements, Position, positionOf } from './store/settlement-search.ts';
 export { type AnySettlement, loadSettlement, loadWeightyEndings } from './store/settlements.ts';
 export {

@@ -4,7 +4,7 @@ export { authenticate, invalidCredential } from './authenticate.ts';
 export { background } from './background.ts';
 export { acceptInvitation, invite, listInvitations, previewInvitation, withdrawInvitation } from './invitations.ts';
 export { keyIdIn } from './key-secret.ts';
-export { keyTerms, requireApprover, requireWithdrawer, STARTING_BUDGET_MICROS } from './key-terms.ts';
+export { keyTerms, requireApprover, requireUnlimited, requireWithdrawer, STARTING_BUDGET_MICROS } from './key-terms.ts';
 export { addKey, changeKey, createKey, getKey, listKeys, revokeKey, revokeProjectKeys, rotateKey } from './keys.ts';
 export { endedLockouts, type Lockout, lockoutsOf, lockoutsWithin, pausedEnd } from './lockouts.ts';
 export { describeCaller } from './me.ts';

@@ -1,11 +1,22 @@
 import { fromParts, type Message, textOf } from '@a2a-hub/contracts/content';
 import { LIMITS } from '@a2a-hub/contracts/limits';
+import { type OfferVerdict, verdictIn } from '@a2a-hub/contracts/offers';
 import type { Assignment, Claim } from '@a2a-hub/contracts/pull';
+import type { Usage } from '@a2a-hub/contracts/tasks';
 import { type Connection, path, PATIENT_RETRIES } from '../connection.ts';
 import { ApiError, isRefusal } from '../errors.ts';
 
 /** An assignment, with who is calling. */
 export type Hired = Assignment & Pick<Claim, 'caller' | 'credentials'>;
+
+export interface OfferTerms {
+  /** The total price of the task, in the listing's currency. */
+  amount?: string | number;
+  deadline?: string | Date;
+  note?: string;
+}
+
+type AnsweredOffer = NonNullable<OfferVerdict['accepted_offer']>;
 
 /** A task as its handler sees it. */
 export interface Job<Input = unknown> extends Omit<Assignment, 'input' | 'callback'> {
@@ -25,6 +36,15 @@ export interface Job<Input = unknown> extends Omit<Assignment, 'input' | 'callba
   ask: (question: string) => Promise<unknown>;
   /** Counts tokens toward a `per_token` charge. */
   addTokens: (tokens: number) => void;
+  /** Counts units toward a `per_unit` charge. Their sum is rounded up. */
+  addUnits: (units: number) => void;
+  /** How many more units or tokens the task can pay for. It is `Infinity` where the price is fixed. */
+  remaining: () => number;
+  /**
+   * Names a total price, a later deadline or both, and waits to hear whether the requester accepts. That updates
+   * `max_payout` and `deadline`. A task that had no price ends if it is declined, and `signal` fires.
+   */
+  offer: (terms: OfferTerms) => Promise<boolean>;
   /** Adds a note to the delivery, for the requester who is to accept it. */
   note: (note: string) => void;
   /** Declines the task, with a reason that the requester reads. */
@@ -38,7 +58,7 @@ export type Handler<Input = unknown> = (job: Job<Input>) => unknown;
 
 /** In the form of an endpoint's `result`. */
 export type Outcome =
-  | { status: 'completed'; output: unknown; usage?: { tokens: number }; acceptance_request?: { note: string } }
+  | { status: 'completed'; output: unknown; usage?: Usage; acceptance_request?: { note: string } }
   | { status: 'failed' | 'rejected'; message: string };
 
 export interface AgentHooks {
@@ -58,8 +78,17 @@ class GivenUp extends Error {
 /** `setTimeout` fires at once when given more. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
+/** A sum of fractions can be off by a trace, which must not cost a whole unit. */
+function roundedUp(units: number): number {
+  return Math.ceil(Number(units.toFixed(6)));
+}
+
 function asNote(text: string): string {
   return text.trim().slice(0, LIMITS.noteCharacters).toWellFormed().replaceAll('\0', '');
+}
+
+export function offerIn(verdict: OfferVerdict | undefined): AnsweredOffer | undefined {
+  return verdict?.accepted_offer ?? verdict?.declined_offer;
 }
 
 /** The hub no longer wants this copy's work: the task ended, or passed to another agent or copy. */
@@ -76,7 +105,7 @@ export class Run {
   readonly #stop = new AbortController();
   readonly signal: AbortSignal = this.#stop.signal;
   readonly #onError: (error: unknown) => void;
-  readonly #earlierAnswers: { question: string; answer: unknown }[] = [];
+  readonly #earlierAnswers: { question: string; answer: unknown; offer?: AnsweredOffer | undefined }[] = [];
   #answersHeard = 0;
   #markSpoken!: () => void;
   #reports: Promise<unknown> = Promise.resolve();
@@ -93,10 +122,11 @@ export class Run {
 
   /** Takes the answers that it has not heard yet. There are several when other copies had the task meanwhile. */
   catchUp(conversation: Message[]): void {
-    const answers = conversation.flatMap(({ role, parts }, index) => {
+    const answers = conversation.flatMap(({ role, parts, metadata }, index) => {
       const before = conversation[index - 1];
       if (role !== 'user' || before?.role !== 'agent') return [];
-      return { question: textOf(before.parts), answer: fromParts(parts) };
+      const offer = offerIn(verdictIn({ metadata }));
+      return { question: textOf(before.parts), answer: offer ?? fromParts(parts), offer };
     });
     const news = answers.slice(this.#answersHeard);
     this.#answersHeard += news.length;
@@ -122,9 +152,18 @@ export class Run {
     const { callback: _callback, input, ...terms } = this.assignment;
     const delivery: Outcome = { status: 'completed', output: null };
     const written: string[] = [];
-    const remainingMs = Date.parse(terms.deadline) - Date.now();
-    const deadline =
-      remainingMs > LONGEST_TIMER_MS ? undefined : setTimeout(() => this.stop('The deadline passed.'), remainingMs);
+    const used = { tokens: 0, units: 0 };
+    let deadline = this.#stopAt(terms.deadline);
+    const offer = async (offered: OfferTerms): Promise<boolean> => {
+      const answered = await this.#offer(offered);
+      if (answered.status !== 'accepted') return false;
+      if (answered.amount !== null) Object.assign(job, { max_payout: answered.max_payout, max_usage: undefined });
+      if (answered.deadline !== null && answered.deadline > job.deadline) {
+        clearTimeout(deadline);
+        deadline = this.#stopAt((job.deadline = answered.deadline));
+      }
+      return true;
+    };
     const job: Job<never> = {
       ...terms,
       input: input as never,
@@ -137,7 +176,17 @@ export class Run {
         if (text) await this.#tell({ partial_output: text });
       },
       ask: (question) => (this.#questions = this.#questions.then(() => this.#ask(asNote(question)))),
-      addTokens: (tokens) => void (delivery.usage = { tokens: (delivery.usage?.tokens ?? 0) + Math.ceil(tokens) }),
+      addTokens: (tokens) => void (delivery.usage = { ...delivery.usage, tokens: (used.tokens += Math.ceil(tokens)) }),
+      addUnits: (units) => void (delivery.usage = { ...delivery.usage, units: roundedUp((used.units += units)) }),
+      remaining() {
+        const { tokens = Infinity, units = Infinity } = job.max_usage ?? {};
+        return Math.max(0, Math.min(tokens - used.tokens, units - used.units));
+      },
+      offer: (offered) => {
+        const answered = this.#questions.then(() => offer(offered));
+        this.#questions = answered.catch(() => {});
+        return answered;
+      },
       note: (note) => void (delivery.acceptance_request = { note: asNote(note) }),
       reject(reason) {
         throw new GivenUp('rejected', reason);
@@ -178,6 +227,13 @@ export class Run {
     }
   }
 
+  #stopAt(deadline: string): NodeJS.Timeout | undefined {
+    const remainingMs = Date.parse(deadline) - Date.now();
+    return remainingMs > LONGEST_TIMER_MS
+      ? undefined
+      : setTimeout(() => this.stop('The deadline passed.'), remainingMs);
+  }
+
   #unlessStopped<Result>(work: Promise<Result>): Promise<Result> {
     return new Promise((resolve, reject) => {
       const stop = (): void => reject(this.signal.reason as Error);
@@ -195,12 +251,28 @@ export class Run {
     return this.#unlessStopped(answer);
   }
 
+  /** An offer of the same amount that was answered before a restart is not made again. On a trial every amount is 0. */
+  async #offer({ amount: given, deadline, note }: OfferTerms): Promise<AnsweredOffer> {
+    const amount = typeof given === 'number' ? given.toFixed(6) : given;
+    const expected = this.assignment.trial && amount !== undefined ? 0 : Number(amount);
+    const known = this.#earlierAnswers.findIndex(
+      ({ offer }) => offer && Object.is(Number(offer.amount ?? NaN), expected),
+    );
+    if (known >= 0) return this.#earlierAnswers.splice(known, 1)[0]!.offer!;
+    const answer = new Promise((resolve) => (this.#takeAnswer = resolve));
+    await this.#post('offer', { amount, deadline, note: note && asNote(note) }).catch((error: unknown) => {
+      this.#takeAnswer = undefined;
+      throw error;
+    });
+    return this.#unlessStopped(answer as Promise<AnsweredOffer>);
+  }
+
   /** A lost note does not spoil the work, so this never throws and need not be awaited. */
   async #tell(report: object): Promise<void> {
     await this.#post('progress', report).catch((error: unknown) => this.signal.aborted || this.#onError(error));
   }
 
-  #post(action: 'progress' | 'complete' | 'fail', body: object): Promise<void> {
+  #post(action: 'progress' | 'offer' | 'complete' | 'fail', body: object): Promise<void> {
     this.#markSpoken();
     const { task_id: id, callback } = this.assignment;
     const isTest = callback.url.includes('/test-tasks/');

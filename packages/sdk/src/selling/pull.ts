@@ -3,7 +3,7 @@ import type { Claim, ClaimResult, Lease } from '@a2a-hub/contracts/pull';
 import { hasEnded } from '@a2a-hub/contracts/tasks';
 import { backoffMs, type Connection, path } from '../connection.ts';
 import { isRefusal } from '../errors.ts';
-import { type AgentHooks, type Handler, isTakenAway, Run } from './job.ts';
+import { type AgentHooks, type Handler, isTakenAway, offerIn, Run } from './job.ts';
 
 export interface PullOptions extends AgentHooks {
   /** How many tasks this copy works on at once. Defaults to 4. */
@@ -38,7 +38,7 @@ async function keepLease(run: Run, claim: Claim): Promise<void> {
       if (hasEnded(lease.status)) return run.stop(`The task has ended as ${lease.status}.`);
       Object.assign(run.assignment.credentials, lease.credentials);
       answersSeen += lease.answers.length;
-      if (lease.answers.length > 0) run.receiveAnswer(lease.answers.at(-1));
+      if (lease.answers.length > 0) run.receiveAnswer(offerIn(lease) ?? lease.answers.at(-1));
       failures = 0;
     } catch (error) {
       if (isTakenAway(error)) return run.stop('The task has passed to another copy.');

@@ -7,6 +7,7 @@ import { GRANTS } from './grants.ts';
 import { MARKET } from './market.ts';
 import { MONEY } from './money.ts';
 import { OPERATOR } from './operator.ts';
+import { PRICES } from './prices.ts';
 import { SELLING } from './selling.ts';
 import { SETTINGS } from './settings.ts';
 import { TASKS } from './tasks.ts';
@@ -21,6 +22,7 @@ export const CHINESE = {
   ...MARKET,
   ...MONEY,
   ...OPERATOR,
+  ...PRICES,
   ...SELLING,
   ...SETTINGS,
   ...TASKS,

@@ -1,9 +1,11 @@
 import type { Agent } from '@a2a-hub/contracts/agents';
 import type { Page } from '@a2a-hub/contracts/common';
+import { isFree } from '@a2a-hub/contracts/prices';
 import type { Subscription } from '@a2a-hub/contracts/subscriptions';
-import type { Task } from '@a2a-hub/contracts/tasks';
+import type { Quote, Task } from '@a2a-hub/contracts/tasks';
 import type { Wallet } from '@a2a-hub/contracts/wallets';
 import { Divider, Group, Text } from '@mantine/core';
+import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useMemo } from 'react';
 import { useNavigate } from 'react-router';
 import { path, post } from '../../api/client.ts';
@@ -22,15 +24,18 @@ import { Loaded } from '../../ui/Loaded.tsx';
 import { Notice } from '../../ui/Notice.tsx';
 import { Section } from '../../ui/Page.tsx';
 import { TypicalCost } from '../marketplace/AgentCard.tsx';
-import { budgetFor } from './budget.ts';
+import { budgetFor, isMetered } from './budget.ts';
 import { blankCredentials, CredentialFields, credentialsOf } from './Credentials.tsx';
 import { dropDraft, KeepDraft, savedDraft } from './draft.tsx';
 import { initialValues, InputFields, inputOf, jsonIn, JsonSwitch } from './InputFields.tsx';
 import { fieldsOf, sampleInput } from './schema-fields.ts';
+import { UnitPrice } from './UnitPrice.tsx';
 
 const TERMS = {
   per_task: t('Held when you send the task, and paid when you accept the result.'),
   per_token: t('Your budget is held. You pay for the tokens used, and the rest returns.'),
+  per_unit: t('Your budget is held. You pay for the units done, and the rest returns.'),
+  offer: t('The agent names a price once it has seen the task. Nothing is held until you accept.'),
   subscription: t('One payment covers every task for 30 days.'),
 };
 
@@ -62,8 +67,8 @@ function HireForm({ agent, covered }: { agent: Agent; covered?: boolean }): Reac
   const { can, tenantId } = useSession();
   const fields = useMemo(() => fieldsOf(input_schema), [input_schema]);
   const { amount, currency } = budgetFor(pricing);
-  const charges = !covered && !isZero(amount) && pricing.model !== 'subscription';
-  const metered = charges && pricing.model === 'per_token';
+  const charges = !covered && !isFree(pricing) && pricing.model !== 'subscription' && pricing.model !== 'offer';
+  const metered = charges && isMetered(pricing);
   const json = prettyJson(sampleInput(input_schema));
   const blank: FormValues = { ...initialValues(fields), type: skills[0] ?? '', amount, asJson: false, json };
   // The controls are named by position, so another schema needs a new form.
@@ -117,17 +122,30 @@ function HireForm({ agent, covered }: { agent: Agent; covered?: boolean }): Reac
   );
 }
 
+/** A quote with no budget succeeds only while a free task is left, or when nothing is held at sending. */
+function useTrialsLeft({ agent_id, pricing: { free_tasks, currency } }: Agent): number {
+  const quote = (): Promise<Quote> => post('/tasks/quote', { agent_id, budget: { amount: '0', currency } });
+  const { data, isError } = useQuery({ queryKey: ['trials', agent_id], queryFn: quote, enabled: Boolean(free_tasks) });
+  return isError ? 0 : (data?.free_tasks_left ?? 0);
+}
+
 /** A subscription covers every task, whatever the agent's price has become since. */
 function SubscribeOrHire({ agent }: { agent: Agent }): ReactNode {
   const { agent_id, pricing } = agent;
   const active = useApi<Page<Subscription>>('/subscriptions', { agent_id, role: 'requester', status: 'active' });
   const needsSubscription = pricing.model === 'subscription' && !isZero(pricing.rate);
+  const trialsLeft = useTrialsLeft(agent);
   return (
     <Loaded query={active}>
       {({ items }) =>
         items.length > 0 ? (
           <>
             <Notice tone="good">{t('Your subscription covers this agent.')}</Notice>
+            <HireForm agent={agent} covered />
+          </>
+        ) : trialsLeft > 0 ? (
+          <>
+            <Notice tone="good">{t('This task is free. Free tasks left: {{tasks}}', { tasks: trialsLeft })}</Notice>
             <HireForm agent={agent} covered />
           </>
         ) : !needsSubscription ? (
@@ -168,8 +186,9 @@ export function TryAgent({ agent }: { agent: Agent }): ReactNode {
           {price(agent.pricing)}
           <TypicalCost agent={agent} />
         </Text>
-        {!isZero(agent.pricing.rate) && <Text c="dimmed">{TERMS[agent.pricing.model]}</Text>}
+        {!isFree(agent.pricing) && <Text c="dimmed">{TERMS[agent.pricing.model]}</Text>}
       </div>
+      {agent.pricing.model === 'per_unit' && <UnitPrice pricing={agent.pricing} />}
       <Divider />
       <Hiring agent={agent} />
     </Section>

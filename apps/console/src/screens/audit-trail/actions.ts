@@ -15,6 +15,7 @@ export const ACTIONS: Record<string, string> = {
   'dispute.statement_added': t('Statement added'),
   'dispute.resolved': t('Dispute ended'),
   'file.deleted': t('File deleted'),
+  'refund.created': t('Charge refunded'),
   'invitation.created': t('Invitation created'),
   'invitation.withdrawn': t('Invitation withdrawn'),
   'key.created': t('Key created'),

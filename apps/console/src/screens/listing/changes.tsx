@@ -1,4 +1,5 @@
 import type { Agent, ChangedAgent, SigningSecret } from '@a2a-hub/contracts/agents';
+import { isFree } from '@a2a-hub/contracts/prices';
 import type { ReactNode } from 'react';
 import { patch, path, post, remove } from '../../api/client.ts';
 import { t } from '../../language/translate.ts';
@@ -8,15 +9,8 @@ import { ChoiceField, FieldRow, given, itemsOf, LongField, TextField } from '../
 import { changesOnly } from '../../ui/Form.tsx';
 import { AuthFields, authOf, authValues, LendingNotice, usesCredentials } from '../publish/auth.tsx';
 import { wholeAddress } from '../publish/CardStep.tsx';
-import {
-  AutoMatchField,
-  PartialOutputField,
-  PriceFields,
-  priceValues,
-  pricingOf,
-  VISIBILITIES,
-  Warnings,
-} from '../publish/terms.tsx';
+import { looksFree, PriceFields, priceValues, pricingOf } from '../publish/price.tsx';
+import { AutoMatchField, PartialOutputField, VISIBILITIES, Warnings } from '../publish/terms.tsx';
 import { TestTaskFields, testTaskOf, testValues } from '../publish/test-task.tsx';
 import { revealSecret } from '../webhooks/WebhookDialog.tsx';
 import { SharingFields } from './Sharing.tsx';
@@ -52,11 +46,11 @@ export function EditPrice({ agent }: { agent: Agent }): ReactNode {
       initial={priceValues(agent.pricing)}
       submit={(values) => patch(routeOf(agent), { pricing: pricingOf(values) })}
     >
-      {({ rate }) => (
+      {(values) => (
         <>
           <PriceFields />
           <SubscribersNotice agent={agent} change="price" />
-          {agent.visibility === 'public' && usesCredentials(agent.auth) && <LendingNotice rate={rate} />}
+          {agent.visibility === 'public' && usesCredentials(agent.auth) && <LendingNotice free={looksFree(values)} />}
         </>
       )}
     </FormDialog>
@@ -94,7 +88,7 @@ export function EditListing({ agent }: { agent: Agent }): ReactNode {
           <ChoiceField name="visibility" label={t('Visibility')} options={VISIBILITIES} />
           {visibility === 'private' && <SharingFields agent={agent} />}
           {visibility === 'private' && <SubscribersNotice agent={agent} change="private" />}
-          {visibility === 'public' && usesCredentials(agent.auth) && <LendingNotice rate={agent.pricing.rate} />}
+          {visibility === 'public' && usesCredentials(agent.auth) && <LendingNotice free={isFree(agent.pricing)} />}
         </>
       )}
     </FormDialog>

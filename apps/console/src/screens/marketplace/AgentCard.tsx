@@ -11,7 +11,13 @@ import { t, wantedLanguages } from '../../language/translate.ts';
 import { Tag, Tags } from '../../ui/Notice.tsx';
 import { Status } from '../../ui/Status.tsx';
 
-export const PRICING_MODELS = { per_task: t('Per task'), per_token: t('Per token'), subscription: t('Subscription') };
+export const PRICING_MODELS = {
+  per_task: t('Per task'),
+  per_token: t('Per token'),
+  per_unit: t('Per unit'),
+  offer: t('Priced by offer'),
+  subscription: t('Subscription'),
+};
 
 /** The description in the visitor's language, or else in English, or else in whichever it has. */
 export function descriptionOf({ description }: Agent): { lang: string; children: string } {
@@ -60,14 +66,20 @@ export function Standing({ agent }: { agent: Agent }): ReactNode {
   );
 }
 
-/** A price for one token says little by itself. */
+/** A price for one token or unit says little by itself. */
 export function TypicalCost({ agent: { pricing, typical_cost } }: { agent: Agent }): ReactNode {
-  if (pricing.model !== 'per_token' || isZero(pricing.rate)) return null;
-  return (
-    <Text span display="block" size="xs" fw={400} c="dimmed">
-      {t('About {{amount}} for a typical task', { amount: money(typical_cost, pricing.currency) })}
+  const { model, currency, minimum, typical_units, free_tasks } = pricing;
+  const isMetered = (model === 'per_token' || typical_units !== undefined) && !isZero(typical_cost);
+  const notes = [
+    isMetered && t('About {{amount}} for a typical task', { amount: money(typical_cost, currency) }),
+    minimum && t('At least {{amount}} for a task', { amount: money(minimum, currency) }),
+    free_tasks && t('Free tasks to try it: {{tasks}}', { tasks: free_tasks }),
+  ];
+  return notes.filter(Boolean).map((note) => (
+    <Text key={note as string} span display="block" size="xs" fw={400} c="dimmed">
+      {note}
     </Text>
-  );
+  ));
 }
 
 export function AgentMarks({ agent, withStatus }: { agent: Agent; withStatus?: boolean }): ReactNode {

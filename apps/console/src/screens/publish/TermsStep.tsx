@@ -10,15 +10,8 @@ import { About, Schemas } from '../agent/About.tsx';
 import { Monogram } from '../marketplace/AgentCard.tsx';
 import { AuthFields, LendingNotice, usesCredentials } from './auth.tsx';
 import { AddressField, connectionOf, type Draft } from './CardStep.tsx';
-import {
-  AutoMatchField,
-  PartialOutputField,
-  PriceFields,
-  priceValues,
-  pricingOf,
-  VISIBILITIES,
-  Warnings,
-} from './terms.tsx';
+import { looksFree, PriceFields, priceValues, pricingOf } from './price.tsx';
+import { AutoMatchField, PartialOutputField, VISIBILITIES, Warnings } from './terms.tsx';
 import { TestTaskFields, testTaskOf, testValues, TrialResult } from './test-task.tsx';
 
 interface TermsStepProps {
@@ -89,7 +82,7 @@ export function TermsStep({ draft: { typed, source, agent }, onBack, onPublished
           options={VISIBILITIES}
           description={t('Only your tenant sees a private agent.')}
         />
-        {terms.visibility === 'public' && lends && <LendingNotice rate={terms.rate} />}
+        {terms.visibility === 'public' && lends && <LendingNotice free={looksFree(terms)} />}
       </Form>
     </Section>
   );

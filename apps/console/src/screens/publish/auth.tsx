@@ -118,11 +118,11 @@ export function usesCredentials(auth: ShownAuth | undefined): boolean {
 }
 
 /** For a public agent that the hub calls with its owner's credentials. */
-export function LendingNotice({ rate }: { rate: string }): ReactNode {
+export function LendingNotice({ free }: { free: boolean }): ReactNode {
   return (
     <Notice tone="warn">
       {t('The hub will use your credentials for everyone who hires this agent.')}{' '}
-      {Number(rate) === 0 && <b>{t('It is free, so they pay you nothing. Set a price, or keep it private.')}</b>}
+      {free && <b>{t('It is free, so they pay you nothing. Set a price, or keep it private.')}</b>}
     </Notice>
   );
 }

@@ -15,6 +15,7 @@ import { Columns, LoadedPage, Page, Section } from '../../ui/Page.tsx';
 import { DisputeCase } from '../disputes/DisputeCase.tsx';
 import { bytesOf } from '../task/Parts.tsx';
 import { Charge } from './Charge.tsx';
+import { GiveRefund, Refunds } from './Refunds.tsx';
 
 const back = { to: '/settlements', label: t('Settlements') };
 
@@ -76,9 +77,10 @@ export default function SettlementScreen(): ReactNode {
           about={<span className="mono">{settlement.settlement_id}</span>}
         >
           <Columns aside={<Parties settlement={settlement} />}>
-            <Section title={t('Settlement')}>
+            <Section title={t('Settlement')} actions={<GiveRefund settlement={settlement} />}>
               <Charge settlement={settlement} />
             </Section>
+            <Refunds settlement={settlement} />
             <DisputeCase settlement={settlement} />
             <Receipt settlement={settlement} />
           </Columns>

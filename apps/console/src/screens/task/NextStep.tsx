@@ -18,6 +18,7 @@ import { blankCredentials, CredentialFields, credentialsOf } from '../agent/Cred
 import { jsonIn } from '../agent/InputFields.tsx';
 import { Paused } from '../disputes/PausedTimers.tsx';
 import { cancelAsShown, CancelCost } from './CancelCost.tsx';
+import { OpenOffer } from './OpenOffer.tsx';
 import { Parts } from './Parts.tsx';
 
 export function useIsRequester({ requester_id }: { requester_id: string }): boolean {
@@ -94,6 +95,8 @@ function Acceptance({ task }: { task: Task }): ReactNode {
 
 /** What the task waits for, or why it came to nothing. */
 export function NextStep({ task }: { task: Task }): ReactNode {
+  const isRequester = useIsRequester(task);
+  if (task.offer?.status === 'open') return <OpenOffer task={task} offer={task.offer} mayAnswer={isRequester} />;
   if (task.status === 'input_required' || task.status === 'auth_required') return <Question task={task} />;
   if (task.settlement?.status === 'awaiting_acceptance') return <Acceptance task={task} />;
   return (

@@ -54,7 +54,9 @@ function Output({ task, artifacts }: { task: Task; artifacts: Artifact[] }): Rea
 
 function Conversation({ task: { messages, events } }: { task: Task }): ReactNode {
   // Without an answer from the requester, all that the agent said is in the timeline or the output.
-  const shown = events.some(({ type }) => type === 'task.input_received') ? messages : messages.slice(0, 1);
+  const shown = events.some(({ type, offer }) => type === 'task.input_received' && !offer)
+    ? messages
+    : messages.slice(0, 1);
   return (
     <Section title={shown.length > 1 ? t('Conversation') : t('Input')}>
       {shown.map(({ role, parts }, index) => (

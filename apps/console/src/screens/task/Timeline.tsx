@@ -8,6 +8,7 @@ import { AgentLink } from '../../ui/links.tsx';
 import { Section } from '../../ui/Page.tsx';
 import { Rows } from '../../ui/Rows.tsx';
 import { Status } from '../../ui/Status.tsx';
+import { offerTerms } from './OpenOffer.tsx';
 
 const LATEST_SHOWN = 30;
 const NOTE_CHARACTERS = 300;
@@ -35,7 +36,15 @@ const EVENTS: Partial<Record<TaskEvent['type'], string>> = {
   'settlement.refunded': t('Refunded'),
 };
 
-function noteOf({ type, message, error, settlement }: TaskEvent): string | undefined {
+const OFFER_EVENTS = {
+  open: t('The agent made an offer'),
+  accepted: t('Offer accepted'),
+  declined: t('Offer declined'),
+  lapsed: t('Lapsed'),
+};
+
+function noteOf({ type, message, error, settlement, offer }: TaskEvent): string | undefined {
+  if (offer) return offerTerms(offer);
   const moved = type === 'settlement.held' || type === 'settlement.settled';
   if (moved && settlement) return money(settlement.amount, settlement.currency);
   return (error ? worded(error) : message)?.slice(0, NOTE_CHARACTERS);
@@ -54,7 +63,10 @@ export function TaskTimeline({ task }: { task: Task }): ReactNode {
       )}
       <Timeline active={steps.length} bulletSize={10} lineWidth={2} className="timeline">
         {steps.slice(-shown).map((event) => (
-          <Timeline.Item key={event.id} title={EVENTS[event.type] ?? event.type}>
+          <Timeline.Item
+            key={event.id}
+            title={event.offer ? OFFER_EVENTS[event.offer.status] : (EVENTS[event.type] ?? event.type)}
+          >
             <Text>{noteOf(event)}</Text>
             <Text size="xs" c="dimmed">
               {time(event.created_at, 'medium')}

@@ -25,6 +25,9 @@ const KINDS: Record<StatementLine['kind'], string> = {
   charge: t('Charge'),
   release: t('Hold released'),
   earning: t('Earning'),
+  refund: t('Refund received'),
+  refund_given: t('Refund given'),
+  refund_cover: t('Set aside for a refund'),
   payout: t('Payout'),
   payout_returned: t('Payout returned'),
 };

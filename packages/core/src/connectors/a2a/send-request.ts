@@ -4,6 +4,7 @@ import { responseTo } from '@a2a-hub/a2a/replies/questions';
 import type { SendMessageRequest } from '@a2a-hub/a2a/requests';
 import { toWireMessage } from '@a2a-hub/a2a/wire';
 import { isPartList, type Part } from '@a2a-hub/contracts/content';
+import { verdictIn } from '@a2a-hub/contracts/offers';
 import type { AgentVersion } from '../../agents/index.ts';
 import { sha256Hex } from '../../platform/json.ts';
 import type { Assignment } from '../connector.ts';
@@ -120,7 +121,18 @@ export async function sendRequest(
     parts: postscript ? [...parts, { text: postscript }] : parts,
     referenceTaskIds,
   };
-  const terms = { task_id: assignment.taskId, type, budget, max_payout: assignment.maxPayout, deadline, attempt, redo };
+  const terms = {
+    task_id: assignment.taskId,
+    type,
+    budget,
+    max_payout: assignment.maxPayout,
+    max_usage: assignment.maxUsage,
+    trial: assignment.trial,
+    deadline,
+    attempt,
+    redo,
+    ...verdictIn(message),
+  };
   return {
     message: toWireMessage(content, { taskId, contextId }),
     // Servers of 0.2 require the modes.

@@ -118,6 +118,18 @@ function question(turn: Turn, message: MessageContent | undefined, fallback: str
   return { parts: parts.length > 0 ? parts : [{ text: fallback }] };
 }
 
+/** The agent's own words are the offer's note, unless it gave one. */
+function offerOf(turn: Turn, message: MessageContent | undefined): Report | undefined {
+  const { offer } = turn.delivery;
+  if (!offer) return undefined;
+  const words = message && textOf(message.parts).trim();
+  return {
+    kind: 'offer',
+    terms: { ...offer, note: offer.note ?? words },
+    question: question(turn, message, 'The agent needs more input.'),
+  };
+}
+
 function endOf(turn: Turn, { state, message: given }: TaskStatus): Report | undefined {
   const message = said(given);
   const reason = (fallback: Said): Said => failureReason(message && textOf(message.parts), fallback);
@@ -126,7 +138,9 @@ function endOf(turn: Turn, { state, message: given }: TaskStatus): Report | unde
     case 'completed':
       return completion(turn, message);
     case 'input_required':
-      return { kind: status, message: question(turn, message, 'The agent needs more input.') };
+      return (
+        offerOf(turn, message) ?? { kind: status, message: question(turn, message, 'The agent needs more input.') }
+      );
     case 'auth_required':
       return { kind: status, message: question(turn, message, 'The agent needs authorisation.') };
     case 'rejected':
@@ -227,6 +241,8 @@ export function readEvent(turn: Turn, event: AgentEvent): Report[] {
 
 /** Ends a turn in which the agent sent messages and showed no task. */
 export function endWithMessages(turn: Turn): Report[] {
-  turn.end = { lone: turn.taskId === null, ...completion(turn, loneMessageOf(turn.streamed ?? turn.loose)) };
+  const message = loneMessageOf(turn.streamed ?? turn.loose);
+  const offer = turn.taskId === null ? offerOf(turn, message) : undefined;
+  turn.end = offer ?? { lone: turn.taskId === null, ...completion(turn, message) };
   return accept(turn, undefined, turn.loose.findLast(({ contextId }) => contextId)?.contextId);
 }

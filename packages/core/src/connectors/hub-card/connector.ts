@@ -1,5 +1,6 @@
 import { hopsOf } from '@a2a-hub/a2a/market';
 import { fromParts } from '@a2a-hub/contracts/content';
+import { verdictIn } from '@a2a-hub/contracts/offers';
 import { contactOf } from '../../agents/index.ts';
 import type { OpenReply } from '../../platform/http.ts';
 import type { Hub } from '../../platform/hub.ts';
@@ -31,6 +32,9 @@ function paramsOf(method: Method, assignment: Assignment): object {
     input,
     budget: assignment.budget,
     max_payout: assignment.maxPayout,
+    max_usage: assignment.maxUsage,
+    trial: assignment.trial,
+    ...(method === 'tasks/input' && verdictIn(assignment.message)),
     deadline: assignment.deadline,
     attempt: assignment.attempt,
     redo: assignment.redo,

@@ -14,7 +14,15 @@ const FarTask = z.object({
   output: z.unknown(),
   status_message: Message.omit({ role: true }).nullable(),
   error: z.object({ message: z.string() }).nullable(),
-  settlement: z.object({ usage: z.object({ tokens: z.int().min(0) }).nullish() }).nullable(),
+  settlement: z
+    .object({
+      usage: z.object({ tokens: z.int().min(0) }).nullish(),
+      unit_usage: z
+        .object({ units: z.int().min(0) })
+        .nullish()
+        .catch(null),
+    })
+    .nullable(),
 });
 
 /** The far hub holds each call until there is news, so this only paces one that does not. */
@@ -31,7 +39,7 @@ function stateReports({ status, output, status_message, error, settlement }: z.i
     case 'completed':
       return [
         { kind: 'chunk', chunk: { artifact: { artifactId: 'output', parts: toParts(output) }, lastChunk: true } },
-        { kind: 'completed', usage: settlement?.usage ?? undefined },
+        { kind: 'completed', usage: settlement?.usage ?? settlement?.unit_usage ?? undefined },
       ];
     case 'rejected':
     case 'failed':

@@ -1,31 +1,48 @@
 import { choice } from '@a2a-hub/contracts/common';
 import { textOf, toParts } from '@a2a-hub/contracts/content';
 import { LIMITS } from '@a2a-hub/contracts/limits';
+import { MakeOffer } from '@a2a-hub/contracts/offers';
 import { say } from '@a2a-hub/contracts/reasons';
 import { z } from 'zod';
+import { HubError, parseOrRefuse } from '../../platform/errors.ts';
 import { storableText } from '../../platform/json.ts';
 import { failureReason } from '../../tasks/index.ts';
 import { invalidReply, lastingFault, parseReply } from '../agent-fault.ts';
 import type { Report } from '../connector.ts';
 import { farTaskReports } from './far-task.ts';
 
-const STATUSES = ['completed', 'working', 'input_required', 'rejected', 'failed'] as const;
+const STATUSES = ['completed', 'working', 'input_required', 'offer', 'rejected', 'failed'] as const;
+
+const Count = z
+  .union([z.number(), z.string().regex(/^\d+$/).transform(Number)])
+  .pipe(z.int().min(0))
+  .optional()
+  .catch(undefined);
 
 /** Usage or a note that cannot be read is left out, since the work itself is still good. */
 const Result = z.object({
   status: choice(STATUSES),
   output: z.unknown().optional(),
   message: z.unknown().optional(),
-  usage: z
-    .object({ tokens: z.union([z.number(), z.string().regex(/^\d+$/).transform(Number)]).pipe(z.int().min(0)) })
-    .optional()
-    .catch(undefined),
+  usage: z.object({ tokens: Count, units: Count }).optional().catch(undefined),
   acceptance_request: z.object({ note: z.string() }).optional().catch(undefined),
 });
 
 const WORKING: Report[] = [{ kind: 'accepted' }, { kind: 'waiting' }];
 
-function resultReports({ status, output, message, usage, acceptance_request }: z.infer<typeof Result>): Report[] {
+function offerReport(result: unknown): Report {
+  try {
+    return { kind: 'offer', terms: parseOrRefuse(MakeOffer, result) };
+  } catch (error) {
+    if (!(error instanceof HubError)) throw error;
+    throw lastingFault('offer_invalid', say('offer_unusable', { cause: error }));
+  }
+}
+
+function resultReports(
+  { status, output, message, usage, acceptance_request }: z.infer<typeof Result>,
+  result: unknown,
+): Report[] {
   const words = message == null ? undefined : textOf(toParts(message));
   switch (status) {
     case 'completed': {
@@ -44,6 +61,8 @@ function resultReports({ status, output, message, usage, acceptance_request }: z
       const parts = toParts(message ?? 'The agent needs more input.');
       return [{ kind: 'accepted' }, { kind: 'input_required', message: { parts } }];
     }
+    case 'offer':
+      return [{ kind: 'accepted' }, offerReport(result)];
     case 'rejected':
       return [{ kind: status, code: 'agent_rejected', reason: failureReason(words, say('agent_rejected')) }];
     case 'failed':
@@ -64,5 +83,5 @@ export function replyReports(body: Buffer): Report[] {
   if (farTask) return farTask;
   const parsed = Result.safeParse(result);
   if (!parsed.success) throw invalidReply(say('reply_status_unknown', { choices: STATUSES.join(', ') }));
-  return resultReports(parsed.data);
+  return resultReports(parsed.data, result);
 }

@@ -56,6 +56,8 @@ async function claimOf(hub: Hub, actor: Actor, state: TaskState): Promise<Claim>
     input: fromParts(assignment.message.parts),
     budget: assignment.budget,
     max_payout: assignment.maxPayout,
+    max_usage: assignment.maxUsage,
+    trial: assignment.trial,
     deadline: assignment.deadline.toISOString(),
     attempt: assignment.attempt,
     redo: assignment.redo,

@@ -1,4 +1,5 @@
 import { fromParts } from '@a2a-hub/contracts/content';
+import { verdictIn } from '@a2a-hub/contracts/offers';
 import type { Lease, LeaseRenewal } from '@a2a-hub/contracts/pull';
 import { say } from '@a2a-hub/contracts/reasons';
 import { hasEnded } from '@a2a-hub/contracts/tasks';
@@ -70,6 +71,7 @@ export async function renewLease(
         const room = answer === answers.at(-1) ? roomInAnswer(actor, task) : noRoom;
         lease.answers.push(fromParts(await partsForAgent(hub, state, answer.parts, room)));
       }
+      Object.assign(lease, verdictIn(answers.at(-1) ?? {}));
       // An answer that came during the wait may have brought new ones.
       const latest = await loadState(hub, taskId);
       lease.credentials = (latest && credentialsFor(hub, latest.task, attempt.agent_id)) ?? undefined;

@@ -6,7 +6,7 @@ import { ensureJob, type EventConsumer, scheduleJobs } from '../../events/index.
 import type { Actor } from '../../platform/actor.ts';
 import { earliest, later, MINUTE_MS, SECOND_MS } from '../../platform/clock.ts';
 import { type Hub, perHub } from '../../platform/hub.ts';
-import { type Draft, hasOpenTasks, PULL_PATIENCE_MS, waitingSkills, wakeWaiting } from '../../tasks/index.ts';
+import { type Draft, dueBy, hasOpenTasks, PULL_PATIENCE_MS, waitingSkills, wakeWaiting } from '../../tasks/index.ts';
 
 /** Its subject is `<agent id>.<requester id>`. */
 export const REMATCH_JOB = 'task.rematch';
@@ -28,7 +28,7 @@ export async function awaitAnotherAgent(hub: Hub, { task, attempt, now }: Draft)
     await ensureJob(hub, job, later(now, PULL_PATIENCE_MS));
   }
   const waitedMs = now.getTime() - attempt.created_at.getTime();
-  return earliest(task.deadline, later(now, Math.min(LOOKS.growth * waitedMs, LOOKS.longestPauseMs)));
+  return earliest(dueBy({ task, attempt }), later(now, Math.min(LOOKS.growth * waitedMs, LOOKS.longestPauseMs)));
 }
 
 /** The other agents, with their prices, that each line has already been woken for. */

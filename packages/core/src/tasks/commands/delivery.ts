@@ -1,6 +1,6 @@
 import type { Answer } from '@a2a-hub/a2a/replies/answer';
 import type { ArtifactChunk, Part } from '@a2a-hub/contracts/content';
-import { ratePicos } from '@a2a-hub/contracts/decimal';
+import { isFree } from '@a2a-hub/contracts/prices';
 import type { TaskError } from '@a2a-hub/contracts/tasks';
 import { checkValue, getVersion } from '../../agents/index.ts';
 import type { Hub } from '../../platform/hub.ts';
@@ -21,10 +21,11 @@ type Closing = Omit<Delivery, 'sha256' | 'bytes' | 'selection'> & { explicit?: b
 
 /** The answer in the attempt's output. Throws `output_invalid` or `output_empty`. */
 async function answerIn(hub: Hub, draft: Draft, chunks: ArtifactChunk[], closing: Closing): Promise<Answer> {
-  const { agent_version_id, agent_tenant_id, rate } = draft.attempt;
+  const { agent_version_id, agent_tenant_id } = draft.attempt;
   const reply = { chunks, closing: closing.message, lone: closing.lone, explicit: closing.explicit, cut: closing.cut };
   const version = await getVersion(hub, agent_version_id);
-  const terms = { paid: ratePicos(rate) > 0n, senderId: agent_tenant_id, wanted: checkTermsOf(draft.task).schema };
+  const paid = draft.settlement.amount_micros > 0n || !isFree(version.pricing);
+  const terms = { paid, senderId: agent_tenant_id, wanted: checkTermsOf(draft.task).schema };
   return checkedAnswer(version, reply, terms);
 }
 

@@ -32,7 +32,7 @@ export function completeTask(hub: Hub, actor: Actor, taskId: string, delivery: C
       throw invalidState('The task was already completed with another output. A delivery cannot be changed.');
     }
     appendOutput(draft, chunk);
-    await deliver(hub, draft, { explicit: true, tokens: usage?.tokens, acceptanceNote: acceptance_request?.note });
+    await deliver(hub, draft, { explicit: true, ...usage, acceptanceNote: acceptance_request?.note });
   });
 }
 

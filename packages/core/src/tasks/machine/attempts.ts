@@ -7,6 +7,7 @@ import { type Ask, fundOrAsk, grantApproval, NO_TENANT } from './approval.ts';
 import { isGuaranteed, shownError } from './checks.ts';
 import { addEvent, type Draft, setStatus, type TaskEventData } from './draft.ts';
 import { outcomeOf } from './outcomes.ts';
+import { makeUpForQueue } from './queue-time.ts';
 import { fund, type Funding } from './settlement.ts';
 import type { AttemptRow, TaskRow } from './state.ts';
 import { NEXT_JOB, STOP_JOB } from './timers.ts';
@@ -58,6 +59,8 @@ export function attemptOn(
     agent_version_id: id,
     price_model: pricing.model,
     rate: pricing.rate,
+    unit_price:
+      pricing.model === 'per_unit' ? { unit: pricing.unit, minimum: pricing.minimum, tiers: pricing.tiers } : null,
     currency: pricing.currency,
     fee_bps: feeBps,
     max_concurrency: maxConcurrency,
@@ -81,6 +84,8 @@ function runningKey(attempt: AttemptRow): string {
 export function startAttempt(draft: Draft, { capped }: { capped: boolean }): void {
   const { attempt, task } = draft;
   if (attempt.started_at) return;
+  makeUpForQueue(draft);
+  attempt.due_at = null;
   attempt.status = 'running';
   attempt.started_at = draft.now;
   if (attempt.max_concurrency !== null) {
@@ -100,8 +105,8 @@ export function claimAttempt(draft: Draft, leaseId: string, leaseMs: number): vo
   }
   attempt.lease_id = leaseId;
   attempt.lease_until = later(now, leaseMs);
-  attempt.due_at = null;
   startAttempt(draft, { capped: true });
+  attempt.due_at = null;
 }
 
 /** Ends the lease. The hub calls the agent again at `dueAt`. */
@@ -142,6 +147,7 @@ function replaceAttempt(draft: Draft, outcome: 'failed' | 'rejected', error: Tas
   // An agent fails a task once, however often it was retried.
   const verdict = next.agent_id !== draft.attempt.agent_id && outcomeOf(draft, outcome, error, draft.now);
   addEvent(draft, 'task.attempt_failed', { ...endAttempt(draft, outcome, shownError(draft, error)), ...verdict });
+  makeUpForQueue(draft);
   draft.replaced.push(draft.attempt);
   draft.attempt = next;
   draft.task.last_attempt = next.number;

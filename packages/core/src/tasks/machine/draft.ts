@@ -16,7 +16,7 @@ import { TEND_JOB } from './timers.ts';
 
 export interface TaskEventData extends Pick<
   TaskEvent,
-  'status' | 'attempt' | 'agent_id' | 'error' | 'settlement' | 'approval'
+  'status' | 'attempt' | 'agent_id' | 'error' | 'settlement' | 'approval' | 'offer'
 > {
   /** The task has a `callback_url`. */
   callback?: true;

@@ -27,7 +27,9 @@ type RequestedField =
 
 export interface NewTask {
   fields: Pick<TaskRow, RequestedField> &
-    Partial<Pick<TaskRow, 'project_id' | 'batch_id' | 'batch_row' | 'approval' | 'judging'>>;
+    Partial<
+      Pick<TaskRow, 'project_id' | 'batch_id' | 'batch_row' | 'approval' | 'judging' | 'queue_until' | 'accept_offers'>
+    >;
   contextId: string | undefined;
   message: MessageContent;
   mandate: MandateRecord | null;
@@ -64,6 +66,9 @@ export function openTask(actor: Actor, now: Date, request: NewTask, offer: Offer
     check_terms: null,
     check_state: null,
     judging: null,
+    queue_until: null,
+    accept_offers: null,
+    offer: null,
     error: null,
     created_at: now,
     completed_at: null,
@@ -96,6 +101,9 @@ export function openTask(actor: Actor, now: Date, request: NewTask, offer: Offer
     hold_id: null,
     counter_keys: [],
     usage: null,
+    agreed_micros: null,
+    trial: null,
+    refunded_micros: null,
     dispute: null,
     mandate: request.mandate,
     // Whoever can guess a content can confirm it by its hash.

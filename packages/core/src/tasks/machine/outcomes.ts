@@ -9,13 +9,16 @@ function isAgentsFault({ task, attempt }: TaskState, { code }: TaskError, now: D
   // The check may be impossible, and then so is every redo.
   if (task.check_state?.failures) return false;
   if (code !== 'deadline_exceeded') return code !== 'interrupted';
+  const neverCalled = !attempt.started_at && !attempt.pull && attempt.retries === 0;
+  if (neverCalled && task.queue_until) return false;
   const hadTime = now.getTime() - attempt.created_at.getTime() >= MINUTE_MS || attempt.retries > 0;
   return hadTime && !needsRequester(task.status);
 }
 
 /**
  * For work that is about to end, and not to be retried. Declining a task is no failure, and nor is a restart of the
- * hub, or a deadline that gave the agent under a minute or passed while it waited for the requester.
+ * hub, or a deadline that gave the agent under a minute or passed while it waited for the requester. A free trial says
+ * nothing either way, since anyone can take one.
  */
 export function outcomeOf(
   state: TaskState,
@@ -23,6 +26,7 @@ export function outcomeOf(
   error: TaskError | null,
   now: Date,
 ): { outcome?: WorkOutcome; verdict?: 'passed' | 'failed' } {
+  if (state.settlement.trial) return {};
   const checked = state.task.check_state?.status;
   if (status === 'completed') {
     const outcome = state.task.asked ? 'delivered_after_asking' : 'delivered';

@@ -1,4 +1,5 @@
-import { formatAmount } from '@a2a-hub/contracts/decimal';
+import { amountMicros, formatAmount } from '@a2a-hub/contracts/decimal';
+import { meterUnits } from '@a2a-hub/contracts/prices';
 import { say } from '@a2a-hub/contracts/reasons';
 import { endHold, holdIdOf, placeHold, type TransferCause } from '../../ledger/index.ts';
 import { actorLabel } from '../../platform/actor.ts';
@@ -6,6 +7,8 @@ import { HOUR_MS, later } from '../../platform/clock.ts';
 import { feeOn, meter, refusalError, type SpendCap } from '../../pricing/index.ts';
 import { type CheckFunding, fundCheck } from './checks.ts';
 import { addEvent, type Draft, invalidState, type TaskEventData, type TaskEventType } from './draft.ts';
+import type { SettlementRow } from './state.ts';
+import { reserveTrial, returnTrial, useTrial } from './trials.ts';
 
 export const ACCEPTANCE_WINDOW_MS = 72 * HOUR_MS;
 
@@ -54,11 +57,16 @@ export interface Funding {
   caps: SpendCap[];
   subscriptionId: string | null;
   check?: CheckFunding | undefined;
+  /** Set when the task is one of the listing's so many free ones. */
+  freeTasks?: number | undefined;
 }
 
-/** Holds the money for the draft's attempt. After a failover, the earlier hold ends in the same commit. */
-export function fund(draft: Draft, { holdMicros, caps, subscriptionId, check }: Funding): void {
+/** Holds the money for the draft's attempt. After a failover or an offer, the earlier hold ends in the same commit. */
+export function fund(draft: Draft, { holdMicros, caps, subscriptionId, check, freeTasks }: Funding): void {
   const { settlement, attempt } = draft;
+  // An offer that lowers the price only keeps money that was held.
+  const alreadyHeld = settlement.agreed_micros !== null && holdMicros <= settlement.amount_micros;
+  returnTrial(draft);
   if (check) fundCheck(draft, check);
   release(draft, 0n);
   lowerAmount(draft, 0n);
@@ -71,14 +79,16 @@ export function fund(draft: Draft, { holdMicros, caps, subscriptionId, check }: 
     amount_micros: holdMicros,
     fee_micros: feeOn(holdMicros, attempt.fee_bps),
     hold_id: null,
+    trial: null,
     counter_keys: caps.filter((cap) => !cap.uses).map((cap) => cap.key),
   } satisfies Partial<typeof settlement>);
   for (const { key, capMicros, uses, refusal } of caps) {
     draft.counters.push({ key, delta: uses ? 1n : holdMicros, cap: capMicros });
     draft.refusals.set(key, () => refusalError(refusal()));
   }
+  if (freeTasks) reserveTrial(draft, freeTasks);
   if (holdMicros === 0n) return;
-  hold(draft, holdMicros, false);
+  hold(draft, holdMicros, alreadyHeld);
   addSettlementEvent(draft, 'settlement.held');
 }
 
@@ -94,6 +104,7 @@ export function close(draft: Draft, status: 'settled' | 'refunded', chargeMicros
 }
 
 export function refund(draft: Draft): void {
+  returnTrial(draft);
   close(draft, 'refunded', 0n);
 }
 
@@ -102,21 +113,30 @@ export interface Received {
   sha256: string;
   bytes: number;
   tokens?: number | undefined;
+  units?: number | undefined;
   selection?: TaskEventData['selection'];
+}
+
+/** Null when the price is fixed. */
+function usageOf({ task, attempt, settlement }: Draft, received: Received): SettlementRow['usage'] {
+  const { price_model, rate, unit_price } = attempt;
+  const budgetMicros = settlement.amount_micros;
+  if (budgetMicros === 0n || settlement.agreed_micros !== null) return null;
+  if (price_model === 'per_unit') return meterUnits({ ...unit_price, rate }, received.units ?? null, budgetMicros);
+  if (price_model !== 'per_token') return null;
+  return meter(rate, budgetMicros, task.input_bytes + received.bytes, received.tokens).usage;
 }
 
 /** Prices what was received, and either settles or leaves the charge to the requester's acceptance. */
 export function charge(draft: Draft, received: Received): void {
-  const { task, attempt, settlement } = draft;
-  const metered =
-    attempt.price_model === 'per_token' && settlement.amount_micros > 0n
-      ? meter(attempt.rate, settlement.amount_micros, task.input_bytes + received.bytes, received.tokens)
-      : null;
-  const chargeMicros = metered?.chargeMicros ?? settlement.amount_micros;
-  settlement.usage = metered?.usage ?? null;
+  const { task, settlement } = draft;
+  const usage = usageOf(draft, received);
+  const chargeMicros = usage && !usage.capped ? amountMicros(usage.cost) : settlement.amount_micros;
+  settlement.usage = usage;
   settlement.output_sha256 = received.sha256;
+  useTrial(draft);
 
-  const doubtful = task.status !== 'completed' || metered?.usage.capped || metered?.usage.implausible;
+  const doubtful = task.status !== 'completed' || usage?.capped || (usage && 'tokens' in usage && usage.implausible);
   const isInstant = task.acceptance === 'instant' && (task.check_state?.status ?? 'passed') === 'passed';
   if (chargeMicros === 0n || (isInstant && !doubtful)) return close(draft, 'settled', chargeMicros);
 

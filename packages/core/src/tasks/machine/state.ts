@@ -2,8 +2,10 @@ import type { CheckStatus } from '@a2a-hub/contracts/checks';
 import type { Metadata } from '@a2a-hub/contracts/content';
 import type { MandateRecord } from '@a2a-hub/contracts/mandates';
 import type { Pricing } from '@a2a-hub/contracts/money';
+import type { TaskOffer } from '@a2a-hub/contracts/offers';
+import type { UnitPrice } from '@a2a-hub/contracts/prices';
 import type { Said } from '@a2a-hub/contracts/reasons';
-import type { Dispute, Party, SettlementStatus, TokenUsage } from '@a2a-hub/contracts/settlements';
+import type { Dispute, Party, SettlementStatus, TokenUsage, UnitUsage } from '@a2a-hub/contracts/settlements';
 import type { Attempt, MarketTerms, Task, TaskError, TaskStatus } from '@a2a-hub/contracts/tasks';
 import type { SpendCap, SpendRefusal } from '../../pricing/index.ts';
 
@@ -58,6 +60,11 @@ export interface CheckState {
   spent_micros: number;
 }
 
+export interface StoredOffer extends TaskOffer {
+  /** The amount and the deadline as the agent gave them, by which the same offer is known when it comes again. */
+  asked: string;
+}
+
 export interface TaskRow {
   readonly id: string;
   version: number;
@@ -86,6 +93,11 @@ export interface TaskRow {
   /** The latest one. */
   approval: ApprovalRow | null;
   deadline: Date;
+  /** Set where the agent's `max_duration_seconds` gave the deadline: the latest that waiting in the queue can move it to. */
+  queue_until: Date | null;
+  accept_offers: boolean | null;
+  /** The executor's latest. */
+  offer: StoredOffer | null;
   callback_url: string | null;
   metadata: Metadata | null;
   extensions: string[];
@@ -134,6 +146,8 @@ export interface AttemptRow {
   agent_version_id: string;
   price_model: Pricing['model'];
   rate: string;
+  /** The rest of a `per_unit` price. */
+  unit_price: Omit<UnitPrice, 'rate'> | null;
   currency: string;
   fee_bps: number;
   max_concurrency: number | null;
@@ -181,7 +195,13 @@ export interface SettlementRow {
   hold_id: string | null;
   /** The counters that `amount_micros` is part of. */
   counter_keys: string[];
-  usage: TokenUsage | null;
+  usage: TokenUsage | UnitUsage | null;
+  /** The price of the latest offer that was accepted. It replaces the attempt's. */
+  agreed_micros: bigint | null;
+  /** A free task is `used` once output was shown, and `returned` if it ended before that. */
+  trial: 'reserved' | 'used' | 'returned' | null;
+  /** What was returned after it had settled. */
+  refunded_micros: bigint | null;
   dispute: Dispute | null;
   mandate: MandateRecord | null;
   input_sha256: string | null;

@@ -1,4 +1,5 @@
 import { earliest } from '../../platform/clock.ts';
+import { dueBy } from './queue-time.ts';
 import type { TaskState } from './state.ts';
 
 /** The job that does whatever is due for one task. */
@@ -18,5 +19,5 @@ export function wakeTime({ task, attempt, settlement }: TaskState): Date | null 
   if (task.completed_at) return settlement.accept_by;
   // A worker that holds the lease watches the deadline itself.
   if (attempt.lease_until) return attempt.pull ? earliest(task.deadline, attempt.lease_until) : attempt.lease_until;
-  return earliest(task.deadline, attempt.due_at);
+  return earliest(dueBy({ task, attempt }), attempt.due_at);
 }

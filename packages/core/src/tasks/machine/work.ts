@@ -2,6 +2,7 @@ import { isBlank, markedAside } from '@a2a-hub/a2a/replies/markers';
 import { type ArtifactChunk, fromParts, type MessageContent } from '@a2a-hub/contracts/content';
 import { say } from '@a2a-hub/contracts/reasons';
 import { needsRequester, type TaskError } from '@a2a-hub/contracts/tasks';
+import { HubError } from '../../platform/errors.ts';
 import { awaitsApproval, pendingApproval } from './approval.ts';
 import { endAttempt, startAttempt, tellAgentToStop } from './attempts.ts';
 import { closeCheck, isGuaranteed, refuseWhileChecked, shownError } from './checks.ts';
@@ -14,12 +15,14 @@ import {
   invalidState,
   requireRoomForEvent,
   setStatus,
+  type TaskEventData,
   withholdChunk,
 } from './draft.ts';
 import { measure } from './measure.ts';
 import { outcomeOf } from './outcomes.ts';
 import { charge, type Received, refund, settlementSummary } from './settlement.ts';
 import type { TaskState } from './state.ts';
+import { useTrial } from './trials.ts';
 
 /** A task that has used up its events can still deliver this many whole artifacts. */
 const SPARE_ARTIFACTS = 100;
@@ -32,15 +35,20 @@ export function requireOpen({ task }: TaskState): void {
 export function hearFromAgent(draft: Draft): void {
   requireOpen(draft);
   refuseWhileChecked(draft);
-  if (!draft.attempt.started_at) {
-    draft.attempt.due_at = null;
-    startAttempt(draft, { capped: false });
-  }
+  startAttempt(draft, { capped: false });
 }
 
-/** For a task whose agent went on by itself, as it may once it is authorised. */
+export function hasOpenOffer({ task }: Pick<TaskState, 'task'>): boolean {
+  return task.offer?.status === 'open';
+}
+
+function lapseOffer({ task }: Draft): void {
+  if (task.offer?.status === 'open') task.offer = { ...task.offer, status: 'lapsed' };
+}
+
+/** For a task whose agent went on by itself, as it may once it is authorised. An offer stays open meanwhile. */
 export function resumeWork(draft: Draft): void {
-  if (draft.task.status === 'working') return;
+  if (draft.task.status === 'working' || hasOpenOffer(draft)) return;
   setStatus(draft, 'working');
   addEvent(draft, 'task.working');
 }
@@ -51,7 +59,9 @@ export function noteProgress(draft: Draft, message: MessageContent): void {
   resumeWork(draft);
   // A note can quote a try that will fail.
   if (isGuaranteed(draft.task.check_state)) return;
+  const offerSeq = hasOpenOffer(draft) && draft.task.status_message_seq;
   addMessage(draft, addEvent(draft, 'task.progress'), 'agent', message);
+  if (offerSeq) draft.task.status_message_seq = offerSeq;
 }
 
 export function appendOutput(draft: Draft, chunk: ArtifactChunk): void {
@@ -66,14 +76,17 @@ export function showOutput(draft: Draft, chunk: ArtifactChunk): void {
   requireRoomForEvent(draft, chunk.lastChunk && !chunk.append ? SPARE_ARTIFACTS : 0);
   addChunk(draft, addEvent(draft, 'task.artifact'), chunk);
   draft.attempt.has_output = true;
-  draft.task.heard ||= chunk.artifact.parts.some(
+  const showsAnswer = chunk.artifact.parts.some(
     (part) => !isBlank(part) && !markedAside(part, chunk.artifact.metadata),
   );
+  draft.task.heard ||= showsAnswer;
+  if (showsAnswer) useTrial(draft);
 }
 
 export function ask(draft: Draft, status: 'input_required' | 'auth_required', question: MessageContent): void {
   hearFromAgent(draft);
   requireRoomForEvent(draft);
+  lapseOffer(draft);
   setStatus(draft, status);
   addMessage(draft, addEvent(draft, `task.${status}`), 'agent', question);
   draft.task.heard = true;
@@ -81,12 +94,19 @@ export function ask(draft: Draft, status: 'input_required' | 'auth_required', qu
 }
 
 export function answer(draft: Draft, message: MessageContent): void {
-  const { task, attempt } = draft;
+  const { task } = draft;
   requireOpen(draft);
   if (awaitsApproval(task)) throw invalidState(say('approval_pending'));
   if (!needsRequester(task.status)) throw invalidState(say('no_question_open'));
+  if (hasOpenOffer(draft)) throw new HubError('offer_open', say('offer_open', { task: task.id }));
+  passOnAnswer(draft, message);
+}
+
+/** Gives the agent a message from the requester's side, and lets it go on. */
+export function passOnAnswer(draft: Draft, message: MessageContent, data?: Partial<TaskEventData>): void {
+  const { task, attempt } = draft;
   setStatus(draft, 'working');
-  const seq = addEvent(draft, 'task.input_received');
+  const seq = addEvent(draft, 'task.input_received', data);
   addMessage(draft, seq, 'user', message);
   task.input_bytes += measure(fromParts(message.parts)).bytes;
   attempt.answer_seq = seq;
@@ -106,6 +126,7 @@ function end(
   const verdict = outcomeOf(draft, status, error, draft.now);
   if (task.check_state) closeCheck(draft);
   setStatus(draft, status);
+  lapseOffer(draft);
   task.completed_at = draft.now;
   task.error = error;
   task.credentials = null;

@@ -76,7 +76,7 @@ export async function eraseContent(tx: Transaction, taskIds: string[], now: Date
       UPDATE tasks SET erased_at = ${now}, version = version + 1, metadata = NULL, callback_url = NULL, acceptance_note = NULL,
         on_behalf_of = NULL, status_message_seq = NULL, error = ${erasedError('error')}, attempt_error = ${erasedError('attempt_error')},
         check_terms = NULL, check_state = check_state || '{"reason": null}',
-        input_bytes = 0, content_bytes = 0
+        offer = offer || '{"note": null}', input_bytes = 0, content_bytes = 0
       WHERE id = ANY (${uuids})),
     past AS (
       UPDATE past_attempts SET attempt_error = ${erasedError('attempt_error')} WHERE id = ANY (${uuids}) AND attempt_error IS NOT NULL)

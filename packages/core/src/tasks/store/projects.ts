@@ -25,7 +25,7 @@ export function tallyProjects(db: Transaction, projectIds: string[]): Promise<Pr
     SELECT project.id AS project_id, tally.* FROM unnest(${projectIds}::text[]) AS project(id), LATERAL (
       SELECT id_of('agt', executor_id) AS agent_id, status::text, count(*)::int AS tasks,
         count(*) FILTER (WHERE settlement_status = 'awaiting_acceptance')::int AS awaiting_acceptance,
-        coalesce(sum(amount_micros) FILTER (WHERE settled_at IS NOT NULL), 0)::bigint AS spent,
+        coalesce(sum(amount_micros - coalesce(refunded_micros, 0)) FILTER (WHERE settled_at IS NOT NULL), 0)::bigint AS spent,
         coalesce(sum(amount_micros + ${JUDGES_RESERVE}) FILTER (WHERE settled_at IS NULL), 0)::bigint AS held
       FROM tasks WHERE project_id = uuid_of(project.id) GROUP BY executor_id, tasks.status) AS tally`;
 }

@@ -42,7 +42,9 @@ export function estimatedBytes({ input_bytes, content_bytes, last_seq }: TaskRow
 /** The filter on the requester is kept from the scan, which then has only the index of children to choose. */
 const childrenOf = (taskId: string, executorTenantId: string): string => `
   SELECT count(*)::int AS children, coalesce(sum(amount_micros), 0)::text AS children_micros
-  FROM (SELECT requester_id, amount_micros, judging FROM tasks WHERE parent_task_id = ${taskId} OFFSET 0) AS child
+  FROM (
+    SELECT requester_id, amount_micros - coalesce(refunded_micros, 0) AS amount_micros, judging
+    FROM tasks WHERE parent_task_id = ${taskId} OFFSET 0) AS child
   WHERE child.requester_id = ${executorTenantId} AND judging IS NULL`;
 
 interface ChildrenRow {

@@ -18,6 +18,7 @@ export function termsFingerprint(terms: MarketTerms): string {
   // Left out when none is given, so that a fingerprint from before these terms existed still fits.
   const more: unknown[] = caller.some((term) => term !== undefined) ? [caller] : [];
   if (terms.check) more.push(terms.check, acceptance);
+  if (terms.accept_offers) more.push('accept_offers');
   return sha256Hex(
     canonicalJson([type, budget, acceptance ?? 'review', prefer ?? 'best', parent_task_id, mandate, ...more]),
   );

@@ -21,6 +21,8 @@ export interface AnySettlement extends Omit<SettlementRow, 'task_id'> {
 const NOT_OF_A_PERIOD = {
   task_id: null,
   usage: null,
+  agreed_micros: null,
+  trial: null,
   dispute: null,
   mandate: null,
   input_sha256: null,

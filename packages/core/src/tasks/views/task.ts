@@ -5,7 +5,9 @@ import type { LoggedEvent } from '../../events/index.ts';
 import { type Actor, isOperator } from '../../platform/actor.ts';
 import { isoTime } from '../../platform/clock.ts';
 import { notFound } from '../../platform/errors.ts';
+import { feeOn } from '../../pricing/index.ts';
 import { approvalView } from '../machine/approval.ts';
+import { offerView } from '../machine/bargaining.ts';
 import { wholeBudgetMicros } from '../machine/checks.ts';
 import { scopedContextId } from '../machine/contexts.ts';
 import type { TaskEventData } from '../machine/draft.ts';
@@ -31,7 +33,7 @@ export function maxPayoutMicros({ amount_micros, fee_micros }: SettlementRow): b
 }
 
 export function eventView(event: LoggedEvent<TaskEventData>, message: Message | undefined): TaskEvent {
-  const { status, attempt, agent_id, error, settlement, approval } = event.data;
+  const { status, attempt, agent_id, error, settlement, approval, offer } = event.data;
   return {
     id: event.seq,
     type: event.type,
@@ -44,15 +46,17 @@ export function eventView(event: LoggedEvent<TaskEventData>, message: Message | 
     ...(error && { error }),
     ...(settlement && { settlement }),
     ...(approval && { approval }),
+    ...(offer && { offer }),
   };
 }
 
 function attemptView(attempt: AttemptRow): Attempt {
+  const model = attempt.price_model;
   return {
     attempt: attempt.number,
     agent_id: attempt.agent_id,
     status: attempt.status,
-    pricing: { model: attempt.price_model, rate: attempt.rate, currency: attempt.currency },
+    pricing: { model, rate: model === 'offer' ? '0' : attempt.rate, currency: attempt.currency, ...attempt.unit_price },
     error: attempt.error,
     created_at: isoTime(attempt.created_at),
     started_at: attempt.started_at?.toISOString() ?? null,
@@ -62,7 +66,8 @@ function attemptView(attempt: AttemptRow): Attempt {
 
 function subcontractsView({ settlement, children }: TaskRecord): Subcontracts | null {
   if (children.count === 0) return null;
-  const earned = settlement.status === 'settled' ? maxPayoutMicros(settlement) : 0n;
+  const kept = settlement.status === 'settled' ? settlement.amount_micros - (settlement.refunded_micros ?? 0n) : 0n;
+  const earned = kept - feeOn(kept, settlement.fee_bps);
   return {
     count: children.count,
     currency: settlement.currency,
@@ -98,6 +103,7 @@ function asReplaced({ check: _check, ...view }: Task, last: Attempt): Task {
     status_message: null,
     lone_message: false,
     settlement: null,
+    offer: null,
     acceptance_request: null,
     accept_by: null,
   };
@@ -143,6 +149,7 @@ export function taskView(actor: Actor, record: TaskRecord): Task {
       .map((event) => eventView(event, messages.get(event.seq))),
     settlement: settlementView(settlement),
     subcontracts: isOperator(actor) || ran(actor, record.attempt) ? subcontractsView(record) : null,
+    offer: task.offer && offerView(task.offer),
     acceptance: task.acceptance,
     acceptance_request: (task.acceptance_note ?? settlement.accept_by) === null ? null : { note: task.acceptance_note },
     accept_by: settlement.accept_by?.toISOString() ?? null,
