@@ -23,7 +23,7 @@ const turnsOf = perHub(() => createTurns({ total: 100 * MIB, each: 40 * MIB, res
 export function withRoom(hub: Hub, requesterId: string, call: (room: Room) => Promise<void>): Promise<void> {
   let release: Release | undefined;
   const room: Room = async (bytes) => {
-    release = await turnsOf(hub).take(turnOf(hub, requesterId), Math.max(bytes, 1));
+    release = await turnsOf(hub).take(turnOf(requesterId), Math.max(bytes, 1));
     return true;
   };
   return call(room).finally(() => release?.());
