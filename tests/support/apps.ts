@@ -38,7 +38,7 @@ export function assistantHost(name: string, redirectUrl: string, clientMetadataU
     saveCodeVerifier: (verifier) => void (saved.verifier = verifier),
     discoveryState: () => saved.discovery,
     saveDiscoveryState: (state) => void (saved.discovery = state),
-    invalidateCredentials: (what) => void delete saved[what],
+    invalidateCredentials: (what) => void (saved[what] = undefined),
     redirectToAuthorization: (url) => void opened.push(url.href),
   };
   return { provider, saved, opened };
