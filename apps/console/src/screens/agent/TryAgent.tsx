@@ -17,7 +17,7 @@ import { t } from '../../language/translate.ts';
 import { useSignInPath } from '../../shell/Gate.tsx';
 import { prettyJson } from '../../ui/Code.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
-import { AmountField, ChoiceField, LongField } from '../../ui/fields.tsx';
+import { AmountField, ChoiceField, LongField, given, TextField } from '../../ui/fields.tsx';
 import { Form, type FormValues } from '../../ui/Form.tsx';
 import { ButtonTo, To } from '../../ui/links.tsx';
 import { Loaded } from '../../ui/Loaded.tsx';
@@ -70,7 +70,14 @@ function HireForm({ agent, covered }: { agent: Agent; covered?: boolean }): Reac
   const charges = !covered && !isFree(pricing) && pricing.model !== 'subscription' && pricing.model !== 'offer';
   const metered = charges && isMetered(pricing);
   const json = prettyJson(sampleInput(input_schema));
-  const blank: FormValues = { ...initialValues(fields), type: skills[0] ?? '', amount, asJson: false, json };
+  const blank: FormValues = {
+    ...initialValues(fields),
+    type: skills[0] ?? '',
+    amount,
+    on_behalf_of: '',
+    asJson: false,
+    json,
+  };
   // The controls are named by position, so another schema needs a new form.
   const formName = `hire ${tenantId} ${agent_id} ${JSON.stringify(input_schema)}`;
   const draft = useMemo(() => savedDraft(formName), [formName]);
@@ -83,6 +90,7 @@ function HireForm({ agent, covered }: { agent: Agent; covered?: boolean }): Reac
       type: values.type,
       input,
       budget,
+      on_behalf_of: given(String(values.on_behalf_of)),
       credentials: credentialsOf(agent.forward_headers, values),
     });
     return metered ? sent : sent.catch(blamePrice);
@@ -110,6 +118,9 @@ function HireForm({ agent, covered }: { agent: Agent; covered?: boolean }): Reac
             <InputFields fields={fields} />
           )}
           <JsonSwitch fields={fields} sample={json} />
+          {(agent.visibility === 'private' || agent.forward_headers.length > 0) && (
+            <TextField name="on_behalf_of" label={t('On behalf of')} />
+          )}
           <CredentialFields headers={agent.forward_headers} />
           <KeepDraft name={formName} blank={blank} />
           {metered && (
