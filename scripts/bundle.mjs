@@ -21,6 +21,7 @@ await build({
   entryPoints: {
     main: join(root, 'apps/cli/src/main.ts'),
     'schema-process': join(root, 'packages/core/src/agents/schema-process.ts'),
+    'openapi-process': join(root, 'packages/core/src/connectors/openapi/openapi-process.ts'),
   },
   outdir,
   bundle: true,

@@ -100,7 +100,27 @@ const CardDocument = z.record(z.string(), z.unknown(), { error: 'Give the card a
 
 const ProtocolVersion = z.unknown().optional().describe('Hub cards carry it. It changes nothing.');
 
+export const ToolName = z.string().trim().min(1).max(2048);
+
+/** Where a listing is taken from when its agent is one tool or one operation. */
+export const ToolFields = z
+  .object({
+    mcp_url: WebUrl.describe('The Streamable HTTP address of an MCP server.'),
+    tool: ToolName.describe("One of that server's tools. Needless when it has only one."),
+    openapi_url: WebUrl.describe('The URL of an OpenAPI 3.0 or 3.1 document, in JSON or YAML.'),
+    operation: ToolName.describe('An `operationId`, or such as "POST /path". Needless when there is only one.'),
+  })
+  .partial();
+export type ToolFields = z.output<typeof ToolFields>;
+
+/** A whole hub card that names no tool or operation is a hub card, whatever addresses it mentions. */
+export function listsTool(body: Record<string, unknown>): boolean {
+  const isWholeCard = Object.keys(HubCardFields.shape).every((field) => body[field] !== undefined);
+  return Boolean(body.mcp_url ?? body.openapi_url) && (!isWholeCard || Boolean(body.tool ?? body.operation));
+}
+
 export const AgentRegistration = AgentTerms.extend({
+  ...ToolFields.shape,
   protocol_version: ProtocolVersion,
   card_url: WebUrl.optional().describe("The agent's base URL, or the URL of its card."),
   card: CardDocument.optional().describe('An A2A card of any version, or a hub card.'),
@@ -111,7 +131,9 @@ export const AgentRegistration = AgentTerms.extend({
       const refuse = (path: string, said: Said): void =>
         context.addIssue({ code: 'custom', path: [path], ...asIssue(said) });
       if (body.card && body.card_url) return refuse('card', say('card_given_twice'));
-      if (body.card || body.card_url) return;
+      if (body.card || body.card_url || listsTool(body)) return;
+      if (!body.agent_name && (body.tool ?? body.operation))
+        return refuse(body.tool ? 'mcp_url' : 'openapi_url', say('required'));
       if (!body.agent_name && ('url' in body || 'supportedInterfaces' in body)) {
         return refuse('card', { message: 'This looks like an A2A card. Send it as {"card": …}.' });
       }
@@ -122,7 +144,9 @@ export const AgentRegistration = AgentTerms.extend({
     },
     { when: ({ value }) => typeof value === 'object' && value !== null && !Array.isArray(value) },
   )
-  .describe('A hub card with its eight fields; or `card_url` or `card`, where any other field overrides the card.');
+  .describe(
+    'A hub card with its eight fields; or `card_url`, `card`, `mcp_url` or `openapi_url`, where any other field overrides what is imported.',
+  );
 export type AgentRegistration = z.output<typeof AgentRegistration>;
 
 export const RegistrationQuery = z.object({
@@ -133,6 +157,7 @@ export const RegistrationQuery = z.object({
 });
 
 export const AgentChange = AgentTerms.extend({
+  ...ToolFields.shape,
   protocol_version: ProtocolVersion,
   status: choice(['active', 'paused']).optional().describe('Pauses the agent, or ends a pause.'),
   auth: AuthChange.optional(),
@@ -214,7 +239,7 @@ export const Agent = z
     skills: z.array(z.string()),
     skill_details: z.array(AgentSkill),
     examples: z.array(z.string()),
-    kind: z.enum(['hub_card', 'a2a', 'pull']),
+    kind: z.enum(['hub_card', 'a2a', 'pull', 'mcp', 'openapi']),
     endpoint: z
       .string()
       .describe('The real address for the owner and the operator; the address on the hub for others.'),
@@ -266,6 +291,14 @@ export const Agent = z
       .optional()
       .describe(`Which the operator suspended. Each is lifted by itself. ${forOwner}`),
     card_url: z.string().nullable().optional().describe(forOwner),
+    mcp_url: z.string().optional().describe(forOwner),
+    tool: z.string().optional().describe(forOwner),
+    openapi_url: z.string().optional().describe(forOwner),
+    operation: z.string().optional().describe(forOwner),
+    repeatable: z
+      .boolean()
+      .optional()
+      .describe(`Whether a call to the tool or operation is made again when its answer was lost. ${forOwner}`),
     refreshed_at: Timestamp.nullable().optional().describe(forOwner),
     refresh_error: z.string().nullable().optional().describe(forOwner),
     refresh_why: Reason.optional().describe(forOwner),

@@ -43,6 +43,7 @@ export const ERROR_STATUS = {
   address_not_allowed: 422,
   card_unreachable: 422,
   card_invalid: 422,
+  choice_required: 422,
   ownership_not_proven: 422,
   loop_detected: 422,
   limit_reached: 422,
@@ -58,6 +59,11 @@ export type ErrorCode = keyof typeof ERROR_STATUS;
 export const FieldError = z.object({ path: z.string(), message: z.string(), why: Reason.optional() });
 export type FieldError = z.infer<typeof FieldError>;
 
+export const ToolChoice = z
+  .object({ name: z.string(), description: z.string() })
+  .meta({ id: 'ToolChoice', description: 'A tool of an MCP server, or an operation of an OpenAPI document.' });
+export type ToolChoice = z.infer<typeof ToolChoice>;
+
 export const Problem = z
   .looseObject({
     type: z.string(),
@@ -68,6 +74,7 @@ export const Problem = z
     why: Reason.optional(),
     request_id: z.string(),
     errors: z.array(FieldError).optional(),
+    choices: z.array(ToolChoice).optional().describe('With `choice_required`.'),
   })
   .meta({ id: 'Problem', description: 'An RFC 9457 problem document.' });
 export type Problem = z.infer<typeof Problem>;

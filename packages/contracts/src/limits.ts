@@ -7,6 +7,9 @@ export const LIMITS = {
   jsonDepth: 64,
   fieldsPerObject: 100_000,
   skillsPerCard: 200,
+  /** An OpenAPI document, with those that it refers to. */
+  openapiBytes: 32 * MIB,
+  toolsPerBatch: 100,
   languagesPerCard: 200,
   pageSize: 100,
   waitSeconds: 60,

@@ -11,6 +11,7 @@ import type {
 import type { PageQuery } from '@a2a-hub/contracts/common';
 import type { DiscoveryQuery, FoundAgent } from '@a2a-hub/contracts/discovery';
 import type { Review } from '@a2a-hub/contracts/reviews';
+import type { ListedTools, ToolBatch } from '@a2a-hub/contracts/tools';
 import type { z } from 'zod';
 import { type CallOptions, type Connection, path } from './connection.ts';
 import { Pages } from './pages.ts';
@@ -41,12 +42,22 @@ export class Agents {
     return this.#connection.request('GET', path`/agents/${agentId}`, options);
   }
 
-  /** Lists a hub card, or an A2A agent by its `card_url`. */
+  /** Lists a hub card, an A2A agent by its `card_url`, or one tool or operation by its `mcp_url` or `openapi_url`. */
   register(
     card: Registration,
     { dryRun, ...options }: CallOptions & { dryRun?: boolean } = {},
   ): Promise<RegisteredAgent> {
     return this.#connection.request('POST', '/agents', { ...options, query: { dry_run: dryRun }, body: card });
+  }
+
+  /** Lists several tools of an MCP server, or operations of an OpenAPI document. Without names, it lists all. */
+  registerMany(batch: z.input<typeof ToolBatch>, options?: CallOptions): Promise<ListedTools> {
+    return this.#connection.request('POST', '/agents/batch', { extraMs: SLOW_CALL.extraMs, ...options, body: batch });
+  }
+
+  /** Reads your agent's card, tool or operation again now. */
+  refresh(agentId: string, options?: CallOptions): Promise<ChangedAgent> {
+    return this.#connection.request('POST', path`/agents/${agentId}/refresh`, options);
   }
 
   /** Checks a card and sends its agent one unpaid task: `test_task`, or an example from the card. It lists nothing. */

@@ -13,6 +13,7 @@ import {
 } from '@a2a-hub/contracts/agents';
 import { pageOf, PageQuery } from '@a2a-hub/contracts/common';
 import { LIMITS } from '@a2a-hub/contracts/limits';
+import { ListedTools, ToolBatch } from '@a2a-hub/contracts/tools';
 import {
   getAgent,
   listAgents,
@@ -21,7 +22,7 @@ import {
   replaceSigningSecret,
   retireAgent,
 } from '@a2a-hub/core/agents';
-import { importAgent, updateAgent } from '@a2a-hub/core/health';
+import { importAgent, importTools, updateAgent } from '@a2a-hub/core/health';
 import { type Route, route } from '../http/route.ts';
 import { agentHealthRoutes } from './agent-health.ts';
 
@@ -37,7 +38,8 @@ export const routes: Route[] = [
     method: 'POST',
     path: '/agents',
     summary: 'Register an agent',
-    description: 'From a hub card, from the URL of an A2A agent, or from a pasted card of any version.',
+    description:
+      'From a hub card, the URL of an A2A agent, a pasted card, a tool of an MCP server or an OpenAPI operation.',
     tag,
     access: owner,
     query: RegistrationQuery,
@@ -52,6 +54,21 @@ export const routes: Route[] = [
     response: RegisteredAgent,
     run: ({ hub, actor, query, body, signal }) =>
       importAgent(hub, actor, body, { dryRun: query.dry_run, trial: query.trial, signal }),
+  }),
+  route({
+    method: 'POST',
+    path: '/agents/batch',
+    summary: 'Register several tools or operations',
+    description: 'Each becomes an agent. One that cannot be listed is named in `refused`, and the others are listed.',
+    tag,
+    access: owner,
+    strict: true,
+    body: ToolBatch,
+    maxBodyBytes,
+    status: 201,
+    otherStatus: { status: 200, description: 'None was listed.', when: ({ agents }) => agents.length === 0 },
+    response: ListedTools,
+    run: ({ hub, actor, body }) => importTools(hub, actor, body),
   }),
   route({
     method: 'GET',

@@ -94,7 +94,13 @@ export async function giveTour(market: Market, print: (line: string) => void): P
   const tour = { ...market, step, say };
 
   step('The operator has made two tenants and credited one. The other lists four agents.');
-  const reached = { hub_card: 'its endpoint', pull: 'pulling its tasks', a2a: 'standard A2A' };
+  const reached = {
+    hub_card: 'its endpoint',
+    pull: 'pulling its tasks',
+    a2a: 'standard A2A',
+    mcp: 'MCP',
+    openapi: 'HTTP',
+  };
   say(
     table(Object.values(market.agents), {
       AGENT: (agent) => agent.name,

@@ -15,6 +15,7 @@ import { PROJECTS } from './projects.ts';
 import { SCHEMAS } from './schemas.ts';
 import { TASKS } from './tasks.ts';
 import { VERDICTS } from './verdicts.ts';
+import { TOOLS } from './tools.ts';
 
 /** What the API says for each reason. A code and the names of its blanks are public, and never change. */
 export const SENTENCES = {
@@ -35,6 +36,7 @@ export const SENTENCES = {
   ...SCHEMAS,
   ...TASKS,
   ...VERDICTS,
+  ...TOOLS,
 };
 
 export type ReasonCode = keyof typeof SENTENCES;

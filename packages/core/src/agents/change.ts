@@ -23,14 +23,14 @@ import { oneAgentView } from './view.ts';
 const LISTING_FIELDS = new Set(['status', 'visibility', 'shared_with', 'auth']);
 
 /** Whether the change accepts a waiting card: by naming its new address, or by setting an address of its own. */
-function acceptsPending({ current, pending }: StoredTerms, body: AgentChange): boolean {
+function acceptsPending({ current, pending }: StoredTerms, body: AgentChange, isReread: boolean): boolean {
   const address = pending && newAddress(current.connection as Connection, pending.connection as Connection);
   if (body.confirm_endpoint !== undefined && body.confirm_endpoint !== address) {
     const message = address ? say('pending_address_changed', { url: address }) : say('no_pending_address');
     throw invalidField('confirm_endpoint', message, 'conflict');
   }
   if (!pending) return false;
-  const accepts = body.confirm_endpoint !== undefined || body.endpoint !== undefined || body.card_url !== undefined;
+  const accepts = body.confirm_endpoint !== undefined || body.endpoint !== undefined || isReread;
   if (!accepts && body.status === 'active') {
     throw new HubError('invalid_state', say('confirm_address_first', { url: address! }));
   }
@@ -49,6 +49,8 @@ function replacedCard({ agent }: StoredTerms, body: AgentChange): CardSource | n
 
 /** An address that the owner set on the card's own server moves with the card. */
 function movedWithCard({ agent, overrides: { endpoint } }: StoredTerms, fetched: FetchedSource | undefined): Overrides {
+  // An MCP server is called where its tools are read.
+  if (fetched?.tool?.kind === 'mcp' && endpoint) return { endpoint: fetched.url };
   if (!fetched || !endpoint || !agent.card_url) return {};
   const together = new URL(endpoint).origin === new URL(agent.card_url).origin;
   return together ? { endpoint: onOriginOf(fetched.url, endpoint) } : {};
@@ -67,7 +69,7 @@ export async function changeAgent(
   return reviseTerms(hub, actor, agentId, async (stored) => {
     const { agent, current, pending } = stored;
     refuseRetired(agent);
-    const accepted = acceptsPending(stored, body) ? pending : null;
+    const accepted = acceptsPending(stored, body, fetched !== undefined) ? pending : null;
     const pasted = replacedCard(stored, body);
     const storedAuth = openAuth(hub, agent);
     const auth = body.auth ? changedAuth(body.auth, storedAuth) : pastedAuth(pasted);

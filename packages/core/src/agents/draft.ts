@@ -96,6 +96,13 @@ function connectionOf(
   return { kind: 'hub_card', endpoint };
 }
 
+/** A tool's card gives its address as a hub card does. */
+function withTool(connection: Connection, source: CardSource | null): Connection {
+  if (!source?.tool) return connection;
+  if (connection.kind !== 'hub_card') throw invalidField('delivery', say('tool_takes_no_pull'));
+  return { ...source.tool, endpoint: connection.endpoint };
+}
+
 /** A hub card has tags and no skills in A2A's form, so each tag becomes one. */
 function skillsOfTags(tags: string[], description: Record<string, string>, examples: string[]): AgentSkill[] {
   return tags.map((tag, index) => ({
@@ -128,7 +135,7 @@ function importWarnings(
   terms: AgentTerms,
   hasAuth: boolean,
 ): CardWarning[] {
-  const warnings = [...imported.warnings];
+  const warnings = [...imported.warnings, ...(source.warnings ?? [])];
   if (!terms.pricing) {
     const said = say(source.card.pricing === undefined ? 'listed_free' : 'foreign_pricing');
     warnings.push({ code: 'listed_free', path: 'pricing', ...said });
@@ -189,7 +196,7 @@ export async function draftVersion(
 
   const warnings = source && imported ? importWarnings(source, imported, terms, hasAuth) : [];
   const cardUrl = overrides.endpoint ? null : (source?.url ?? null);
-  const connection = connectionOf(hub, terms, imported?.a2a ?? null, cardUrl, warnings);
+  const connection = withTool(connectionOf(hub, terms, imported?.a2a ?? null, cardUrl, warnings), source);
   const examples = terms.examples ?? [];
   const skills = (!overrides.skills && imported?.a2a?.skills) || skillsOfTags(skillTags, description, examples);
   const content: VersionContent = {

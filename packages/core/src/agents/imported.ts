@@ -17,7 +17,7 @@ import { LIMITS } from '@a2a-hub/contracts/limits';
 import { say } from '@a2a-hub/contracts/reasons';
 import { z } from 'zod';
 import { HubError, invalidField, parseOrRefuse } from '../platform/errors.ts';
-import { UNSIGNED } from './versions.ts';
+import { type ToolConnection, UNSIGNED } from './versions.ts';
 
 /** A card that an agent's terms are taken from. */
 export interface CardSource {
@@ -25,6 +25,9 @@ export interface CardSource {
   /** Where it was fetched. Null for a pasted card. */
   url: string | null;
   signature: CardSignature;
+  /** Set when the card is the hub's own description of a tool or an operation. */
+  tool?: ToolConnection | undefined;
+  warnings?: CardWarning[];
 }
 
 export type FetchedSource = CardSource & { url: string; etag: string | null };

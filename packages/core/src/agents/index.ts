@@ -17,7 +17,14 @@ export {
   visibleListing,
 } from './listings.ts';
 export { getAgent, listAgents, listStatusChanges, listVersions } from './read.ts';
-export { type PreparedListing, prepareListing, previewListing, saveListing } from './register.ts';
+export {
+  type PreparedListing,
+  prepareListing,
+  previewListing,
+  requireFreeName,
+  saveListing,
+  saveListings,
+} from './register.ts';
 export { adopting, reviseTerms, saysTheSame, sourceOf, type StoredTerms } from './revise.ts';
 export { prepareSchemaProcess } from './schema-processes.ts';
 export { checkValue, vetSchema } from './schemas.ts';
@@ -35,6 +42,7 @@ export {
   type AgentRow,
   lockAgent,
   managedAgent,
+  nameTaken,
   ownedAgent,
   refuseRetired,
   retire,
@@ -50,6 +58,8 @@ export {
   newAddress,
   provableDomain,
   pullsTasks,
+  type ToolConnection,
+  toolOf,
   UNSIGNED,
   type VersionContent,
   type VersionDraft,

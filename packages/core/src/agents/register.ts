@@ -1,7 +1,9 @@
 import { AgentRegistration, type CardWarning, type RegisteredAgent } from '@a2a-hub/contracts/agents';
 import { say } from '@a2a-hub/contracts/reasons';
+import type { ListedTools } from '@a2a-hub/contracts/tools';
 import { recordAudit } from '../events/index.ts';
 import { type Actor, requireTenant } from '../platform/actor.ts';
+import type { Transaction } from '../platform/database.ts';
 import { HubError } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
 import { newId } from '../platform/ids.ts';
@@ -28,7 +30,7 @@ export interface PreparedListing {
   fetched: FetchedSource | undefined;
 }
 
-async function requireFreeName(
+export async function requireFreeName(
   hub: Hub,
   { tenant_id, name, tenant_name_key, public_name_key }: AgentRow,
 ): Promise<void> {
@@ -113,28 +115,48 @@ export async function previewListing(
   return { ...agentView(hub, actor, { ...agent, version, health: null }), warnings };
 }
 
-export function saveListing(hub: Hub, actor: Actor, listing: PreparedListing): Promise<RegisteredAgent> {
-  const { agent, version, warnings, signingSecret, fetched } = listing;
+async function insertListing(
+  hub: Hub,
+  tx: Transaction,
+  actor: Actor,
+  { agent, version, warnings, signingSecret, fetched }: PreparedListing,
+): Promise<RegisteredAgent> {
   const { id, tenant_id: tenantId } = agent;
+  // The lock makes a suspension of the tenant wait for this listing, or this listing for the suspension.
+  const open = await tx.$queryRaw<
+    unknown[]
+  >`SELECT id FROM tenants WHERE id = ${tenantId} AND suspended_at IS NULL FOR SHARE`;
+  if (open.length === 0) throw new HubError('tenant_suspended', "This tenant is suspended. Ask the hub's operator.");
+  await tx.agentVersion.createMany({ data: version });
+  await tx.agent
+    .createMany({ data: { ...agent, status_why: undefined } })
+    .catch((error: unknown) => refuseTakenName(error, agent.name));
+  const health = await tx.agentHealth.create({ data: firstHealth(hub, id, fetched) });
+  await recordStatus(hub, tx, actor, agent, null);
+  await recordAudit(hub, tx, actor, {
+    action: 'agent.registered',
+    subject_id: id,
+    tenant_id: tenantId,
+    details: { name: agent.name },
+  });
+  afterCommit(tx, () => forgetListing(hub, id));
+  return { ...agentView(hub, actor, { ...agent, version, health }), warnings, signing_secret: signingSecret };
+}
+
+export function saveListing(hub: Hub, actor: Actor, listing: PreparedListing): Promise<RegisteredAgent> {
+  return transact(hub, actor, (tx) => insertListing(hub, tx, actor, listing));
+}
+
+/** Stores the listings in one commit. `refused` is passed through, so that a repeated request gets the whole answer. */
+export function saveListings(
+  hub: Hub,
+  actor: Actor,
+  listings: PreparedListing[],
+  refused: ListedTools['refused'],
+): Promise<ListedTools> {
   return transact(hub, actor, async (tx) => {
-    // The lock makes a suspension of the tenant wait for this listing, or this listing for the suspension.
-    const open = await tx.$queryRaw<
-      unknown[]
-    >`SELECT id FROM tenants WHERE id = ${tenantId} AND suspended_at IS NULL FOR SHARE`;
-    if (open.length === 0) throw new HubError('tenant_suspended', "This tenant is suspended. Ask the hub's operator.");
-    await tx.agentVersion.createMany({ data: version });
-    await tx.agent
-      .createMany({ data: { ...agent, status_why: undefined } })
-      .catch((error: unknown) => refuseTakenName(error, agent.name));
-    const health = await tx.agentHealth.create({ data: firstHealth(hub, id, fetched) });
-    await recordStatus(hub, tx, actor, agent, null);
-    await recordAudit(hub, tx, actor, {
-      action: 'agent.registered',
-      subject_id: id,
-      tenant_id: tenantId,
-      details: { name: agent.name },
-    });
-    afterCommit(tx, () => forgetListing(hub, id));
-    return { ...agentView(hub, actor, { ...agent, version, health }), warnings, signing_secret: signingSecret };
+    const agents: RegisteredAgent[] = [];
+    for (const listing of listings) agents.push(await insertListing(hub, tx, actor, listing));
+    return { agents, refused };
   });
 }

@@ -10,7 +10,15 @@ import type { Overrides } from './draft.ts';
 import { habitsIn } from './habits.ts';
 import type { CardSource } from './imported.ts';
 import { type AgentRow, lockAgent } from './store.ts';
-import { type Connection, contentOf, domainsOf, parseStored, provableDomain, type VersionDraft } from './versions.ts';
+import {
+  type Connection,
+  contentOf,
+  domainsOf,
+  parseStored,
+  provableDomain,
+  toolOf,
+  type VersionDraft,
+} from './versions.ts';
 
 export interface StoredTerms {
   agent: AgentRow;
@@ -21,7 +29,8 @@ export interface StoredTerms {
 
 export function sourceOf(agent: AgentRow, version: VersionRow): CardSource | null {
   const card = parseStored<JsonObject>(version.card);
-  return card && { card, url: agent.card_url, signature: contentOf(version).signature };
+  const { signature, connection } = contentOf(version);
+  return card && { card, url: agent.card_url, signature, tool: toolOf(connection) };
 }
 
 /** A version that release 0.1.0 stored has no `why`, and is no different for that. */

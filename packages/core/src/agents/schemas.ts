@@ -1,3 +1,4 @@
+import { targetErrors } from '@a2a-hub/a2a/tools/http-target';
 import type { CardWarning, JsonSchema } from '@a2a-hub/contracts/agents';
 import type { FieldError } from '@a2a-hub/contracts/errors';
 import { say } from '@a2a-hub/contracts/reasons';
@@ -65,12 +66,15 @@ export async function vetSchema(schema: JsonSchema | null, path: string, tenantI
  * `senderId`, whose value it is, so that nobody can use up the turns of another's agent.
  */
 export async function checkValue(
-  version: Pick<VersionContent, 'inputSchema' | 'outputSchema'>,
+  version: Pick<VersionContent, 'inputSchema' | 'outputSchema'> & Partial<Pick<VersionContent, 'connection'>>,
   side: 'input' | 'output',
   value: unknown,
   senderId: string,
 ): Promise<FieldError[]> {
   const schema = side === 'input' ? version.inputSchema : version.outputSchema;
-  if (schema === null || schema === true) return [];
-  return (await verdictOn(senderId, { kind: 'check', schema, path: side, value })).errors;
+  const takesAll = schema === null || schema === true;
+  const errors = takesAll ? [] : (await verdictOn(senderId, { kind: 'check', schema, path: side, value })).errors;
+  if (errors.length > 0 || side === 'output' || version.connection?.kind !== 'openapi') return errors;
+  // No schema that the owner sets in the document's place lets a value out of its parameter.
+  return targetErrors(version.connection.plan, value);
 }

@@ -5,12 +5,20 @@ import {
   PLAIN_PROFILE,
   wholeUrl,
 } from '@a2a-hub/a2a/cards/model';
+import type { OperationPlan } from '@a2a-hub/a2a/tools/http-target';
 import type { AgentSkill, CardSignature, CardWarning, JsonSchema } from '@a2a-hub/contracts/agents';
 import type { Guarantee } from '@a2a-hub/contracts/checks';
 import type { Pricing } from '@a2a-hub/contracts/money';
 import type { AgentVersion as VersionRow, Prisma } from '../platform/generated/client.ts';
 
+/** One tool of an MCP server, or one operation of a web service. A `repeatable` call does no harm when made twice. */
+export type ToolConnection = { endpoint: string; name: string; repeatable: boolean } & (
+  | { kind: 'mcp' }
+  | { kind: 'openapi'; plan: OperationPlan }
+);
+
 export type Connection =
+  | ToolConnection
   | { kind: 'hub_card'; endpoint: string }
   | { kind: 'a2a'; interfaces: AgentInterface[]; streaming: boolean }
   | { kind: 'pull' };
@@ -125,6 +133,10 @@ export function versionRow(
 export function addressesOf(connection: Connection): string[] {
   if ('interfaces' in connection) return connection.interfaces.map(wholeUrl);
   return 'endpoint' in connection ? [connection.endpoint] : [];
+}
+
+export function toolOf(connection: Connection): ToolConnection | undefined {
+  return 'repeatable' in connection ? connection : undefined;
 }
 
 /** True for an agent that fetches its tasks. The hub never calls it. */

@@ -14,7 +14,7 @@ import { shownAuth } from './auth.ts';
 import { habitsIn } from './habits.ts';
 import { manages } from './listings.ts';
 import { openAuth } from './secrets.ts';
-import { addressesOf, type Connection, contentOf, newAddress, WITHOUT_SOURCE } from './versions.ts';
+import { addressesOf, type Connection, contentOf, newAddress, toolOf, WITHOUT_SOURCE } from './versions.ts';
 
 const SHOWN = { version: WITHOUT_SOURCE, health: true } as const;
 export type ShownRow = Prisma.AgentGetPayload<{ include: typeof SHOWN }> & {
@@ -32,6 +32,14 @@ export function meanRating(standing: AgentStanding | null | undefined): number |
   return standing?.review_count ? Number((standing.rating_sum / standing.review_count).toFixed(2)) : null;
 }
 
+function toolFields({ version, card_url }: ShownRow): Partial<Agent> {
+  const tool = toolOf(version.connection as Connection);
+  if (!tool) return {};
+  const { kind, name, repeatable } = tool;
+  const url = card_url ?? tool.endpoint;
+  return kind === 'mcp' ? { mcp_url: url, tool: name, repeatable } : { openapi_url: url, operation: name, repeatable };
+}
+
 function ownerFields(hub: Hub, row: ShownRow): Partial<Agent> {
   return {
     shared_with: row.shared_with,
@@ -41,6 +49,7 @@ function ownerFields(hub: Hub, row: ShownRow): Partial<Agent> {
     status_why: (row.status_why as Reason | null) ?? undefined,
     suspended: { agent: row.suspension !== null, tenant: row.tenant_suspended },
     card_url: row.card_url,
+    ...toolFields(row),
     refreshed_at: row.health?.refreshed_at?.toISOString() ?? null,
     refresh_error: row.health?.refresh_error ?? null,
     refresh_why: (row.health?.refresh_error && (row.health.refresh_why as Reason | null)) || undefined,

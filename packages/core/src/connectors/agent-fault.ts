@@ -81,13 +81,23 @@ function leadsToAnswer(reply: unknown, path: string[]): boolean {
   return !(markedAside(part, valueAt(at - 2).metadata) ?? apparentAside(part));
 }
 
+function inexactAt(path: string[]): AgentFault {
+  return invalidReply(say('at_field', { path: storableText(path.join('.'), 300), cause: say('inexact_number') }));
+}
+
+/** Refuses a number that would change, where `isAnswer` says that it is a part of the answer. */
+export function parseExactly(body: Buffer | string, isAnswer: (path: string[]) => boolean): unknown {
+  const { text, value } = readJson(body);
+  for (const { path } of inexactNumbers(text)) if (isAnswer(path)) throw inexactAt(path);
+  return value;
+}
+
 /** An answer with a number that would change is refused. Anywhere else, such a number is kept as a string of its digits. */
 export function parseReply(body: Buffer | string): unknown {
   const { text, value } = readJson(body);
   let [quoted, position] = ['', 0];
   for (const { path, start, end } of inexactNumbers(text)) {
-    if (leadsToAnswer(value, path))
-      throw invalidReply(say('at_field', { path: storableText(path.join('.'), 300), cause: say('inexact_number') }));
+    if (leadsToAnswer(value, path)) throw inexactAt(path);
     quoted += `${text.slice(position, start)}"${text.slice(start, end)}"`;
     position = end;
   }

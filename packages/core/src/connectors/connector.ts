@@ -49,7 +49,15 @@ export interface Assignment {
 /** What a connector learned from the agent. A `reason` is shown to the requester, so it names no address. */
 export type Report =
   /** The agent has the task. Once its own task id is known, the task is followed and never sent again. */
-  | { kind: 'accepted'; upstreamTaskId?: string; upstreamContextId?: string }
+  | {
+      kind: 'accepted';
+      upstreamTaskId?: string;
+      upstreamContextId?: string;
+      /** The call may have had an effect, so the task passes to no other agent. */
+      acted?: boolean;
+      /** The number of an answer that the step took while its call stayed open. */
+      answerSeq?: number;
+    }
   | { kind: 'progress'; message: MessageContent }
   | { kind: 'chunk'; chunk: ArtifactChunk }
   /** All artifacts so far. The hub keeps what it lacks, so a snapshot may repeat earlier chunks. */

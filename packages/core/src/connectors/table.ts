@@ -2,11 +2,15 @@ import type { Connection } from '../agents/index.ts';
 import { a2aConnector } from './a2a/connector.ts';
 import type { Connector } from './connector.ts';
 import { hubCardConnector } from './hub-card/connector.ts';
+import { mcpConnector } from './mcp/connector.ts';
+import { openapiConnector } from './openapi/connector.ts';
 
 /** A kind of connection that has no line here does not compile. A pull agent has no connector: it calls the hub. */
 const CONNECTORS: Record<Connection['kind'], Connector | null> = {
   a2a: a2aConnector,
   hub_card: hubCardConnector,
+  mcp: mcpConnector,
+  openapi: openapiConnector,
   pull: null,
 };
 

@@ -14,6 +14,7 @@ import {
   changeTask,
   type Draft,
   expire,
+  loadState,
   type TaskState,
   tellAgentToStop,
 } from '../tasks/index.ts';
@@ -153,7 +154,13 @@ async function callAndCommit(hub: Hub, run: Run, room: Room, request?: MessageCo
       if (assignment.requester.credentials)
         batch.items = blamingCredentials(batch.items, assignment.requester.credentials);
       events += batch.items.length;
-      upstreamTaskId ??= batch.items.find((report) => report.kind === 'accepted')?.upstreamTaskId;
+      const accepted = batch.items.find((report) => report.kind === 'accepted');
+      upstreamTaskId ??= accepted?.upstreamTaskId;
+      if (accepted?.answerSeq) {
+        // The run's own state is from before the answer.
+        exchange.answerSeq = accepted.answerSeq;
+        run.state = (await loadState(hub, run.state.task.id)) ?? run.state;
+      }
       await commitBatch(hub, run, exchange, batch);
       if (run.state.attempt.lease_id !== run.leaseId) return;
     }

@@ -74,6 +74,7 @@ export async function applyReport(
     case 'accepted':
       attempt.upstream_task_id = report.upstreamTaskId ?? attempt.upstream_task_id;
       attempt.upstream_context_id = report.upstreamContextId ?? attempt.upstream_context_id;
+      if (report.acted) task.heard = true;
       return;
     case 'progress':
       // An A2A agent may stream its answer as notes.

@@ -30,19 +30,41 @@ function placesFor(given: string): string[] {
   return [...new Set([...under(url.origin + url.pathname.replace(/\/+$/, '')), given, ...under(url.origin)])];
 }
 
-/** The owner's credentials go along only when the card is refused without them. */
-async function request(hub: Hub, url: string, auth: AgentAuth, etag: string | null): Promise<Reply> {
-  const headers = { accept: 'application/json', 'a2a-version': '1.0', ...(etag && { 'if-none-match': etag }) };
-  const options = { timeoutMs: FETCH_TIMEOUT_MS, maxBytes: LIMITS.cardBytes, followRedirects: true };
+/** A kind of document that describes an agent. `field` is the one in which its owner gives its URL. */
+export interface DocumentKind {
+  field: string;
+  headers: Record<string, string>;
+  timeoutMs: number;
+  maxBytes: number;
+}
+
+const CARD: DocumentKind = {
+  field: 'card_url',
+  headers: { accept: 'application/json', 'a2a-version': '1.0' },
+  timeoutMs: FETCH_TIMEOUT_MS,
+  maxBytes: LIMITS.cardBytes,
+};
+
+/** The owner's credentials go along only when the document is refused without them. */
+export async function requestDocument(
+  hub: Hub,
+  kind: DocumentKind,
+  url: string,
+  auth: AgentAuth,
+  etag: string | null,
+): Promise<Reply> {
+  const { field, timeoutMs, maxBytes } = kind;
+  const headers = { ...kind.headers, ...(etag && { 'if-none-match': etag }) };
+  const options = { timeoutMs, maxBytes, followRedirects: true };
   try {
     const reply = await call(hub, url, { ...options, headers });
     if (!hasCredentials(auth) || ![401, 403].includes(reply.status)) return reply;
     return await call(hub, url, { ...options, headers: { ...headers, ...(await authHeaders(hub, auth)) } });
   } catch (error) {
     if (!(error instanceof CallFailure || error instanceof AgentFault)) throw error;
-    const kind = error instanceof CallFailure ? error.kind : null;
-    const code = kind === 'address_not_allowed' ? kind : kind === 'too_large' ? 'card_invalid' : 'card_unreachable';
-    throw invalidField('card_url', say('card_unreadable', { url, cause: error }), code);
+    const fault = error instanceof CallFailure ? error.kind : null;
+    const code = fault === 'address_not_allowed' ? fault : fault === 'too_large' ? 'card_invalid' : 'card_unreachable';
+    throw invalidField(field, say('card_unreadable', { url, cause: error }), code);
   }
 }
 
@@ -70,7 +92,7 @@ export async function findCard(hub: Hub, given: string, auth: AgentAuth): Promis
   let telling: HubError | undefined;
   const places = placesFor(given);
   for (const url of places) {
-    const reply = await request(hub, url, auth, null);
+    const reply = await requestDocument(hub, CARD, url, auth, null);
     try {
       return cardIn(reply, url);
     } catch (error) {
@@ -88,7 +110,7 @@ export async function refetchCard(
   auth: AgentAuth,
   etag: string | null,
 ): Promise<FetchedCard | null> {
-  const reply = await request(hub, url, auth, etag);
+  const reply = await requestDocument(hub, CARD, url, auth, etag);
   if (reply.status === 304 && etag) return null;
   // An agent that upgrades its SDK moves its card to the other well-known name.
   return reply.status === 404 && url.endsWith('.json') ? findCard(hub, url, auth) : cardIn(reply, url);

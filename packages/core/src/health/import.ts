@@ -1,9 +1,10 @@
-import type {
-  AgentAuth,
-  AgentChange,
-  AgentRegistration,
-  ChangedAgent,
-  RegisteredAgent,
+import {
+  type AgentAuth,
+  type AgentChange,
+  type AgentRegistration,
+  type ChangedAgent,
+  listsTool,
+  type RegisteredAgent,
 } from '@a2a-hub/contracts/agents';
 import { say } from '@a2a-hub/contracts/reasons';
 import {
@@ -12,6 +13,7 @@ import {
   type FetchedSource,
   openAuth,
   ownedAgent,
+  type PreparedListing,
   prepareListing,
   previewListing,
   refuseRetired,
@@ -23,6 +25,7 @@ import { invalidField } from '../platform/errors.ts';
 import { vetUrl } from '../platform/http.ts';
 import type { Hub } from '../platform/hub.ts';
 import { findCard } from './fetch-card.ts';
+import { changedTool, ignoredToolFields, prepareTool } from './import-tools.ts';
 import { tryUnlisted } from './trial.ts';
 import { verifyCard } from './verify-card.ts';
 
@@ -32,7 +35,14 @@ async function fetchSource(hub: Hub, cardUrl: string, auth: AgentAuth): Promise<
   return { ...found, signature: await verifyCard(hub, found.card, found.url) };
 }
 
-/** Registers an agent in any of the three ways. Only `card_url` and a trial contact anyone. */
+async function prepareCard(hub: Hub, actor: Actor, body: AgentRegistration): Promise<PreparedListing> {
+  const fetched = body.card_url ? await fetchSource(hub, body.card_url, body.auth ?? { type: 'none' }) : undefined;
+  const listing = await prepareListing(hub, actor, body, fetched);
+  listing.warnings.push(...ignoredToolFields(body));
+  return listing;
+}
+
+/** Registers an agent in any of the ways. Only a URL to import from, and a trial, contact anyone. */
 export async function importAgent(
   hub: Hub,
   actor: Actor,
@@ -40,20 +50,21 @@ export async function importAgent(
   { dryRun, trial, signal }: { dryRun?: boolean; trial?: boolean; signal?: AbortSignal } = {},
 ): Promise<RegisteredAgent> {
   requireTenant(actor, 'agents:write');
-  const fetched = body.card_url ? await fetchSource(hub, body.card_url, body.auth ?? { type: 'none' }) : undefined;
-  const listing = await prepareListing(hub, actor, body, fetched);
+  const listing = await (listsTool(body) ? prepareTool : prepareCard)(hub, actor, body);
   if (!dryRun && !trial) return saveListing(hub, actor, listing);
   const preview = await previewListing(hub, actor, listing);
   return trial ? { ...preview, trial: await tryUnlisted(hub, listing, signal) } : preview;
 }
 
-/** Changes a listing. Only a `card_url` contacts anyone. */
+/** Changes a listing. Only a change of what it is imported from contacts anyone. */
 export async function updateAgent(hub: Hub, actor: Actor, agentId: string, body: AgentChange): Promise<ChangedAgent> {
-  if (!body.card_url) return changeAgent(hub, actor, agentId, body);
   const agent = await ownedAgent(hub, actor, agentId);
   refuseRetired(agent);
-  if (body.card) throw invalidField('card', say('card_given_twice'));
-  const stored = openAuth(hub, agent);
-  const fetched = await fetchSource(hub, body.card_url, body.auth ? changedAuth(body.auth, stored) : stored);
-  return changeAgent(hub, actor, agentId, body, fetched);
+  const auth = (): AgentAuth => (body.auth ? changedAuth(body.auth, openAuth(hub, agent)) : openAuth(hub, agent));
+  const tool = await changedTool(hub, agent, body, auth);
+  if (tool) return changeAgent(hub, actor, agentId, tool.body, tool.source);
+  if (body.card && body.card_url) throw invalidField('card', say('card_given_twice'));
+  const fetched = body.card_url ? await fetchSource(hub, body.card_url, auth()) : undefined;
+  const changed = await changeAgent(hub, actor, agentId, body, fetched);
+  return { ...changed, warnings: [...changed.warnings, ...ignoredToolFields(body)] };
 }

@@ -1,5 +1,6 @@
 export { background } from './background.ts';
 export { checkNow } from './check.ts';
+export { importTools } from './import-tools.ts';
 export { importAgent, updateAgent } from './import.ts';
 export { claimListing, getOwnership, proveOwnership } from './ownership.ts';
 export { refreshNow } from './refresh.ts';

@@ -32,6 +32,7 @@ import { Prisma } from '../platform/generated/client.ts';
 import type { Hub } from '../platform/hub.ts';
 import { canonicalJson, storableText } from '../platform/json.ts';
 import { refetchCard } from './fetch-card.ts';
+import { findTool } from './tool-sources.ts';
 import { verifyCard } from './verify-card.ts';
 
 type Reread = CardSource & { etag: string | null };
@@ -44,11 +45,21 @@ async function authForCard(hub: Hub, agent: AgentRow, cardUrl: string): Promise<
 }
 
 /** The card as it is now. Its signature is checked again unless the same card was already found to be in order. */
-async function reread(hub: Hub, { agent, current, pending }: StoredTerms, force: boolean): Promise<Reread> {
+async function reread(hub: Hub, { agent, overrides, current, pending }: StoredTerms, force: boolean): Promise<Reread> {
   const known = sourceOf(agent, pending ?? current);
   const home = agent.card_url ?? addressesOf(current.connection as Connection)[0];
   if (!known || !home) throw new HubError('invalid_state', say('no_card_to_refresh'));
   const { card_etag: etag } = await hub.db.agentHealth.findUniqueOrThrow({ where: { agent_id: agent.id } });
+  if (known.tool) {
+    const place = {
+      kind: known.tool.kind,
+      url: home,
+      auth: await authForCard(hub, agent, home),
+      tenantId: agent.tenant_id,
+      forwarded: overrides.forward_headers ?? [],
+    };
+    return (await findTool(hub, place, known.tool.name, force ? null : etag)) ?? { ...known, etag };
+  }
   const fetched = agent.card_url
     ? await refetchCard(hub, agent.card_url, await authForCard(hub, agent, agent.card_url), force ? null : etag)
     : null;

@@ -8,6 +8,7 @@ import {
   type Overrides,
   type PreparedListing,
   pullsTasks,
+  toolOf,
   versionOf,
 } from '../agents/index.ts';
 import { HubError, invalidField } from '../platform/errors.ts';
@@ -21,7 +22,7 @@ const GREETING = 'Hello. What can you do?';
 
 const openTrials = perHub(() => new Map<string, number>());
 
-/** The first of the card's own examples that its schema takes, or else a greeting. */
+/** The first of the card's own examples that its schema takes, or else a greeting, which for a tool is no arguments. */
 async function sampleTask(version: AgentVersion, tenantId: string): Promise<TestTask> {
   const { inputSchema, examples } = version;
   const ofSchema: unknown = typeof inputSchema === 'object' && inputSchema?.examples;
@@ -29,7 +30,7 @@ async function sampleTask(version: AgentVersion, tenantId: string): Promise<Test
     0,
     EXAMPLES_TRIED,
   );
-  for (const input of [...samples, GREETING]) {
+  for (const input of [...samples, toolOf(version.connection) ? {} : GREETING]) {
     if ((await checkValue(version, 'input', input, tenantId)).length === 0) return { input };
   }
   throw invalidField('test_task.input', say('no_example_fits'));

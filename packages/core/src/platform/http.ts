@@ -11,10 +11,10 @@ import { type Hub, perHub } from './hub.ts';
 import { type ReplyMemory, replyMemory } from './reply-memory.ts';
 
 export interface CallOptions {
-  method?: 'GET' | 'POST';
+  method?: 'GET' | 'HEAD' | 'OPTIONS' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   /** Names in lower case. */
   headers?: Record<string, string>;
-  body?: string;
+  body?: string | Buffer;
   signal?: AbortSignal;
   /** For the whole call, redirects and body included. 30 seconds by default. */
   timeoutMs?: number;
@@ -50,6 +50,8 @@ export interface OpenReply extends ReplyHead {
 export class CallFailure extends ExplainedError {
   /** `unreachable` and `timeout` may pass; the others will not. */
   readonly kind: 'address_not_allowed' | 'bad_request' | 'too_large' | 'unreachable' | 'timeout';
+  /** No connection was made, so the request cannot have arrived. */
+  unsent = false;
 
   constructor(kind: CallFailure['kind'], cause: Said) {
     super(cause);
@@ -91,7 +93,11 @@ function guardedConnector(hub: Hub, secure: boolean): buildConnector.connector {
       (error: Error) => done(error, []),
     );
   };
-  return buildConnector({ lookup, autoSelectFamily: true });
+  const connect = buildConnector({ lookup, autoSelectFamily: true });
+  return (to, done) =>
+    connect(to, (...[error, socket]) =>
+      error ? done(Object.assign(toCallFailure(error), { unsent: true }), null) : done(null, socket),
+    );
 }
 
 const clientOf = perHub((hub) => {

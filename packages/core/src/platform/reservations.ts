@@ -50,6 +50,17 @@ export async function fillReservation(hub: Hub, key: string, value: string): Pro
   await setFirstValue(hub, key, value);
 }
 
+const upsertValue = prepared(
+  'put_reservation',
+  `INSERT INTO reservations (key_hash, value, expires_at) VALUES (reservation_hash($1), $2, $3)
+   ON CONFLICT (key_hash) DO UPDATE SET value = excluded.value, expires_at = excluded.expires_at`,
+);
+
+/** Keeps a value under a key until it expires, in the place of any earlier one. */
+export async function putReservation(hub: Hub, key: string, value: string, expiresAt: Date): Promise<void> {
+  await upsertValue(hub, key, value, expiresAt);
+}
+
 const deleteReservation = prepared(
   'release_reservation',
   'DELETE FROM reservations WHERE key_hash = reservation_hash($1)',

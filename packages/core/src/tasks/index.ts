@@ -131,3 +131,4 @@ export {
 } from './views/reading.ts';
 export { settlementView } from './views/settlement.ts';
 export { eventView, maxPayoutMicros, taskView } from './views/task.ts';
+export { watchTask } from './store/watch.ts';

@@ -11,6 +11,7 @@ import { PRICES } from './prices.ts';
 import { SELLING } from './selling.ts';
 import { SETTINGS } from './settings.ts';
 import { TASKS } from './tasks.ts';
+import { TOOLS } from './tools.ts';
 
 export const CHINESE = {
   ...ACCESS,
@@ -26,4 +27,5 @@ export const CHINESE = {
   ...SELLING,
   ...SETTINGS,
   ...TASKS,
+  ...TOOLS,
 };

@@ -7,6 +7,7 @@ import { REASONS_OF_FILES } from './reasons-of-files.ts';
 import { REASONS_OF_CHECKS } from './reasons-of-checks.ts';
 import { REASONS_OF_PRICES } from './reasons-of-prices.ts';
 import { REASONS_OF_REQUESTS } from './reasons-of-requests.ts';
+import { REASONS_OF_TOOLS } from './reasons-of-tools.ts';
 
 export const CHINESE_REASONS: Record<ReasonCode, string> = {
   ...REASONS_OF_AGENTS,
@@ -17,4 +18,5 @@ export const CHINESE_REASONS: Record<ReasonCode, string> = {
   ...REASONS_OF_CHECKS,
   ...REASONS_OF_PRICES,
   ...REASONS_OF_REQUESTS,
+  ...REASONS_OF_TOOLS,
 };

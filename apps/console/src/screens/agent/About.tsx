@@ -12,6 +12,8 @@ import { descriptionOf } from '../marketplace/AgentCard.tsx';
 const KINDS: Record<Agent['kind'], string> = {
   a2a: t('A2A agent'),
   hub_card: t('Hub card agent'),
+  mcp: t('MCP tool'),
+  openapi: t('OpenAPI operation'),
   pull: t('Pulls its tasks'),
 };
 

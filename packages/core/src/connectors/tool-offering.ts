@@ -1,0 +1,28 @@
+/** What an MCP server or an OpenAPI document has to list. */
+import type { JsonObject } from '@a2a-hub/a2a/cards/model';
+import type { CardWarning } from '@a2a-hub/contracts/agents';
+import type { ToolChoice } from '@a2a-hub/contracts/errors';
+import type { Said } from '@a2a-hub/contracts/reasons';
+import type { ToolConnection } from '../agents/index.ts';
+
+/** Which to describe: those of these names, or else all, unless there are more than `most`. */
+export interface Wish {
+  names: string[] | undefined;
+  most: number;
+}
+
+export interface DescribedTool {
+  card: JsonObject;
+  tool: ToolConnection;
+  warnings: CardWarning[];
+}
+
+export interface Offering {
+  choices: ToolChoice[];
+  /** One for each that was wished for. It has neither `described` nor `refusal` when there is none of that name. */
+  picked: { name: string; described?: DescribedTool; refusal?: Said }[];
+}
+
+export function namesWished({ names, most }: Wish, choices: ToolChoice[]): string[] {
+  return names ?? (choices.length <= most ? choices.map(({ name }) => name) : []);
+}
