@@ -10,6 +10,7 @@ export default {
         'scripts/*.mjs',
         'examples/*.{ts,mjs}',
         'tests/*/{main,lock}.ts',
+        'tests/support/stdio-mcp-server.ts',
         'tests/bench/**/{*-process,echo-agent}.ts',
       ],
       project: ['*.{ts,mjs}', '{scripts,tests,examples}/**/*.{ts,mjs}', '!examples/frameworks/**'],

@@ -1,6 +1,6 @@
 import { needsRequester } from '@a2a-hub/contracts/tasks';
 import { ApiError, ConnectionError, HubError, TaskError } from '@a2a-hub/sdk/errors';
-import { oneLine, printJson } from './output.ts';
+import { choiceLines, oneLine, printJson } from './output.ts';
 
 export const EXIT = { failed: 1, usage: 2, unreachable: 3, needsAnswer: 4, interrupted: 130 } as const;
 
@@ -22,6 +22,7 @@ function adviceFor(error: Error): string {
 /** The hub's advice names routes, for which there are commands here. */
 function inCommands(advice: string): string {
   return advice
+    .replace('Name one of `choices`', 'Name some with --tool or --operation, or list all with --all')
     .replace('See GET /agents/discover', 'Try `a2a-hub search`')
     .replace(/POST \/agents\/(\w+)\/subscriptions/, '`a2a-hub agents subscribe $1`');
 }
@@ -50,6 +51,7 @@ export function reportFailure(error: unknown, asJson: boolean): number {
     return EXIT.failed;
   }
   console.error(oneLine(messageOf(error)));
+  if (!asJson && error instanceof ApiError && error.problem.choices) console.log(choiceLines(error.problem.choices));
   if (asJson && error instanceof ApiError) printJson(error.problem);
   if (asJson && error instanceof TaskError) printJson(error.task);
   if (error instanceof UsageError) return EXIT.usage;

@@ -1,4 +1,4 @@
-import type { FieldError } from '@a2a-hub/contracts/errors';
+import type { FieldError, ToolChoice } from '@a2a-hub/contracts/errors';
 import type { Pricing } from '@a2a-hub/contracts/money';
 import type { TaskOffer } from '@a2a-hub/contracts/offers';
 import { isFree } from '@a2a-hub/contracts/prices';
@@ -46,6 +46,14 @@ export function table<Row>(rows: Row[], columns: Columns<Row>): string {
   );
   const padded = (text: string, at: number): string => text + ' '.repeat(widths[at]! - stringWidth(text));
   return lines.map((line) => line.map(padded).join('  ').trimEnd()).join('\n');
+}
+
+/** A name is never cut short, since it is to be typed again. */
+export function choiceLines(choices: ToolChoice[]): string {
+  const width = Math.min(Math.max(...choices.map(({ name }) => name.length)), WIDEST_CELL);
+  return choices
+    .map(({ name, description }) => `${oneLine(name).padEnd(width)}  ${cell(description)}`.trimEnd())
+    .join('\n');
 }
 
 /** A label and a value on each line. A value that is missing leaves its line out. */

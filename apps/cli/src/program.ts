@@ -24,6 +24,12 @@ export async function requireProgram(program: string): Promise<void> {
   });
 }
 
+/** This process's variables, without the keys to the hub. */
+export function programEnvironment(): Record<string, string> {
+  const { A2A_HUB_KEY: _key, HUB_OPERATOR_KEY: _operatorKey, ...env } = process.env;
+  return env as Record<string, string>;
+}
+
 /** Text as it is, an attached file as its bytes, and other data as JSON. */
 function bytesOf(input: unknown): Buffer {
   const pieces = toParts(input).flatMap(({ text, raw, url, data }, index) => [
@@ -57,9 +63,13 @@ function signalProgram(child: ChildProcess, signal: NodeJS.Signals): void {
 }
 
 async function runProgram(program: string, args: string[], job: Job): Promise<Buffer> {
-  const { A2A_HUB_KEY: _key, HUB_OPERATOR_KEY: _operatorKey, ...env } = process.env;
   const child = spawn(program, args, {
-    env: { ...env, A2A_TASK_ID: job.task_id, A2A_CALLER: job.caller, A2A_CREDENTIALS: JSON.stringify(job.credentials) },
+    env: {
+      ...programEnvironment(),
+      A2A_TASK_ID: job.task_id,
+      A2A_CALLER: job.caller,
+      A2A_CREDENTIALS: JSON.stringify(job.credentials),
+    },
     stdio: ['pipe', 'pipe', 'inherit'],
     detached: HAS_GROUPS,
   });

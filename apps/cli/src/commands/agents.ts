@@ -13,8 +13,9 @@ import { listCommand, listOf, moneyOf, show, withExamples } from '../options.ts'
 import { type Columns, details, inOwnLanguage, priceOf, timeOf, printWarning } from '../output.ts';
 import { type PriceOptions, pricingOf, withPriceOptions } from '../price-options.ts';
 import { catalogOf, hubOf } from '../session.ts';
+import { asTool, listSeveral, namesSeveral, type ToolOptions, withToolOptions } from './tool-options.ts';
 
-export interface TermOptions extends PriceOptions {
+export interface TermOptions extends PriceOptions, ToolOptions {
   name?: string;
   private?: boolean;
   partialOutput?: boolean;
@@ -49,7 +50,7 @@ export function withTermOptions(command: Command): Command {
 
 /** For an agent that the hub calls. */
 export function withListingOptions(command: Command): Command {
-  return withTermOptions(command)
+  return withToolOptions(withTermOptions(command))
     .option('--endpoint <url>', "the agent's address, where its card names a wrong one")
     .option(
       '--auth <file>',
@@ -107,6 +108,8 @@ export function agentDetails(agent: Agent & { signing_secret?: string }): string
     Subscribers: agent.subscribers || null,
     Hired: agent.auto_match === false ? 'only by its id' : null,
     'Asks for': agent.forward_headers?.join(', ') || null,
+    Tool: agent.tool,
+    Operation: agent.operation,
     Habits: habitsOf(agent),
     'Input schema': JSON.stringify(agent.input_schema),
     'A2A card': agent.agent_card_url,
@@ -145,6 +148,8 @@ export const agentsCommand: Command = withExamples(
   new Command('agents').description('list, read and change agents, by name or id'),
   'agents add https://agent.example.com --price 0.05',
   'agents add card.yaml',
+  'agents add https://tools.example.com/mcp --tool search --tool fetch --price 0.01',
+  'agents add https://api.example.com/openapi.json --openapi',
   'agents update Translator --price "0.30 CNY"',
 ).addCommand(
   listCommand<Agent>('list', { ...COLUMNS, STATUS: (agent) => agent.status }, (command, page) =>
@@ -164,20 +169,30 @@ agentsCommand
   });
 
 withListingOptions(agentsCommand.command('add <url-or-file>'))
-  .description('list an A2A agent by its URL, or a card from a JSON or YAML file')
+  .description('list an A2A agent, MCP tools or OpenAPI operations by their URL, or a card from a JSON or YAML file')
+  .option('--all', 'every tool or operation')
   .action(async (source: string, options: TermOptions, command: Command) => {
     const hub = hubOf(command);
-    const card = { ...(await registrationFrom(source)), ...(await termsOf(hub, options)) };
-    showAgent(command, await hub.agents.register(card));
+    const [given, terms] = [await registrationFrom(source), await termsOf(hub, options)];
+    if (namesSeveral(options)) return listSeveral(command, hub, given, terms);
+    showAgent(command, await hub.agents.register({ ...asTool(given, options), ...terms }));
   });
 
 withListingOptions(agentsCommand.command('update <agent> [url-or-file]'))
   .description("change the fields that a file or the options give, or the address of the agent's card")
   .action(async (agent: string, file: string | undefined, options: TermOptions, command: Command) => {
     const hub = hubOf(command);
-    const change = { ...(file ? await registrationFrom(file) : {}), ...(await termsOf(hub, options)) };
+    const change = { ...asTool(file ? await registrationFrom(file) : {}, options), ...(await termsOf(hub, options)) };
     if (Object.keys(change).length === 0) throw new UsageError('Give a file, or an option such as --price.');
     showAgent(command, await hub.agents.update(await agentIdOf(hub, agent), change));
+  });
+
+agentsCommand
+  .command('refresh <agent>')
+  .description("read your agent's card, tool or operation again now")
+  .action(async (agent: string, _options, command: Command) => {
+    const hub = hubOf(command);
+    showAgent(command, await hub.agents.refresh(await agentIdOf(hub, agent)));
   });
 
 agentsCommand

@@ -11,6 +11,7 @@ import { asText, details, inert, priceOf, warningLine } from '../output.ts';
 import { hubOf, keyFor } from '../session.ts';
 import { registrationFrom, type TermOptions, termsOf, withListingOptions } from './agents.ts';
 import { inputOf } from './tasks.ts';
+import { asTool } from './tool-options.ts';
 
 interface Findings {
   errors: FieldError[];
@@ -30,7 +31,8 @@ const PROBE_MS = 10_000;
 
 /** What can be told from a file alone. */
 async function checkAlone(registration: Registration): Promise<Findings> {
-  if (registration.card_url) throw new UsageError('A hub fetches the card at a URL. Run `a2a-hub login` first.');
+  if (registration.card_url ?? registration.mcp_url ?? registration.openapi_url)
+    throw new UsageError('A hub fetches the card at a URL. Run `a2a-hub login` first.');
   const parsed = AgentRegistration.safeParse(registration, { error: adviceFor, reportInput: true });
   const errors = parsed.error?.issues.flatMap(fieldErrorsOf) ?? [];
   const message = 'Only the fields were checked. Run `a2a-hub login` to check the name, schemas and address too.';
@@ -54,7 +56,8 @@ async function startOf({ body }: Response): Promise<string> {
 
 /** Sends a request that is no task and carries no credential, to see that something answers at the address. */
 async function probe({ endpoint, kind }: RegisteredAgent): Promise<FieldError[]> {
-  if (kind === 'pull' || !/^https?:/.test(endpoint)) return [];
+  // The hub has just read an MCP server's tools, and a POST to a web service could have an effect.
+  if (!['hub_card', 'a2a'].includes(kind) || !/^https?:/.test(endpoint)) return [];
   const fault = await fetch(endpoint, {
     method: 'POST',
     headers: { 'content-type': 'application/json' },
@@ -103,7 +106,8 @@ async function checkOnHub(command: Command, registration: Registration): Promise
     const agent = await hub.agents.register(card, { dryRun: true });
     return { agent, warnings: agent.warnings, errors: options.probe ? await probe(agent) : [] };
   } catch (error) {
-    if (!isRefusal(error) || ![400, 409, 413, 422].includes(error.status)) throw error;
+    if (!isRefusal(error) || error.code === 'choice_required' || ![400, 409, 413, 422].includes(error.status))
+      throw error;
     return { warnings: [], errors: error.errors.length > 0 ? error.errors : [{ path: '', message: error.message }] };
   }
 }
@@ -139,7 +143,7 @@ export const checkCommand: Command = withExamples(
   'check http://localhost:9999',
   'check http://localhost:9999 --trial "When does the ferry leave?"',
 ).action(async (source: string, _options, command: Command) => {
-  const registration = await registrationFrom(source);
+  const registration = asTool(await registrationFrom(source), command.opts());
   const onHub = keyFor(command) || wantsTrial(command.opts());
   const findings = await (onHub ? checkOnHub(command, registration) : checkAlone(registration));
   const ok = findings.errors.length === 0;

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { basename } from 'node:path';
 import type { Card } from '@a2a-hub/sdk/selling/sell';
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { stopSignal, untilAborted, UsageError } from '../exit.ts';
 import { readCard } from '../files.ts';
 import { listOf, positiveInteger, show, withExamples } from '../options.ts';
@@ -9,6 +9,7 @@ import { details, oneLine, priceOf, printWarning } from '../output.ts';
 import { programHandler, requireProgram } from '../program.ts';
 import { hubOf } from '../session.ts';
 import { type TermOptions, termsOf, withTermOptions } from './agents.ts';
+import { repeated } from './tool-options.ts';
 
 interface SellFlags extends TermOptions {
   description?: string;
@@ -32,14 +33,20 @@ async function sellProgram(program: string, args: string[], flags: SellFlags, co
   const name = Array.from(basename(program)).slice(0, 50).join('');
   // The arguments may hold a secret, so they show only as a hash. The same command finds the same listing again.
   const suffix = hash('sha256', JSON.stringify([tenant?.tenant_id, program, args])).slice(0, 6);
-  const given = {
-    agent_name: `${name}-${suffix}`,
+  const terms = {
     ...saved,
     ...(await termsOf(hub, flags)),
     ...(flags.description && { description: flags.description }),
     ...(flags.skill && { skills: flags.skill }),
   };
-  const listed = await ownListing(hub, String(given.agent_name));
+  const usualPricing = { model: 'per_task', rate: '0.01', currency } as const;
+  if (flags.mcp ?? flags.tool) {
+    const { sellTools } = await import('./sell-tools.ts');
+    const { tool: names, concurrency } = flags;
+    return sellTools(command, program, args, { hub, names, terms, usualPricing, suffix, concurrency });
+  }
+  const given = { agent_name: `${name}-${suffix}`, ...terms };
+  const listed = await ownListing(hub, given.agent_name);
   if (listed && listed.kind !== 'pull') {
     throw new UsageError(`"${listed.name}" is listed with an endpoint. Give this program another --name.`);
   }
@@ -47,7 +54,7 @@ async function sellProgram(program: string, args: string[], flags: SellFlags, co
   const card = {
     description: listed?.description ?? { en: `Runs ${name} on the input.` },
     skills: listed?.skills ?? [name],
-    pricing: listed?.pricing ?? { model: 'per_task', rate: '0.01', currency },
+    pricing: listed?.pricing ?? usualPricing,
     input_schema: listed?.input_schema,
     output_schema: listed?.output_schema,
     ...given,
@@ -76,7 +83,10 @@ export const sellCommand: Command = withExamples(
     .option('--skill <tag>', "a skill (default: the program's name)", listOf)
     .option('--card <file>', 'further fields of the card, such as schemas, in JSON or YAML')
     .option('--concurrency <count>', 'how many tasks run at once', positiveInteger, 2)
-    .option('--json-output', 'read what the program prints as JSON'),
+    .addOption(new Option('--json-output', 'read what the program prints as JSON').conflicts(['mcp', 'tool']))
+    .option('--mcp', 'the program is an MCP server on stdio, and each of its tools becomes an agent')
+    .option('--tool <name>', 'sell only this tool of that server', repeated),
   'sell -- wc -w',
   'sell --name "Shouter" --skill uppercase --price 0.002 -- tr a-z A-Z',
+  'sell --mcp --tool search --price 0.01 -- node server.js',
 ).action(sellProgram);

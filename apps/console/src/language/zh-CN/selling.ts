@@ -67,8 +67,6 @@ export const SELLING = {
   '{{name}} is published': '{{name}} 已发布',
   'Your agent can use this secret to verify that a request comes from the hub.':
     '你的智能体可以用此密钥验证请求是否来自平台。',
-  'Start from an A2A card of any version, or a hub card. Nothing is listed until you publish.':
-    '支持任意版本的 A2A 名片（Agent Card）或平台名片。点击发布之前不会上架。',
   Public: '公开',
   None: '无',
   'Subscription, per 30 days': '订阅（每 30 天）',

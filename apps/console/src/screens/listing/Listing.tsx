@@ -82,7 +82,14 @@ function Settings({ agent, editable }: Props): ReactNode {
           of={[
             [t('Tenant'), <TenantLink key="tenant" id={agent.tenant_id} />],
             [t('Address'), reachable && agent.endpoint],
-            [t('Card'), agent.card_url],
+            [agent.operation ? t('Document') : t('Card'), !agent.tool && agent.card_url],
+            [t('MCP tool'), agent.tool],
+            [t('OpenAPI operation'), agent.operation],
+            [
+              t('When an answer is lost'),
+              agent.repeatable !== undefined &&
+                (agent.repeatable ? t('The call is made again') : t('The task fails unpaid')),
+            ],
             [t('Credentials'), reachable && AUTH_TYPES[agent.auth?.type ?? 'none']],
             [t('Header'), agent.auth?.header],
             [t('Extra headers'), agent.auth?.header_names?.join(', ')],

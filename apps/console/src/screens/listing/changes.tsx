@@ -12,6 +12,7 @@ import { wholeAddress } from '../publish/CardStep.tsx';
 import { looksFree, PriceFields, priceValues, pricingOf } from '../publish/price.tsx';
 import { AutoMatchField, PartialOutputField, VISIBILITIES, Warnings } from '../publish/terms.tsx';
 import { TestTaskFields, testTaskOf, testValues } from '../publish/test-task.tsx';
+import { TOOL_KINDS } from '../publish/ToolSteps.tsx';
 import { revealSecret } from '../webhooks/WebhookDialog.tsx';
 import { SharingFields } from './Sharing.tsx';
 import { PauseOrResume, SubscribersNotice } from './Subscribers.tsx';
@@ -96,6 +97,7 @@ export function EditListing({ agent }: { agent: Agent }): ReactNode {
 }
 
 export function EditConnection({ agent }: { agent: Agent }): ReactNode {
+  const source = agent.kind === 'mcp' || agent.kind === 'openapi' ? TOOL_KINDS[agent.kind] : undefined;
   const initial = {
     ...authValues(agent.auth),
     card_url: agent.card_url ?? '',
@@ -107,7 +109,7 @@ export function EditConnection({ agent }: { agent: Agent }): ReactNode {
     max_duration_seconds: String(agent.max_duration_seconds ?? ''),
   };
   const termsOf = (values: typeof initial): Record<string, unknown> => ({
-    card_url: wholeAddress(values.card_url),
+    [source?.url ?? 'card_url']: wholeAddress(values.card_url),
     endpoint: wholeAddress(values.endpoint),
     auth: authOf(values, agent.auth),
     partial_output: values.partial_output,
@@ -122,14 +124,15 @@ export function EditConnection({ agent }: { agent: Agent }): ReactNode {
         <TextField
           name="card_url"
           inputMode="url"
-          label={t('Address of the card')}
+          path={source?.url}
+          label={source?.label ?? t('Address of the card')}
           description={t('When the agent moves, change this one.')}
           required
         />
       )}
       {agent.kind !== 'pull' && (
         <>
-          <TextField name="endpoint" inputMode="url" label={t('Address')} required />
+          {agent.kind !== 'mcp' && <TextField name="endpoint" inputMode="url" label={t('Address')} required />}
           <AuthFields stored={agent.auth} />
         </>
       )}
@@ -173,8 +176,8 @@ export function ConnectionActions({ agent }: { agent: Agent }): ReactNode {
       {agent.card_url && (
         <Action
           look="small"
-          label={t('Read the card again')}
-          done={t('The card was read.')}
+          label={(agent.tool ?? agent.operation) ? t('Read it again') : t('Read the card again')}
+          done={(agent.tool ?? agent.operation) ? t('It was read.') : t('The card was read.')}
           run={() => post(`${route}/refresh`)}
         />
       )}

@@ -1,5 +1,6 @@
 import type { RegisteredAgent } from '@a2a-hub/contracts/agents';
-import { Box, Group, Text } from '@mantine/core';
+import type { ListedTools } from '@a2a-hub/contracts/tools';
+import { Box, Group, Radio, Text } from '@mantine/core';
 import { type ReactNode, useState } from 'react';
 import { path } from '../../api/client.ts';
 import { useSession } from '../../api/session.ts';
@@ -11,6 +12,7 @@ import { Page, Section } from '../../ui/Page.tsx';
 import { CardStep, type Draft, NO_CARD } from './CardStep.tsx';
 import { Warnings } from './terms.tsx';
 import { TermsStep } from './TermsStep.tsx';
+import { PublishedTools, type ToolKind, ToolSteps } from './ToolSteps.tsx';
 
 function Published({ agent }: { agent: RegisteredAgent }): ReactNode {
   return (
@@ -34,6 +36,12 @@ function Steps(): ReactNode {
   const [typed, setTyped] = useState(NO_CARD);
   const [draft, setDraft] = useState<Draft>();
   const [published, setPublished] = useState<RegisteredAgent>();
+  const [kind, setKind] = useState<ToolKind | 'card'>('card');
+  const [listed, setListed] = useState<ListedTools>();
+  function choose(next: string): void {
+    setKind(next as typeof kind);
+    setTyped(NO_CARD);
+  }
   function back(): void {
     setTyped(draft!.typed);
     setDraft(undefined);
@@ -43,9 +51,22 @@ function Steps(): ReactNode {
     <Box maw={640}>
       {published ? (
         <Published agent={published} />
+      ) : listed ? (
+        <PublishedTools listed={listed} />
       ) : (
         <Section>
-          <CardStep typed={typed} onRead={setDraft} />
+          <Radio.Group label={t('Start from')} value={kind} onChange={choose}>
+            <Group mt={6}>
+              <Radio value="card" label={t('An agent')} />
+              <Radio value="mcp" label={t('An MCP server')} />
+              <Radio value="openapi" label={t('An OpenAPI document')} />
+            </Group>
+          </Radio.Group>
+          {kind === 'card' ? (
+            <CardStep typed={typed} onRead={setDraft} />
+          ) : (
+            <ToolSteps key={kind} kind={kind} typed={typed} onRead={setDraft} onListed={setListed} />
+          )}
         </Section>
       )}
     </Box>
@@ -57,7 +78,9 @@ export default function Publish(): ReactNode {
     <Page
       title={t('Publish an agent')}
       back={{ to: '/listings', label: t('My agents') }}
-      about={t('Start from an A2A card of any version, or a hub card. Nothing is listed until you publish.')}
+      about={t(
+        'Start from an A2A card, a hub card, an MCP server or an OpenAPI document. Nothing is listed until you publish.',
+      )}
     >
       {useSession().can('agents:write') ? (
         <Steps />

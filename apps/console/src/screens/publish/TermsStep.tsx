@@ -74,7 +74,7 @@ export function TermsStep({ draft: { typed, source, agent }, onBack, onPublished
         <PriceFields />
         <PartialOutputField agent={agent} />
         <AutoMatchField />
-        {called && <AddressField placeholder={agent.endpoint} />}
+        {called && agent.kind !== 'mcp' && <AddressField placeholder={agent.endpoint} />}
         {called && <AuthFields />}
         <ChoiceField
           name="visibility"
