@@ -124,9 +124,11 @@ test('a tool is an agent like any other, whose server only its owner sees', asyn
   const wrong = await buyer.post('/tasks/send', { agent_id: listed.agent_id, input: { a: 'one' } });
   expect(wrong.body.code).toBe('input_invalid');
   const client = await officialClient('JSONRPC', market.hub.url, listed.agent_id, buyer.headers);
-  const task = await client.send({ data: { a: 1, b: 1 }, terms: { acceptance: 'instant' } });
-  expect(task.state).toBe('completed');
-  expect(await walletOf(seller)).toMatchObject({ available: '0.39' });
+  for (const part of [{ data: { a: 1, b: 1 } }, { text: '{"a": 1, "b": 1}' }]) {
+    const task = await client.send({ parts: [part], terms: { acceptance: 'instant' } });
+    expect(task.json.artifacts[0].parts).toEqual([{ data: { sum: 2 } }]);
+  }
+  expect(await walletOf(seller)).toMatchObject({ available: '0.78' });
 
   const rival = bodyOf(await owner.post('/agents', { mcp_url: server.url, tool: 'add' }));
   expect(rival.name).toBe(`add (${owner.tenantId.slice(-6)})`);

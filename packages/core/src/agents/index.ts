@@ -48,6 +48,7 @@ export {
   retire,
   saveAgent,
 } from './store.ts';
+export { toolInput } from './tool-input.ts';
 export {
   addressesOf,
   type Connection,

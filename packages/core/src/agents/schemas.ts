@@ -10,7 +10,8 @@ import { turnOf } from '../platform/unpaid.ts';
 import { inSchemaProcess } from './schema-processes.ts';
 import { OutOfTime, processorStopwatch, withinTime } from './schema-time.ts';
 import { doSchemaJob, type SchemaJob, type Timer, TooSlowHere, type Verdict } from './schema-work.ts';
-import type { VersionContent } from './versions.ts';
+import { toolInput } from './tool-input.ts';
+import { toolOf, type VersionContent } from './versions.ts';
 
 /** Work is first tried in this process, where it holds everyone up, and so for no longer than this. */
 const HERE_LIMIT_MS = 40;
@@ -68,13 +69,15 @@ export async function vetSchema(schema: JsonSchema | null, path: string, tenantI
 export async function checkValue(
   version: Pick<VersionContent, 'inputSchema' | 'outputSchema'> & Partial<Pick<VersionContent, 'connection'>>,
   side: 'input' | 'output',
-  value: unknown,
+  given: unknown,
   senderId: string,
 ): Promise<FieldError[]> {
+  const tool = side === 'input' && version.connection ? toolOf(version.connection) : undefined;
+  const value = tool ? toolInput(given) : given;
   const schema = side === 'input' ? version.inputSchema : version.outputSchema;
   const takesAll = schema === null || schema === true;
   const errors = takesAll ? [] : (await verdictOn(senderId, { kind: 'check', schema, path: side, value })).errors;
-  if (errors.length > 0 || side === 'output' || version.connection?.kind !== 'openapi') return errors;
+  if (errors.length > 0 || tool?.kind !== 'openapi') return errors;
   // No schema that the owner sets in the document's place lets a value out of its parameter.
-  return targetErrors(version.connection.plan, value);
+  return targetErrors(tool.plan, value);
 }

@@ -9,6 +9,7 @@ import {
   contactOf,
   getVersion,
   type ToolConnection,
+  toolInput,
   toolOf,
 } from '../agents/index.ts';
 import { DAY_MS, HOUR_MS, later, MINUTE_MS } from '../platform/clock.ts';
@@ -58,7 +59,7 @@ export function turnsAway({ status }: Pick<ReplyHead, 'status'>): boolean {
 }
 
 export function argumentsIn(parts: Part[]): JsonObject {
-  const input = fromParts(parts);
+  const input = toolInput(fromParts(parts));
   if (!isObject(input)) throw new InputFault('', say('arguments_expected'));
   return input;
 }

@@ -9,7 +9,7 @@ import type { CallToolResult, InputRequiredResult } from '@modelcontextprotocol/
 import { type Contact, toolOf } from '../../agents/index.ts';
 import { HubError } from '../../platform/errors.ts';
 import type { Hub } from '../../platform/hub.ts';
-import { failureReason, loadMessage, REQUEST_SEQ } from '../../tasks/index.ts';
+import { addressedParts, failureReason, loadMessage, loadState, REQUEST_SEQ } from '../../tasks/index.ts';
 import type { Connector, Probe, Report } from '../connector.ts';
 import { argumentsIn, delivery, nothingToFollow, outcomeUnknown, type ToolCall, toolStep } from '../tool-calls.ts';
 import { toolsAt } from './describe.ts';
@@ -105,8 +105,13 @@ async function* answer(call: ToolCall): AsyncGenerator<Report> {
   if (pause && pause.open.length > 0) return yield await askAndPause(call, pause);
   // An older server's question ended with the call that it was asked in.
   if (!pause && !call.tool.repeatable) throw outcomeUnknown();
-  const request = await loadMessage(call.hub, call.assignment.taskId, REQUEST_SEQ);
-  yield* callTool(call, argumentsIn(request?.parts ?? []), pause ?? undefined);
+  const { hub, assignment } = call;
+  const [state, request] = await Promise.all([
+    loadState(hub, assignment.taskId),
+    loadMessage(hub, assignment.taskId, REQUEST_SEQ),
+  ]);
+  const parts = state && request ? addressedParts(hub, state.task, request.parts) : [];
+  yield* callTool(call, argumentsIn(parts), pause ?? undefined);
 }
 
 /** The server is alive for this agent while it lists the tool. */
