@@ -39,6 +39,7 @@ const HEADLINES: Record<ErrorCode, string> = {
   address_not_allowed: t('The hub may not call that address.'),
   card_unreachable: t('The card could not be fetched.'),
   card_invalid: t('The card could not be understood.'),
+  choice_required: t('Choose a tool or an operation.'),
   ownership_not_proven: t('The proof of ownership was not found.'),
   limit_reached: t('A limit has been reached.'),
   rate_limited: t('Too many requests. Wait a moment.'),

@@ -1,4 +1,5 @@
 export const TOOLS = {
+  'Choose a tool or an operation.': '请选择一个工具或接口。',
   'MCP tool': 'MCP 工具',
   'OpenAPI operation': 'OpenAPI 接口',
   'Address of the MCP server': 'MCP 服务器的网址',

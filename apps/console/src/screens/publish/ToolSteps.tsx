@@ -17,7 +17,8 @@ import { Notice } from '../../ui/Notice.tsx';
 import { Section } from '../../ui/Page.tsx';
 import { AuthFields, LendingNotice } from './auth.tsx';
 import { AddressField, connectionOf, type Draft, wholeAddress } from './CardStep.tsx';
-import { PriceFields, priceValues, pricingOf, VISIBILITIES, Warnings } from './terms.tsx';
+import { looksFree, PriceFields, priceValues, pricingOf } from './price.tsx';
+import { VISIBILITIES, Warnings } from './terms.tsx';
 
 export const TOOL_KINDS = {
   mcp: {
@@ -121,7 +122,7 @@ function ChoiceStep(
   const label = ({ picked }: typeof initial): string => (picked.length > 1 ? t('Publish') : t('Continue'));
   return (
     <Form initial={initial} submit={submit} label={label} onCancel={onBack}>
-      {({ picked, visibility, rate }) => (
+      {({ picked, visibility, ...price }) => (
         <>
           <ChoiceList choices={choices} />
           {picked.length === 1 && <TextField name="agent_name" label={t('Name (optional)')} placeholder={picked[0]} />}
@@ -130,7 +131,7 @@ function ChoiceStep(
               <TextField name="name_prefix" label={t('Words before each name (optional)')} />
               <PriceFields />
               <ChoiceField name="visibility" label={t('Visibility')} options={VISIBILITIES} />
-              {lends && visibility === 'public' && <LendingNotice rate={rate} />}
+              {lends && visibility === 'public' && <LendingNotice free={looksFree(price)} />}
             </>
           )}
         </>
