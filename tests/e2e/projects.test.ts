@@ -1,6 +1,6 @@
 import { MARKET_EXTENSION } from '@a2a-hub/a2a/market';
 import { describe, expect, test } from 'vitest';
-import { echo, working } from '../support/agents.ts';
+import { echo, type Script, working } from '../support/agents.ts';
 import { bodyOf, eventually } from '../support/hub.ts';
 import { becomes, expectRefusal, rowsOf, walletOf } from '../support/money.ts';
 import { newKey, openProject } from '../support/projects.ts';
@@ -217,6 +217,41 @@ describe('approval', () => {
     await taskBecomes(buyer, forgotten, { status: 'failed', approval: { status: 'expired' } });
     expectRefusal(await buyer.post(`/tasks/${forgotten.task_id}/reviews`, { rating: 1 }), 409, 'invalid_state');
     expect([agent.calls, bodyOf(await agent.owner.get('/tasks')).items]).toEqual([[], []]);
+  });
+
+  test('is asked for an offer, whoever accepts it, and a refund then returns to the budget', async () => {
+    const byOffer = { pricing: { model: 'offer', currency: 'USD' } };
+    const haggle: Script = ({ method }) =>
+      method === 'tasks/send' ? { status: 'offer', amount: '0.60' } : { status: 'completed', output: 'done' };
+    const [buyer, agent] = await Promise.all([market.buyer(), market.seller(haggle, byOffer)]);
+    const project = await openProject(market.hub, buyer, { approve_above: '0.50' });
+    const terms = { agent_id: agent.id, acceptance: 'instant' };
+    const [manual, automatic] = [
+      await send(project.key, terms, 20),
+      await send(project.key, { ...terms, accept_offers: true }, 20),
+    ];
+    const accept = ({ task_id, offer }: typeof manual) =>
+      project.key.post(`/tasks/${task_id}/offer/accept`, { offer_id: offer.offer_id });
+    expect([bodyOf(await accept(manual)), automatic]).toMatchObject([pending('0.60'), pending('0.60')]);
+    expect(await project.read()).toMatchObject({ held: '0.00' });
+
+    const replaced = await (await agent.callFor(manual.task_id)).callBack('offer' as 'progress', { amount: '0.70' });
+    expectRefusal(await buyer.post(`/tasks/${manual.task_id}/approve`), 409, 'invalid_state');
+    expect(bodyOf(await accept(replaced.body))).toMatchObject(pending('0.70'));
+    bodyOf(await buyer.post(`/tasks/${automatic.task_id}/approve`));
+    const { settlement } = await taskBecomes(buyer, automatic, {
+      status: 'completed',
+      approval: { status: 'approved' },
+    });
+    expectRefusal(await buyer.post(`/tasks/${manual.task_id}/approve`), 402, 'spend_limit_reached');
+    expect(bodyOf(await buyer.post(`/tasks/${manual.task_id}/decline`))).toMatchObject({
+      status: 'canceled',
+      offer: { status: 'declined' },
+    });
+    bodyOf(
+      await agent.owner.post(`/settlements/${settlement.settlement_id}/refunds`, { amount: '0.25', reason: 'Late.' }),
+    );
+    expect(await project.read()).toMatchObject({ spent: '0.35', remaining: '0.65' });
   });
 
   test('is asked when a failover comes to a dearer agent', async () => {

@@ -57,6 +57,8 @@ const REFERENCES = [
   'subscription_id',
   'webhook_id',
   'project_id',
+  'batch_id',
+  'inputs',
   'limits',
 ];
 

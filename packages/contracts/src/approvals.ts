@@ -6,7 +6,7 @@ export const Approval = z
   .object({
     status: z
       .enum(['pending', 'approved', 'declined', 'expired', 'canceled'])
-      .describe('The last two say that the task ended before anyone decided.'),
+      .describe('The last two say that the deadline passed, or the task moved on, before anyone decided.'),
     amount: Amount.describe('The most that may be spent once it is approved.'),
     currency: z.string(),
     rows: z.int().optional().describe('For a batch: how many rows the amount is for.'),

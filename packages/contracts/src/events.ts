@@ -21,6 +21,7 @@ export const EVENT_TYPES = [
   'settlement.settled',
   'settlement.refunded',
   'refund.created',
+  'batch.ended',
   'review.created',
   'agent.status_changed',
   'subscription.started',

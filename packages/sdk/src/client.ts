@@ -6,6 +6,7 @@ import { Keys, Settlements, Subscriptions, Tenants, Wallets, Webhooks } from './
 import { Agents } from './agents.ts';
 import { type CallOptions, type ClientOptions, Connection, type Method, type RequestOptions } from './connection.ts';
 import { HubError, isRefusal, TaskError } from './errors.ts';
+import { Batches, Projects } from './projects.ts';
 import { type FollowOptions, type TaskRequest, Tasks } from './tasks.ts';
 
 const FULL_AUDIT_MS = 3_600_000;
@@ -39,6 +40,8 @@ export class HubClient {
   readonly connection: Connection;
   readonly agents: Agents;
   readonly tasks: Tasks;
+  readonly projects: Projects;
+  readonly batches: Batches;
   readonly wallets: Wallets;
   readonly settlements: Settlements;
   readonly subscriptions: Subscriptions;
@@ -51,6 +54,8 @@ export class HubClient {
     this.connection = new Connection(options);
     this.agents = new Agents(this.connection);
     this.tasks = new Tasks(this.connection);
+    this.projects = new Projects(this.connection);
+    this.batches = new Batches(this.connection);
     this.wallets = new Wallets(this.connection);
     this.settlements = new Settlements(this.connection);
     this.subscriptions = new Subscriptions(this.connection);

@@ -1,11 +1,14 @@
 export type { Agent, RegisteredAgent } from '@a2a-hub/contracts/agents';
 export type { CallerClaims } from '@a2a-hub/contracts/caller-token';
 export type { Case, Ruling, TaskCheck } from '@a2a-hub/contracts/checks';
+export type { Approval, PendingApproval } from '@a2a-hub/contracts/approvals';
+export type { Batch, BatchQuote } from '@a2a-hub/contracts/batches';
 export type { Page } from '@a2a-hub/contracts/common';
 export type { ErrorCode, FieldError, Problem } from '@a2a-hub/contracts/errors';
 export type { Money, Pricing } from '@a2a-hub/contracts/money';
 export type { TaskOffer } from '@a2a-hub/contracts/offers';
 export type { Refund } from '@a2a-hub/contracts/refunds';
+export type { Project, ProjectSummary } from '@a2a-hub/contracts/projects';
 export type { Review } from '@a2a-hub/contracts/reviews';
 export type { Settlement } from '@a2a-hub/contracts/settlements';
 export type { Quote, Task, TaskEvent, TaskStatus, TaskSummary } from '@a2a-hub/contracts/tasks';
@@ -16,6 +19,7 @@ export { type CompletedTask, type HireOptions, type HireRequest, HubClient, type
 export type { CallOptions, ClientOptions } from './connection.ts';
 export { ApiError, ConnectionError, HubError, isRefusal, TaskError, VerificationError } from './errors.ts';
 export type { Pages } from './pages.ts';
+export type { BatchRequest, RowResult } from './projects.ts';
 export { type ReceiptCheck, verifyReceipt } from './receipts.ts';
 export { createEndpoint, type Endpoint, type EndpointOptions } from './selling/endpoint.ts';
 export type { Handler, Job, OfferTerms } from './selling/job.ts';

@@ -1,3 +1,4 @@
+import { type ApproveTerms, isPendingApproval } from '@a2a-hub/contracts/approvals';
 import { textOf } from '@a2a-hub/contracts/content';
 import type { TaskOffer } from '@a2a-hub/contracts/offers';
 import type { Review, ReviewInput } from '@a2a-hub/contracts/reviews';
@@ -31,6 +32,8 @@ export interface FollowOptions {
   onEvent?: (event: TaskEvent) => void;
   /** Gets the output's text piece by piece. The returned task has the final text. */
   onText?: (text: string) => void;
+  /** Told when the task begins to wait for someone to approve its cost. The waiting goes on. */
+  onApproval?: (task: Task) => unknown;
   /** Returns the answer to the agent's question. */
   onQuestion?: (question: string, task: Task) => unknown;
   /** Returns whether to accept the agent's offer, which may be above the budget. */
@@ -108,6 +111,15 @@ export class Tasks {
     return this.#connection.request('POST', path`/tasks/${taskId}/accept`, { ...options, query: { keep_dispute } });
   }
 
+  /** For a person, or a key without limits that did not send the task. With `amount`, no more than that is approved. */
+  approve(taskId: string, { amount, ...options }: CallOptions & z.input<typeof ApproveTerms> = {}): Promise<Task> {
+    return this.#connection.request('POST', path`/tasks/${taskId}/approve`, { ...options, body: { amount } });
+  }
+
+  decline(taskId: string, reason?: string, options?: CallOptions): Promise<Task> {
+    return this.#connection.request('POST', path`/tasks/${taskId}/decline`, { ...options, body: { reason } });
+  }
+
   dispute(taskId: string, reason: string, options?: CallOptions): Promise<Task> {
     return this.#connection.request('POST', path`/tasks/${taskId}/dispute`, { ...options, body: { reason } });
   }
@@ -129,6 +141,11 @@ export class Tasks {
         const unheard =
           streaming && task.events.some(({ id, type }) => id > position.after && type.startsWith('task.'));
         if (unheard || !isAtRest(task)) continue;
+        if (isPendingApproval(task)) {
+          await options.onApproval?.(task);
+          await this.#nextEvent(task, signal);
+          continue;
+        }
         if (task.offer?.status === 'open') {
           if (!onOffer) return task;
           const verdict = (await onOffer(task.offer, task)) ? 'acceptOffer' : 'declineOffer';
@@ -150,6 +167,12 @@ export class Tasks {
       if (error instanceof ConnectionError) error.taskId = taskId;
       throw error;
     }
+  }
+
+  async #nextEvent({ task_id, events }: Task, signal: AbortSignal | undefined): Promise<void> {
+    const later = this.events(task_id, { after: events.at(-1)?.id, signal });
+    await later.next();
+    await later.return();
   }
 
   /** Passes on events up to the next at which the task rests. */

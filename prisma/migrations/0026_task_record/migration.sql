@@ -516,6 +516,9 @@ BEGIN
   IF changes ? 'projects' THEN
     PERFORM require_project_room(changes -> 'projects');
   END IF;
+  IF changes ? 'batch_rows' THEN
+    PERFORM take_batch_rows(changes -> 'batch_rows');
+  END IF;
   RETURN NULL;
 EXCEPTION
   WHEN SQLSTATE 'HB001' THEN RETURN SQLERRM::jsonb;

@@ -90,6 +90,11 @@ export async function tenantWithHoldings(instance: Instance, agent: TestAgent) {
       return eventually(async () => (await deliveries())[0]?.delivery_id ?? null);
     },
     project_id: async () => (await post('/projects', { name: secretWord, budget: 1000 })).project_id,
+    async batch_id() {
+      const rows = { agent_id: ids.agent_id, inputs: [secretWord] };
+      const { batch_id } = await post(`/projects/${ids.project_id}/tasks`, rows);
+      return bodyOf(await tenant.get(`/batches/${batch_id}?wait=30`)).batch_id;
+    },
     task_id: () => replaceTask(taskStage),
   };
 

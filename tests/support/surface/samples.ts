@@ -40,6 +40,7 @@ export function sampleValues(ids: Record<string, string>, agent: TestAgent): Fie
     budget: money,
     default_budget: money,
     approve_above: '1',
+    inputs: [{ text: 'hello' }],
     executor_share: '0.5',
     typical_tokens: 10,
     rating: 4,

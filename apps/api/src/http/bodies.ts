@@ -58,7 +58,7 @@ function readBytes(request: FastifyRequest, payload: Readable, maxBytes: number)
 
 /** The first of these on a path says whether it leads to content. Schemas have bounds such as 9223372036854775807. */
 const IS_CONTENT = new Map([
-  ...['input', 'output', 'data', 'metadata'].map((key) => [key, true] as const),
+  ...['input', 'inputs', 'output', 'data', 'metadata'].map((key) => [key, true] as const),
   ...['card', 'input_schema', 'output_schema'].map((key) => [key, false] as const),
 ]);
 

@@ -1,5 +1,6 @@
 import type { Route } from '../http/route.ts';
 import { routes as agents } from './agents.ts';
+import { routes as batches } from './batches.ts';
 import { routes as billing } from './billing.ts';
 import { routes as cards } from './cards.ts';
 import { routes as discovery } from './discovery.ts';
@@ -33,6 +34,7 @@ export const ROUTES: Route[] = [
   tasks,
   offers,
   projects,
+  batches,
   files,
   pull,
   reviews,

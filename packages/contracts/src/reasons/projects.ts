@@ -25,4 +25,30 @@ export const PROJECTS = {
   sender_cannot_approve: 'The key that sent a task cannot decide on it. Ask a person, or use another key.',
   subscription_needs_approval:
     'A period costs {amount} {currency}, which is more than this key may spend without approval.',
+  at_line: 'Line {line}: {cause}',
+  batch_rows_twice: 'Give either a list of inputs or a file.',
+  batch_needs_agent: 'Name the agent, or the skill that you need.',
+  batch_empty: 'It has no rows. A CSV file has a header, and then a line for each task.',
+  batch_too_many_rows: 'A batch has at most {limit} rows. Split it.',
+  batch_too_large: 'The rows of a batch hold at most {mib} MiB. Split it.',
+  batch_row_too_large: 'A row holds at most {mib} MiB. Send larger content as a file.',
+  batch_storage_full:
+    'Your unfinished batches hold {mib} MiB of rows, which is the most. Wait for some to complete or expire.',
+  too_many_batches: 'At most {limit} batches run at once. Wait for one to end.',
+  batch_running: 'The batch is still running. Retry it once it has ended.',
+  batch_rows_erased: 'The rows of this batch are no longer kept. Start a new batch.',
+  batch_canceled: 'The batch was canceled.',
+  batch_key_ended: 'The key that sent the batch no longer works.',
+  rows_not_text: 'It is not UTF-8 text. Save it as "CSV UTF-8", or as JSON Lines.',
+  rows_in_one_list: 'It is one JSON list. Put each input on a line of its own, with no commas between them.',
+  line_not_json: 'It is not valid JSON. Each line holds one whole value.',
+  csv_bad_quote: 'A cell opens a quote, and does not close it at its end. Double each quote inside a cell.',
+  csv_column_twice: 'The header names the column "{name}" twice. Rename one.',
+  csv_column_unnamed:
+    'Cell {column} has no name in the header. Remove any title above the header, and put quotes around a cell that holds the separator.',
+  csv_header_repeated: 'It repeats the header. Remove it.',
+  cell_ambiguous_number:
+    '"{text}" can be read as two different numbers. Write it with no thousands separator, and with a point for decimals.',
+  csv_too_many_columns: 'A file has at most {limit} columns.',
+  batch_row_differs: 'It is open or completed, but row {index} of its batch has another task or none.',
 } as const;

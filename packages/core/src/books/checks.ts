@@ -2,7 +2,8 @@ import { ALL_TIME } from '../ledger/index.ts';
 import { CHECK_TOP_UP_JOB, SEND_PAYOUT_JOB } from '../payments/index.ts';
 import { Prisma } from '../platform/generated/client.ts';
 import { PERIOD_DAYS, PERIOD_END_JOB } from '../pricing/index.ts';
-import { TEND_JOB } from '../tasks/index.ts';
+import { BATCH_JOB } from '../projects/index.ts';
+import { BATCH_TASKS, NO_TENANT, TEND_JOB } from '../tasks/index.ts';
 import { IS_LAPSED_COUNTER } from './lapsed-counters.ts';
 import { priceChecks, UNIT_CHARGE } from './price-checks.ts';
 import { amounts, because, money } from './problems.ts';
@@ -94,6 +95,7 @@ const checksSince = (since: string, isFull: boolean): Record<string, string> => 
     SELECT id, ${because('charge_differs', amounts('currency', { amount: 'amount_micros', due: 'due' }))}
     FROM (
       SELECT settlements.id, settlements.currency, amount_micros, ceil(coalesce((dispute #>> '{resolution,executor_share}')::numeric, 1) * CASE
+        WHEN payee_id = '${NO_TENANT}' THEN 0
         WHEN agreed_micros IS NOT NULL THEN agreed_micros
         WHEN subscription_id IS NOT NULL OR trial IS NOT NULL THEN 0
         WHEN price_model = 'per_unit' THEN ${UNIT_CHARGE}
@@ -149,11 +151,17 @@ const checksSince = (since: string, isFull: boolean): Record<string, string> => 
 
   ...priceChecks(since, isFull),
 
+  batch_rows_are_hired_once: `
+    SELECT id_of('task', task.id), ${because('batch_row_differs', { index: 'task.batch_row' })}
+    FROM ${BATCH_TASKS} AS task LEFT JOIN batch_rows r ON (r.batch_id, r.index) = (task.batch_id, task.batch_row)
+    WHERE task.id >= first_id_at(greatest(${since}, 'epoch')) AND task.status <= 'completed' AND r.task_id IS DISTINCT FROM task.id`,
+
   waiting_money_has_a_timer: `
     SELECT id, ${because('timer_missing', { job: 'kind' })} FROM (
       SELECT id, coalesce(task_id, subscription_id) AS subject_id,
         CASE WHEN task_id IS NULL THEN '${PERIOD_END_JOB}' ELSE '${TEND_JOB}' END AS kind
       FROM settlements WHERE settled_at IS NULL
+      UNION ALL SELECT id, id, '${BATCH_JOB}' FROM batches WHERE ended_at IS NULL
       UNION ALL SELECT id, id, '${CHECK_TOP_UP_JOB}' FROM top_ups WHERE status = 'pending'
       UNION ALL SELECT id, id, '${SEND_PAYOUT_JOB}' FROM payouts WHERE status = 'pending') AS waiting
     WHERE NOT EXISTS (SELECT FROM outbox WHERE outbox.kind = waiting.kind AND outbox.subject_id = waiting.subject_id)`,

@@ -7,20 +7,24 @@ import { auditRow } from '../events/index.ts';
 import { type Actor, keyIdOf } from '../platform/actor.ts';
 import { HubError, notFound } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
+import { withTrialRaces } from '../pricing/index.ts';
 import {
   askApproval,
   capsOf,
   commandTask,
   declineApproval,
   type Draft,
+  grantApproval,
   hireApproved,
   loadMessage,
+  openOffer,
   pendingApproval,
   REQUEST_SEQ,
   requested,
   shareOf,
 } from '../tasks/index.ts';
 import { requireApprover } from '../tenants/index.ts';
+import { takeOffer } from './bargaining.ts';
 import { deadlineOf, queueUntil } from './deadlines.ts';
 import { withCheckOf } from './judges.ts';
 import { needOfTask, wishOf } from './need.ts';
@@ -35,7 +39,7 @@ async function decide(
   decision: (draft: Draft) => void | Promise<void>,
 ): Promise<Task> {
   await requireApprover(hub, actor);
-  return commandTask(hub, actor, taskId, async (draft) => {
+  const command = async (draft: Draft): Promise<void> => {
     const { task } = draft;
     if (!requested(actor, draft)) throw notFound('task');
     if (task.key_id !== null && task.key_id === keyIdOf(actor)) {
@@ -49,7 +53,8 @@ async function decide(
     draft.audit.push(
       auditRow(actor, { action, subject_id: task.id, tenant_id: task.requester_id, details }, draft.now),
     );
-  });
+  };
+  return withTrialRaces(() => commandTask(hub, actor, taskId, command));
 }
 
 async function hireAtTodaysPrice(hub: Hub, draft: Draft): Promise<void> {
@@ -70,10 +75,14 @@ async function hireAtTodaysPrice(hub: Hub, draft: Draft): Promise<void> {
 /** Holds the money and hires the agent. If its price has risen, the task asks again. A refusal leaves it waiting. */
 export function approveTask(hub: Hub, actor: Actor, taskId: string, { amount }: ApproveTerms = {}): Promise<Task> {
   return decide(hub, actor, taskId, 'approved', (draft) => {
-    const micros = BigInt(pendingApproval(draft).micros);
-    if (micros <= (amount ?? micros)) return hireAtTodaysPrice(hub, draft);
-    const asked = { amount: formatAmount(micros), currency: draft.task.currency };
-    throw new HubError('charge_changed', say('approval_amount_changed', asked), asked);
+    const { micros, accepted } = pendingApproval(draft);
+    if (amount !== undefined && BigInt(micros) > amount) {
+      const asked = { amount: formatAmount(BigInt(micros)), currency: draft.task.currency };
+      throw new HubError('charge_changed', say('approval_amount_changed', asked), asked);
+    }
+    if (!accepted) return hireAtTodaysPrice(hub, draft);
+    grantApproval(draft, 'working');
+    return takeOffer(hub, draft, openOffer(draft), accepted.key_id);
   });
 }
 

@@ -8,9 +8,11 @@ import { type Actor, keyIdOf } from '../platform/actor.ts';
 import { earliest } from '../platform/clock.ts';
 import { HubError } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
-import { capsOnHold, type SpendCap } from '../pricing/index.ts';
+import { approvalNeeded, capsOnHold, requireRoom, type SpendCap } from '../pricing/index.ts';
 import {
   agree,
+  askApproval,
+  awaitsApproval,
   commandTask,
   decline,
   type Draft,
@@ -42,25 +44,51 @@ function mandateCaps({ settlement }: Draft, micros: bigint): SpendCap[] {
 }
 
 /** Every limit on the new price: of the key that sent the task and the one that accepts, the project, the parent and the mandate. */
-async function capsOnPrice(hub: Hub, draft: Draft, { payer, parent }: Need, micros: bigint): Promise<SpendCap[]> {
-  const { task, attempt, actor } = draft;
+async function capsOnPrice(
+  hub: Hub,
+  draft: Draft,
+  { payer, parent }: Need,
+  micros: bigint,
+  acceptingKeyId: string | null,
+): Promise<SpendCap[]> {
+  const { attempt } = draft;
   const listing = {
     ...(await getListing(hub, attempt.agent_id))!,
     version: await getVersion(hub, attempt.agent_version_id),
   };
-  const acceptingKeyId = actor.tenantId === task.requester_id ? keyIdOf(actor) : null;
   const caps = [...mandateCaps(draft, micros), ...(await capsOnHold(hub, payer, acceptingKeyId, listing, micros))];
   return parent && micros > 0n ? [...caps, parentCap(parent, attempt.currency)] : caps;
 }
 
-async function takeOffer(hub: Hub, draft: Draft, offer: StoredOffer): Promise<void> {
+/** What the task could cost at the new price, if that has to be approved. */
+async function costToApprove(
+  hub: Hub,
+  draft: Draft,
+  need: Need,
+  micros: bigint,
+  keyId: string | null,
+): Promise<bigint | null> {
+  const cost = micros + BigInt(draft.task.check_state?.aside_micros ?? 0);
+  if (micros <= draft.settlement.amount_micros || cost <= (need.approvedMicros ?? 0n)) return null;
+  const isNeeded =
+    (await approvalNeeded(hub, need.payer, cost)) || (await approvalNeeded(hub, { keyId, projectId: null }, cost));
+  return isNeeded ? cost : null;
+}
+
+/** Agrees to the offer, as this key or as none. One that must first be approved stays open until then. */
+export async function takeOffer(hub: Hub, draft: Draft, offer: StoredOffer, keyId: string | null): Promise<void> {
   const need = await needOfTask(hub, draft.task);
   const asked = offer.deadline && new Date(offer.deadline);
   if (asked && earliest(asked, need.parent?.task.deadline, need.endsBy) < asked) {
     throw invalidState(say('offer_past_parent'));
   }
   const micros = offeredMicros(draft, offer);
-  agree(draft, offer, micros === null ? [] : await capsOnPrice(hub, draft, need, micros));
+  if (micros === null) return agree(draft, offer, []);
+  const caps = await capsOnPrice(hub, draft, need, micros, keyId);
+  const cost = await costToApprove(hub, draft, need, micros, keyId);
+  if (cost === null) return agree(draft, offer, caps);
+  await requireRoom(hub, caps, micros - draft.settlement.amount_micros);
+  askApproval(draft, { micros: cost, accepted: { key_id: keyId } });
 }
 
 /** Only a task's first offer can be taken without asking: one that leaves a trial as it is, or that the send allowed. */
@@ -90,7 +118,7 @@ export async function withOffers<Result>(
       if (!mayAccept || !needsNoAnswer(draft, offer)) return putOffer(draft, offer);
       hasAccepted = true;
       noteOffer(draft, offer);
-      await takeOffer(hub, draft, offer);
+      await takeOffer(hub, draft, offer, null);
     };
   try {
     return await change(receiver(true));
@@ -117,7 +145,9 @@ function wasAnswered({ task: { offer } }: Draft, offerId: string | undefined, st
 export function acceptOffer(hub: Hub, actor: Actor, taskId: string, { offer_id }: AcceptOffer): Promise<Task> {
   return commandTask(hub, actor, taskId, async (draft) => {
     requireRequester(actor, draft);
-    if (!wasAnswered(draft, offer_id, 'accepted')) await takeOffer(hub, draft, openOffer(draft, offer_id));
+    if (wasAnswered(draft, offer_id, 'accepted')) return;
+    const offer = openOffer(draft, offer_id);
+    if (!awaitsApproval(draft.task)) await takeOffer(hub, draft, offer, keyIdOf(actor));
   });
 }
 

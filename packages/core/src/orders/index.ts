@@ -1,1 +1,1 @@
-export { placeOrder, sendTask } from './send.ts';
+export { checkOrder, placeOrder, sendTask } from './send.ts';

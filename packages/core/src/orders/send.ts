@@ -82,7 +82,7 @@ interface Hire {
   turns: EarlierTurn[];
 }
 
-function checkOrder(hub: Hub, order: Order): Order {
+export function checkOrder(hub: Hub, order: Order): Order {
   const { message, deadline, metadata, callback_url, context_id, extensions, type, on_behalf_of } = order;
   requireStorable({ messageId: message.messageId, metadata, context_id, extensions, type, on_behalf_of });
   if (order.agent_id === undefined && hasAny(order.credentials)) {

@@ -10,6 +10,7 @@ import { invalidField, notFound } from '../platform/errors.ts';
 import { Prisma } from '../platform/generated/client.ts';
 import type { Hub } from '../platform/hub.ts';
 import { transact } from '../platform/transaction.ts';
+import { eraseBatches } from '../projects/index.ts';
 import { visibleTenant } from '../tenants/index.ts';
 import { eraseRetiredAgents } from './erase-agents.ts';
 import { eraseTasks, TURN_MS } from './erase-tasks.ts';
@@ -120,6 +121,7 @@ export async function eraseTenant(hub: Hub, tenantId: string): Promise<Date | nu
     files === 'done',
     (await countUnerased(hub.db, tenantId, until)) === 0,
     await eraseDisputes(hub, tenantId, until),
+    await eraseBatches(hub, tenantId, until),
     await eraseRetiredAgents(hub, tenantId),
   ];
   return finished.every(Boolean) ? null : later(hub.clock.now(), LOOK_AGAIN_MS);

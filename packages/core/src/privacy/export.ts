@@ -9,7 +9,7 @@ import { listSettlements } from '../books/index.ts';
 import { type Actor, readableTenant } from '../platform/actor.ts';
 import type { Hub } from '../platform/hub.ts';
 import { listMandateKeys, listSubscriptions } from '../pricing/index.ts';
-import { listProjects } from '../projects/index.ts';
+import { listBatches, listProjects, unsentRows } from '../projects/index.ts';
 import { listReviews } from '../reputation/index.ts';
 import { listTasks } from '../tasks/index.ts';
 import { listAuditRecords, listKeys, listMembers, tenantView, visibleTenant } from '../tenants/index.ts';
@@ -22,6 +22,7 @@ const LISTS: Record<string, (hub: Hub, actor: Actor, page: PageQuery) => Promise
   webhook: listWebhooks,
   agent: listAgents,
   project: listProjects,
+  batch: listBatches,
   task: listTasks,
   file: listFiles,
   review: listReviews,
@@ -52,6 +53,7 @@ export async function exportTenant(hub: Hub, actor: Actor, tenantId: string): Pr
         cursor = page.next_cursor ?? undefined;
       } while (cursor);
     }
+    for await (const row of unsentRows(hub, tenantId)) yield line('batch_row', row);
     yield line('end', { exported_at: hub.clock.now() });
   }
   return lines();

@@ -3,47 +3,34 @@ import type { Project } from '@a2a-hub/contracts/projects';
 import { say } from '@a2a-hub/contracts/reasons';
 import { recordAudit, scheduleJobs } from '../events/index.ts';
 import { type Actor, requireHirer, requireTenant, SYSTEM } from '../platform/actor.ts';
-import { later, SECOND_MS } from '../platform/clock.ts';
+import { later } from '../platform/clock.ts';
 import type { Transaction } from '../platform/database.ts';
 import type { Hub } from '../platform/hub.ts';
 import { afterCommit, transact } from '../platform/transaction.ts';
 import { isClosed, projectRows } from '../pricing/index.ts';
-import { accept, cancelWork, changeTask, type Draft, findProjectTasks } from '../tasks/index.ts';
+import { accept, findProjectTasks } from '../tasks/index.ts';
 import { revokeProjectKeys } from '../tenants/index.ts';
 import { lockProject } from './access.ts';
+import { finishBatch } from './batches/steps.ts';
+import { stopBatches } from './batches/store.ts';
+import { changeEach, stopTasks, TURN_MS } from './each-task.ts';
 import { getProject } from './view.ts';
 
 /** The subject of both is the project. The first is due at its deadline. */
 export const CLOSE_JOB = 'project.close';
 export const ACCEPT_JOB = 'project.accept';
 
-const TASKS_AT_ONCE = 32;
-const TURN_MS = 5 * SECOND_MS;
+const CLOSED = { code: 'project_closed', ...say('project_ended') };
 
-/** Changes the tasks that `find` gives, until it gives none. False when the turn ended first. */
-async function changeEach(
-  hub: Hub,
-  actor: Actor,
-  find: (count: number) => Promise<string[]>,
-  decide: (draft: Draft) => void | Promise<void>,
-): Promise<boolean> {
-  for (const endMs = performance.now() + TURN_MS; performance.now() < endMs;) {
-    const taskIds = await find(TASKS_AT_ONCE);
-    if (taskIds.length === 0) return true;
-    await Promise.all(taskIds.map((taskId) => changeTask(hub, actor, taskId, decide)));
-  }
-  return false;
-}
-
-function stopTasks(hub: Hub, actor: Actor, projectId: string): Promise<boolean> {
-  return changeEach(
-    hub,
-    actor,
-    (count) => findProjectTasks(hub.db, { projectId }, 'open', count),
-    async (draft) => {
-      if (!draft.task.completed_at) await cancelWork(hub, draft, { code: 'project_closed', ...say('project_ended') });
-    },
-  );
+/** False when the turn ended first. */
+async function stopWork(hub: Hub, actor: Actor, projectId: string): Promise<boolean> {
+  if (!(await stopTasks(hub, actor, { projectId }, CLOSED))) return false;
+  const running = await hub.db.batch.findMany({
+    where: { project_id: projectId, ended_at: null },
+    select: { id: true },
+  });
+  for (const { id } of running) await finishBatch(hub, id);
+  return true;
 }
 
 async function acceptTasks(hub: Hub, actor: Actor, projectId: string): Promise<boolean> {
@@ -66,6 +53,7 @@ function scheduleRest(hub: Hub, tx: Transaction, kind: string, id: string, tenan
 
 async function markClosed(hub: Hub, tx: Transaction, actor: Actor, id: string, at: Date): Promise<void> {
   const { tenant_id } = await tx.project.update({ where: { id }, data: { closed_at: at } });
+  await stopBatches(tx, { project_id: id }, CLOSED);
   await revokeProjectKeys(hub, tx, actor, { project_id: id });
   await recordAudit(hub, tx, actor, { action: 'project.closed', subject_id: id, tenant_id });
   afterCommit(tx, () => projectRows.forget(hub, id));
@@ -79,7 +67,7 @@ export async function cancelProject(hub: Hub, actor: Actor, projectId: string): 
     await markClosed(hub, tx, actor, projectId, hub.clock.now());
     await scheduleRest(hub, tx, CLOSE_JOB, projectId, tenantId);
   });
-  await stopTasks(hub, actor, projectId);
+  await stopWork(hub, actor, projectId);
   return getProject(hub, actor, projectId);
 }
 
@@ -91,7 +79,7 @@ export async function closeProject(hub: Hub, projectId: string): Promise<Date | 
     return null;
   });
   if (dueLater) return dueLater.at;
-  return (await stopTasks(hub, SYSTEM, projectId)) ? null : hub.clock.now();
+  return (await stopWork(hub, SYSTEM, projectId)) ? null : hub.clock.now();
 }
 
 /** Starts to accept every delivery that awaits acceptance now. A dispute stays open. */

@@ -12,10 +12,12 @@ export type { Standards } from './machine/state.ts';
 export { acceptTask, answerTask, cancelTask, quoteCancellation } from './commands/requester.ts';
 export { RETIME_JOB, retimeTenant } from './commands/retime.ts';
 export {
+  approvalView,
   approvedMicros,
   askApproval,
   awaitsApproval,
   capsOf,
+  grantApproval,
   NO_TENANT,
   payerOf,
   pendingApproval,
@@ -36,6 +38,7 @@ export { mapAttached, readStoredAddress } from './machine/attachments.ts';
 export {
   agree,
   decline,
+  declineApproval,
   isLatestOffer,
   noteOffer,
   offeredMicros,
@@ -64,7 +67,6 @@ export { CHECK_FAILED, hireJudge, type Verdict } from './machine/verdicts.ts';
 export {
   appendOutput,
   ask,
-  declineApproval,
   expire,
   fail,
   hasOpenOffer,
@@ -73,7 +75,7 @@ export {
   resumeWork,
 } from './machine/work.ts';
 export { type FileReader, isFileInUse, readableFiles, unlinkUnlessPaid } from './store/attachments.ts';
-export { changeTask, commit, queueTopic, taskTopic } from './store/commit.ts';
+export { batchTopic, changeTask, commit, queueTopic, taskTopic } from './store/commit.ts';
 export {
   chunksSoFar,
   lastTurnSeq,
@@ -98,7 +100,16 @@ export {
 } from './store/erasing.ts';
 export { nextSeqs, readTaskEvents, taskEventsIn } from './store/feed.ts';
 export { extendLeases } from './store/leases.ts';
-export { findProjectTasks, tallyProjects, type ProjectTally } from './store/projects.ts';
+export { type Watch, watchTopic } from './store/watch.ts';
+export {
+  BATCH_TASKS,
+  type BatchTally,
+  openTasksOfBatch,
+  tallyOfBatch,
+  findProjectTasks,
+  tallyProjects,
+  type ProjectTally,
+} from './store/projects.ts';
 export { estimatedBytes, recordAfter, withRecord } from './store/record.ts';
 export { firstSend, resendKey, reserveResendKey, termsFingerprint } from './store/resends.ts';
 export { lockSettlement, markRefunded } from './store/refunding.ts';
@@ -119,7 +130,7 @@ export { dueToStart, nextToPull, waitingSkills, wakeWaiting } from './store/wait
 export { addressed, addressedParts, type Addresser, addresserFor } from './views/addresses.ts';
 export { existingOutline, readForAnswer } from './views/answering.ts';
 export { latestTasks } from './views/latest.ts';
-export { listTasks } from './views/listing.ts';
+export { listTasks, pageOfTasks } from './views/listing.ts';
 export {
   followTask,
   getTask,

@@ -7,6 +7,7 @@ import { sha256Hex } from '../platform/json.ts';
 import { readAccessToken, secretTag } from './access-tokens.ts';
 import { keyIdIn, workingHashes } from './key-secret.ts';
 import { keyRows } from './key-terms.ts';
+import { ROLE_SCOPES, roleIn } from './members.ts';
 import { refuseSuspended } from './tenant-state.ts';
 
 export const OPERATOR: Actor = { kind: 'operator', id: 'operator', tenantId: null, scopes: ['*'] };
@@ -28,6 +29,15 @@ export async function keyActor(hub: Hub, keyId: string, matches: (secretHash: st
   // A project's key can do no more than the key that made it can do now.
   const maker = key.maker_key_id === null ? null : await keyActor(hub, key.maker_key_id, () => true);
   return { ...actor, projectId: key.project_id, scopes: !maker || hasScope(maker, 'tasks:send') ? actor.scopes : [] };
+}
+
+/** The key or the person behind an actor's label, for work that goes on after its request. Throws once it is barred. */
+export async function standingActor(hub: Hub, tenantId: string, label: string): Promise<Actor> {
+  const [kind, id = ''] = label.split(':');
+  if (kind === 'key') return keyActor(hub, id, () => true);
+  await refuseSuspended(hub, tenantId);
+  const role = await roleIn(hub, tenantId, id);
+  return { kind: 'user', id, tenantId, scopes: role ? ROLE_SCOPES[role] : [] };
 }
 
 /** A token acts as its key does now, so it shares the key's limits and revocation, and loses a scope with it. */

@@ -1,6 +1,6 @@
 export { issueAccessToken, MCP_PATH, readAccessToken, signAccessToken } from './access-tokens.ts';
 export { listAuditRecords } from './audit-records.ts';
-export { authenticate, invalidCredential } from './authenticate.ts';
+export { authenticate, invalidCredential, standingActor } from './authenticate.ts';
 export { background } from './background.ts';
 export { acceptInvitation, invite, listInvitations, previewInvitation, withdrawInvitation } from './invitations.ts';
 export { keyIdIn } from './key-secret.ts';

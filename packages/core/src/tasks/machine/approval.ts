@@ -11,7 +11,7 @@ import type { ApprovalRow, TaskRow } from './state.ts';
 export const NO_TENANT = `ten_${'0'.repeat(32)}`;
 
 /** What is to be approved. */
-export interface Ask extends Pick<ApprovalRow, 'rows' | 'restarts'> {
+export interface Ask extends Pick<ApprovalRow, 'rows' | 'restarts' | 'accepted'> {
   /** For one task. */
   micros: bigint;
   caps?: SpendCap[] | undefined;
@@ -43,9 +43,9 @@ export function capsOf({ caps = [] }: ApprovalRow): SpendCap[] {
   }));
 }
 
-export function approvalView({ approval, status, completed_at, currency }: TaskRow): Approval | undefined {
+export function approvalView({ approval, error, completed_at, currency }: TaskRow): Approval | undefined {
   if (!approval) return undefined;
-  const lapsed = status === 'canceled' ? 'canceled' : 'expired';
+  const lapsed = error?.code === 'deadline_exceeded' ? 'expired' : 'canceled';
   return {
     status: approval.status === 'pending' && completed_at ? lapsed : approval.status,
     amount: formatAmount(BigInt(approval.micros)),
@@ -54,7 +54,7 @@ export function approvalView({ approval, status, completed_at, currency }: TaskR
   };
 }
 
-export function askApproval(draft: Draft, { micros, rows, restarts, caps }: Ask): void {
+export function askApproval(draft: Draft, { micros, rows, restarts, accepted, caps }: Ask): void {
   const { task } = draft;
   const total = micros * BigInt(rows ?? 1);
   const kept = caps?.map(({ capMicros, refusal, ...counter }) => ({
@@ -62,7 +62,7 @@ export function askApproval(draft: Draft, { micros, rows, restarts, caps }: Ask)
     cap: capMicros?.toString() ?? null,
     refusal: refusal(),
   }));
-  task.approval = { status: 'pending', micros: total.toString(), rows, restarts, caps: kept };
+  task.approval = { status: 'pending', micros: total.toString(), rows, restarts, accepted, caps: kept };
   setStatus(draft, 'auth_required');
   const cost = { amount: formatAmount(total), currency: task.currency };
   const { message } = rows === undefined ? say('approval_asked', cost) : say('batch_approval_asked', { ...cost, rows });
@@ -84,7 +84,7 @@ export function pendingApproval({ task, now }: Draft): ApprovalRow {
 }
 
 /** Records the approval. The caller then holds the money. */
-export function grantApproval(draft: Draft, status: 'submitted' | 'input_required'): void {
+export function grantApproval(draft: Draft, status: 'submitted' | 'working'): void {
   const { micros, rows } = pendingApproval(draft);
   draft.task.approval = { status: 'approved', micros, rows };
   setStatus(draft, status);

@@ -9,6 +9,7 @@ import { invalidField } from '../../platform/errors.ts';
 import { newId } from '../../platform/ids.ts';
 import { storableText } from '../../platform/json.ts';
 import type { SpendCap } from '../../pricing/index.ts';
+import { pendingApproval } from './approval.ts';
 import {
   addEvent,
   addMessage,
@@ -159,4 +160,13 @@ export function decline(draft: Draft, offer: StoredOffer): void {
   }
   task.offer = { ...offer, status: 'declined' };
   cancel(draft, null, { code: 'offer_declined', ...say('offer_declined') });
+}
+
+/** Declines the offer that the approval was for, or else ends a task whose agent was never hired. */
+export function declineApproval(draft: Draft, words: string | undefined): void {
+  const { micros, rows, accepted } = pendingApproval(draft);
+  draft.task.approval = { status: 'declined', micros, rows };
+  if (accepted) return decline(draft, openOffer(draft));
+  const said = words ? say('approval_declined_because', { words }) : say('approval_declined');
+  cancel(draft, null, { code: 'approval_declined', ...said });
 }

@@ -3,7 +3,7 @@ import type { ArtifactChunk, MessageContent } from '@a2a-hub/contracts/content';
 import type { EventType } from '@a2a-hub/contracts/events';
 import { LIMITS } from '@a2a-hub/contracts/limits';
 import { type Said, say } from '@a2a-hub/contracts/reasons';
-import type { TaskEvent, TaskStatus } from '@a2a-hub/contracts/tasks';
+import { hasEnded, type TaskEvent, type TaskStatus } from '@a2a-hub/contracts/tasks';
 import type { AuditRow, LoggedEvent, ScheduledJob } from '../../events/index.ts';
 import type { HoldMove } from '../../ledger/index.ts';
 import { type Actor, actorLabel } from '../../platform/actor.ts';
@@ -118,6 +118,10 @@ export function setStatus({ task, now, jobs }: Draft, status: TaskStatus): void 
   // The checked task waits for its judge.
   if (task.judging && status !== 'working') {
     jobs.push({ kind: TEND_JOB, subject_id: task.parent_task_id!, tenant_id: task.requester_id, due_at: now });
+  }
+  // Whatever replaces an offer, or answers it, also ends the wait for its approval.
+  if (task.approval?.accepted && status !== 'auth_required' && !hasEnded(status)) {
+    task.approval = { status: 'canceled', micros: task.approval.micros };
   }
   task.status = status;
   task.status_at = now;

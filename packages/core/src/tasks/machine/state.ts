@@ -24,10 +24,12 @@ export interface Matching {
 
 /** Spending that a person was asked to approve. Amounts are millionths, as text. */
 export interface ApprovalRow {
-  status: 'pending' | 'approved' | 'declined';
+  status: 'pending' | 'approved' | 'declined' | 'canceled';
   micros: string;
   /** When it is asked for a batch: the number of rows, each of which may cost an equal share. */
   rows?: number | undefined;
+  /** When it is asked for the open offer: the key that accepted that, if any. */
+  accepted?: { key_id: string | null } | undefined;
   /** The requester gave no deadline, so the agent's time starts at the approval. */
   restarts?: boolean | undefined;
   /** The limits of the task's mandate, which count from the approval on. */

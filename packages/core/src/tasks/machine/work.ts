@@ -3,7 +3,7 @@ import { type ArtifactChunk, fromParts, type MessageContent } from '@a2a-hub/con
 import { say } from '@a2a-hub/contracts/reasons';
 import { needsRequester, type TaskError } from '@a2a-hub/contracts/tasks';
 import { HubError } from '../../platform/errors.ts';
-import { awaitsApproval, pendingApproval } from './approval.ts';
+import { awaitsApproval } from './approval.ts';
 import { endAttempt, startAttempt, tellAgentToStop } from './attempts.ts';
 import { closeCheck, isGuaranteed, refuseWhileChecked, shownError } from './checks.ts';
 import { disputeFailedCheck } from './disputes.ts';
@@ -164,14 +164,6 @@ export function expire(draft: Draft): void {
   tellAgentToStop(draft, draft.attempt);
   const said = say(awaitsApproval(draft.task) ? 'approval_expired' : 'deadline_passed');
   fail(draft, 'failed', { code: 'deadline_exceeded', ...said });
-}
-
-/** Ends a task whose agent was never hired. */
-export function declineApproval(draft: Draft, words: string | undefined): void {
-  const { micros, rows } = pendingApproval(draft);
-  draft.task.approval = { status: 'declined', micros, rows };
-  const said = words ? say('approval_declined_because', { words }) : say('approval_declined');
-  cancel(draft, null, { code: 'approval_declined', ...said });
 }
 
 /** `partial` is the output that the requester has received so far, if any. It is charged, subject to acceptance. */

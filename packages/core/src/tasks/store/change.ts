@@ -65,6 +65,10 @@ export function toChange(draft: Draft): Change | null {
   if (task.project_id !== null && (!before || counters.some(({ delta }) => delta > 0n))) {
     lists.push(['projects', rowJson({ id: task.project_id, adds_task: !before })]);
   }
+  if (task.batch_id !== null && !before) {
+    const row = { batch_id: uuidOf('bat', task.batch_id), index: task.batch_row, task_id: uuidOf('task', task.id) };
+    lists.push(['batch_rows', rowJson({ ...row, asks: task.approval?.rows !== undefined })]);
+  }
 
   const lockedId = before ? task.id : task.parent_task_id;
   const change: Change = {

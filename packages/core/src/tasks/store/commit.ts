@@ -29,6 +29,11 @@ export function queueTopic(agentId: string): string {
   return `queue:${agentId}`;
 }
 
+/** Fires when a task of the batch has ended, or its approval has changed. */
+export function batchTopic(batchId: string): string {
+  return `batch:${batchId}`;
+}
+
 /** The task changed after the draft was begun. */
 class StaleDraft extends Error {}
 
@@ -70,6 +75,9 @@ async function write(hub: Hub, draft: Draft, change: Change): Promise<TaskState>
   }
   if (attempt.pull && (attempt.status === 'queued' || jobs.some((job) => job.kind === NEXT_JOB))) {
     void hub.bus.publish(queueTopic(attempt.agent_id));
+  }
+  if (task.batch_id !== null && draft.before && (endsTask(draft) || task.approval !== draft.before.task.approval)) {
+    void hub.bus.publish(batchTopic(task.batch_id));
   }
   if (draft.companion?.attempt.pull) void hub.bus.publish(queueTopic(draft.companion.attempt.agent_id));
   return stateOf(draft);

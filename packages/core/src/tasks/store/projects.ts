@@ -40,10 +40,34 @@ export async function findProjectTasks(
   const filter = allOf(
     withId('t.project_id', 'prj', projectId),
     withId('t.batch_id', 'bat', batchId),
-    which !== 'open' && given('t.completed_at <=', which.deliveredBy),
+    // A judge's task ends with the task that it judges.
+    which === 'open' ? Prisma.sql`t.judging IS NULL` : given('t.completed_at <=', which.deliveredBy),
   );
   const stages = stagesWith(undefined, [which === 'open' ? 'held' : 'awaiting_acceptance']);
   return newestFirst([await searchTasks(db, { stages, filter, narrowsTo: 'party', count })]).map((id) =>
     taskIdOf({ id }),
   );
 }
+
+/** A subquery that counts a batch's open tasks, given SQL for its id. Open statuses come first in their type. */
+export function openTasksOfBatch(batchId: string): string {
+  return `(SELECT count(*)::int FROM tasks WHERE batch_id = uuid_of(${batchId}) AND status < 'completed')`;
+}
+
+export interface BatchTally {
+  completed: number;
+  running: number;
+  needs_input: number;
+  micros: bigint;
+}
+
+/** A subquery for a `BatchTally`. */
+export function tallyOfBatch(batchId: string): string {
+  return `(SELECT count(*) FILTER (WHERE status = 'completed')::int AS completed, count(*) FILTER (WHERE status < 'completed')::int AS running,
+    count(*) FILTER (WHERE status IN ('input_required', 'auth_required') AND approval ->> 'status' IS DISTINCT FROM 'pending')::int AS needs_input,
+    coalesce(sum(amount_micros), 0)::bigint AS micros
+    FROM tasks WHERE batch_id = uuid_of(${batchId}))`;
+}
+
+/** A subquery for every task that was made of a batch's rows. */
+export const BATCH_TASKS = `(SELECT id, batch_id, batch_row, status, amount_micros FROM tasks WHERE batch_id IS NOT NULL)`;

@@ -18,6 +18,10 @@ export interface Watch {
 
 /** Begin it before the first read, so that no change falls in between. It holds no database connection. */
 export function watchTask(hub: Hub, taskId: string, signal: AbortSignal, timeoutMs?: number): Watch {
+  return watchTopic(hub, taskTopic(taskId), signal, timeoutMs);
+}
+
+export function watchTopic(hub: Hub, topic: string, signal: AbortSignal, timeoutMs?: number): Watch {
   let timeIsUp = false;
   let signals = 0;
   let wake: (() => void) | undefined;
@@ -25,7 +29,7 @@ export function watchTask(hub: Hub, taskId: string, signal: AbortSignal, timeout
     signals++;
     wake?.();
   };
-  const unsubscribe = hub.bus.subscribe(taskTopic(taskId), notify);
+  const unsubscribe = hub.bus.subscribe(topic, notify);
   const poll = setInterval(notify, SLOW_POLL_MS * (1 + Math.random()));
   signal.addEventListener('abort', notify);
   const timeout =
