@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { echo, type Script, working } from '../support/agents.ts';
+import { answers } from '../support/checks.ts';
 import { bodyOf, eventually } from '../support/hub.ts';
 import { becomes, expectRefusal, walletOf } from '../support/money.ts';
 import { send, taskBecomes, useMarket } from '../support/tasks.ts';
@@ -77,6 +78,28 @@ describe('a price per unit', () => {
     expect(pricing).toEqual({ model: 'per_task', rate: '0.10', currency: 'USD' });
     expect(warnings).toMatchObject([{ code: 'field_ignored', path: 'pricing.unit' }]);
   });
+});
+
+test("a capped charge awaits acceptance even after a check, whose judge's trial may end meanwhile", async () => {
+  const pricing = { model: 'per_task', rate: '0.10', currency: 'USD', free_tasks: 1 };
+  const [buyer, agent, judge] = await Promise.all([
+    market.buyer(),
+    market.seller(working, { pricing: PAGES }),
+    market.seller(answers({ pass: true }), { pricing }),
+  ]);
+  const terms = { agent_id: agent.id, budget: 2, check: { agent_id: judge.id, redos: 0 } };
+  const [first, second] = await Promise.all([send(buyer, terms), send(buyer, terms)]);
+  async function deliver({ task_id }: { task_id: string }, units: number) {
+    await (await agent.callFor(task_id)).callBack('complete', { output: 'done', usage: { units } });
+    return bodyOf(await buyer.get(`/tasks/${task_id}?wait=30`));
+  }
+  const passed = { check: { status: 'passed' } };
+  expect(await deliver(first, 3)).toMatchObject({ ...passed, settlement: { status: 'settled', amount: '0.30' } });
+  expect(await deliver(second, 99)).toMatchObject({
+    ...passed,
+    settlement: { status: 'awaiting_acceptance', amount: '1.90' },
+  });
+  expect(await walletOf(buyer)).toMatchObject({ available: '7.70', held: '1.90' });
 });
 
 test('search compares typical tasks, and an agent priced by offer never counts as free', async () => {

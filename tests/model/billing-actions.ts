@@ -50,10 +50,17 @@ export function billingActions({ hub, stripe, model, seen, list }: World): Actio
 
   async function changeListings({ who, cents, roll }: Step) {
     who.paused = roll(3) === 0;
-    who.prices = { per_task: cents * 2003, per_token: cents * 10.5, subscription: cents * 5001 };
-    for (const [pricing, rate] of Object.entries(who.prices)) {
+    who.prices = {
+      per_task: cents * 2003,
+      per_token: cents * 10.5,
+      subscription: cents * 5001,
+      per_unit: cents * 301,
+      offer: 0,
+    };
+    who.freeTasks = 1 + roll(3);
+    for (const pricing of Object.keys(who.prices) as (keyof Person['prices'])[]) {
       const status = pricing === 'subscription' && who.paused ? 'paused' : 'active';
-      bodyOf(await who.client.patch(`/agents/${who.agents[pricing]}`, { status, ...priced(pricing, rate) }));
+      bodyOf(await who.client.patch(`/agents/${who.agents[pricing]}`, { status, ...priced(pricing, who) }));
     }
   }
 

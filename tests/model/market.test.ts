@@ -29,15 +29,18 @@ async function expectSameWallets() {
 
 function stateOf(task: Task) {
   const { status, money, deal } = task;
-  return { status, money, amount: deal.amount, fee: feeOn(deal.amount), cost: world.model.costOfChildren(task) };
+  const [amount, { refunded }] = [deal.amount + deal.refunded, deal];
+  return { status, money, amount, fee: feeOn(amount), refunded, cost: world.model.costOfChildren(task) };
 }
 
 async function expectSameTask(task: Task) {
   const { status, settlement, subcontracts, error } = bodyOf(await world.hub.operator.get(world.paths.get(task)!.task));
-  const [amount, fee, cost] = [settlement.amount, settlement.fee, subcontracts?.cost].map((each) => micros(each));
-  expect({ status, money: settlement.status, amount, fee, cost }).toEqual(stateOf(task));
+  const amounts = [settlement.amount, settlement.fee, settlement.refunded_amount, subcontracts?.cost];
+  const [amount, fee, refunded, cost] = amounts.map((each) => micros(each));
+  expect({ status, money: settlement.status, amount, fee, refunded, cost }).toEqual(stateOf(task));
   const { usage, dispute } = settlement;
   const marks = ['estimated', 'capped', 'implausible'].filter((mark) => usage?.[mark]);
+  if (settlement.unit_usage) marks.push(settlement.unit_usage.capped ? 'units capped' : 'units counted');
   const ruling = dispute?.resolution && `${dispute.resolution.by} ${settlement.status}`;
   for (const outcome of [`${status} ${settlement.status}`, error?.code, ruling, ...marks]) world.seen.add(outcome);
 }
@@ -94,6 +97,11 @@ const OUTCOMES = [
     'capped',
     'implausible',
   ],
+  ['trial', 'offer_declined', 'units counted', 'units capped'],
+  each('offer', 'open accepted accepted_trial'),
+  each('offer/accept', '200 402 409'),
+  each('offer/decline', '200'),
+  each('refunds', '201 402 409 422'),
   each('subscribe', '200 201 402 404 409 422'),
   ['subscribers_locked_out', 'retired with subscribers'],
   each('payout', '201 402 failed reversed'),

@@ -1,5 +1,5 @@
 // The model's tasks and subscriptions. Each command returns the HTTP status that the hub should answer with.
-import { Deal, feeOn, sum, type Tenant } from './wallets.ts';
+import { Deal, feeOn, sum, type Tenant, unitsCost } from './wallets.ts';
 
 export interface Order {
   buyer: Tenant;
@@ -7,6 +7,7 @@ export interface Order {
   pricing: keyof Tenant['prices'];
   budget: number;
   instant: boolean;
+  acceptOffers: boolean;
   days: number;
   bytes: number;
   parent?: Task;
@@ -20,6 +21,11 @@ export class Task {
   inputBytes: number;
   outputBytes = 0;
   answered = false;
+  trial = false;
+  /** The amount of the offer that awaits its answer. */
+  offer: number | null = null;
+  private offered = false;
+  private agreed = false;
   order: Order;
   deal: Deal;
   private rate: number;
@@ -43,41 +49,78 @@ export class Task {
 
   private close(money: 'settled' | 'refunded', charge = 0) {
     this.deal.pay(charge, this.market.day);
-    Object.assign(this, { money, dueDay: Infinity });
+    Object.assign(this, { money, dueDay: Infinity, offer: null });
   }
 
+  /** `reported` is the tokens or the units that the agent says it used. */
   private charge(reported?: number) {
-    const { pricing, budget, instant } = this.order;
+    const { budget, instant } = this.order;
+    const pricing = this.agreed || this.trial ? 'per_task' : this.order.pricing;
     const bytes = this.inputBytes + this.outputBytes;
     const tokens = reported ?? Math.ceil(bytes / 4);
-    const metered = pricing === 'per_token';
-    const charge = metered ? Math.min(budget, Math.ceil(tokens * this.rate)) : this.deal.amount;
-    const doubtful = this.status === 'canceled' || (metered && (charge === budget || tokens > bytes));
+    const metered = pricing === 'per_token' || pricing === 'per_unit';
+    const cost = pricing === 'per_unit' ? unitsCost(this.rate, reported ?? 0) : Math.ceil(tokens * this.rate);
+    const charge = metered ? Math.min(budget, cost) : this.deal.amount;
+    const doubtful =
+      this.status === 'canceled' || (metered && charge === budget) || (pricing === 'per_token' && tokens > bytes);
     if (charge === 0 || (instant && !doubtful)) return this.close('settled', charge);
     this.deal.holdOnly(charge);
-    Object.assign(this, { money: 'awaiting_acceptance', dueDay: this.market.day + 3 });
+    Object.assign(this, { money: 'awaiting_acceptance', dueDay: this.market.day + 3, offer: null });
   }
 
   progress(bytes: number) {
     return this.when(this.running, () =>
-      Object.assign(this, { status: 'working', outputBytes: this.outputBytes + bytes }),
+      Object.assign(this, {
+        status: this.offer === null ? 'working' : this.status,
+        outputBytes: this.outputBytes + bytes,
+      }),
     );
   }
 
   ask() {
-    return this.when(this.running, () => (this.status = 'input_required'));
+    return this.when(this.running, () => Object.assign(this, { status: 'input_required', offer: null }));
+  }
+
+  makeOffer(amount: number) {
+    const { pricing, acceptOffers, budget } = this.order;
+    return this.when(this.running, () => {
+      const unasked = !this.offered && (this.trial || (pricing === 'offer' && acceptOffers && amount <= budget));
+      Object.assign(this, { status: 'input_required', offer: amount, offered: true });
+      if (unasked) this.acceptOffer();
+    });
+  }
+
+  acceptOffer() {
+    const { buyer, parent } = this.order;
+    const { offer, deal, market } = this;
+    if (offer === null) return 409;
+    if (!this.trial) {
+      if (!buyer.canSpend(offer, market.day, deal)) return 402;
+      if (parent && !market.canPassOn(parent, offer - deal.amount)) return 402;
+      deal.holdAnew(offer, market.day);
+      this.agreed = true;
+    }
+    Object.assign(this, { status: 'working', offer: null });
+    return 200;
+  }
+
+  declineOffer() {
+    return this.when(this.offer !== null, () => {
+      if (this.order.pricing === 'offer' && !this.agreed && !this.trial) this.fail('canceled');
+      else Object.assign(this, { status: 'working', offer: null });
+    });
   }
 
   answer(bytes: number) {
-    const asked = this.status === 'input_required';
+    const asked = this.status === 'input_required' && this.offer === null;
     return this.when(asked, () => Object.assign(this, { status: 'working', inputBytes: this.inputBytes + bytes }));
   }
 
-  complete(bytes: number, tokens?: number) {
+  complete(bytes: number, used?: number) {
     if (this.status === 'completed' && bytes === this.outputBytes) return 200;
     return this.when(this.running, () => {
       Object.assign(this, { status: 'completed', outputBytes: bytes });
-      this.charge(tokens);
+      this.charge(used);
     });
   }
 
@@ -117,6 +160,14 @@ export class Task {
     return this.when(this.money === 'disputed', () => this.close(charge > 0 ? 'settled' : 'refunded', charge));
   }
 
+  /** With no amount, all that stands. */
+  refund(amount: number | undefined, byOperator: boolean) {
+    const { deal } = this;
+    if (this.money !== 'settled' || deal.amount === 0) return 409;
+    if (amount !== undefined && amount > deal.amount) return 422;
+    return deal.refund(amount ?? deal.amount, byOperator) ? 201 : 402;
+  }
+
   timeOut() {
     if (this.running) this.fail();
     else if (this.money === 'disputed') this.resolve(this.answered ? 100 : 0);
@@ -151,20 +202,35 @@ export class Market {
     return sum(this.tasks.filter(({ order }) => order.parent === parent).map(({ deal }) => deal.amount));
   }
 
+  canPassOn(parent: Task, more: number) {
+    return this.costOfChildren(parent) + more <= parent.deal.amount - feeOn(parent.deal.amount);
+  }
+
+  /** A free task that ended with nothing to show is given back. */
+  private isTrial({ buyer, seller, pricing }: Order) {
+    const taken = this.tasks.filter(({ trial, running, outputBytes }) => trial && (running || outputBytes > 0));
+    const same = taken.filter(
+      ({ order }) => order.buyer === buyer && order.seller === seller && order.pricing === pricing,
+    );
+    return (pricing === 'per_unit' || pricing === 'offer') && same.length < seller.freeTasks;
+  }
+
   send(order: Order) {
     const { buyer, seller, pricing, budget, parent } = order;
     if (parent && !parent.running) return 409;
-    const hold = { per_task: seller.prices.per_task, per_token: budget, subscription: 0 }[pricing];
+    const trial = this.isTrial(order);
+    const holds = { per_task: seller.prices.per_task, per_token: budget, per_unit: budget, subscription: 0, offer: 0 };
+    const hold = trial ? 0 : holds[pricing];
     if (pricing === 'subscription') {
       if (!sees(buyer, seller)) return 404;
       if (seller.paused) return 422;
       if (!this.subscription(buyer, seller)) return 402;
-    } else {
-      if (hold > budget) return 422;
+    } else if (hold > 0) {
+      if (budget < (pricing === 'per_unit' ? unitsCost(seller.prices.per_unit, 1) : hold)) return 422;
       if (!buyer.canSpend(hold, this.day)) return 402;
-      if (parent && this.costOfChildren(parent) + hold > parent.deal.amount - feeOn(parent.deal.amount)) return 402;
+      if (parent && !this.canPassOn(parent, hold)) return 402;
     }
-    this.tasks.push(new Task(this, order, hold));
+    this.tasks.push(Object.assign(new Task(this, order, hold), { trial }));
     return 201;
   }
 

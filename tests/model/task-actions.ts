@@ -2,15 +2,28 @@ import { expect } from 'vitest';
 import type { Order, Task } from './market.ts';
 import { type Actions, DAY_MS, decimal, type Person, type Step, type World } from './world.ts';
 
-const PRICINGS = ['per_task', 'per_task', 'per_token', 'per_token', 'subscription'] as const;
+const PRICINGS = [
+  'per_task',
+  'per_task',
+  'per_token',
+  'per_token',
+  'per_unit',
+  'per_unit',
+  'offer',
+  'subscription',
+] as const;
 
 const text = (bytes: number) => 'x'.repeat(bytes);
 const running = (task: Task) => task.running;
 const asking = (task: Task) => task.status === 'input_required';
+const offering = (task: Task) => task.offer !== null;
+const charged = (task: Task) => task.money === 'settled' && task.deal.amount > 0;
 const awaiting = (task: Task) => task.money === 'awaiting_acceptance';
 const disputed = (task: Task) => task.money === 'disputed';
 
 export function taskActions({ hub, model, paths, seen }: World): Actions {
+  const offerIds = new Map<Task, string>();
+
   /** Mostly a task that suits the command, and now and then any recent one, which may have to refuse it. */
   function pick({ roll }: Step, suits: (task: Task) => boolean): Task | undefined {
     const suitable = model.tasks.filter(suits);
@@ -25,6 +38,7 @@ export function taskActions({ hub, model, paths, seen }: World): Actions {
       pricing: PRICINGS[roll(PRICINGS.length)]!,
       budget: cents * (parent ? 1501 : 5001),
       instant: roll(3) === 0,
+      acceptOffers: roll(2) === 0,
       days: 1 + roll(29),
       bytes: 1 + roll(200),
       parent,
@@ -34,12 +48,14 @@ export function taskActions({ hub, model, paths, seen }: World): Actions {
       input: text(order.bytes),
       budget: decimal(order.budget),
       acceptance: order.instant ? 'instant' : 'review',
+      accept_offers: order.acceptOffers,
       deadline: new Date(hub.clock.now().getTime() + order.days * DAY_MS),
       parent_task_id: parent && paths.get(parent)!.task.replace('/tasks/', ''),
     });
     expect(status, body.detail).toBe(model.send(order));
     seen.add(`${parent ? 'subcontract' : 'send'} ${body.limit ?? body.code ?? order.pricing}`);
     if (status !== 201) return;
+    if (model.tasks.at(-1)!.trial) seen.add('trial');
     const settlement = `/settlements/${body.settlement.settlement_id}`;
     paths.set(model.tasks.at(-1)!, { task: `/tasks/${body.task_id}`, settlement });
   }
@@ -58,9 +74,10 @@ export function taskActions({ hub, model, paths, seen }: World): Actions {
     };
 
   const complete: Command = (task, roll) => {
-    const [bytes, tokens] = [1 + roll(300), roll(3) === 0 ? undefined : roll(400)];
-    const usage = tokens === undefined ? null : { tokens };
-    return ['complete', { output: text(bytes), usage }, task.complete(bytes, tokens)];
+    const [measure, most] = task.order.pricing === 'per_unit' ? ['units', 30] : ['tokens', 400];
+    const [bytes, used] = [1 + roll(300), roll(3) === 0 ? undefined : roll(most)];
+    const usage = used === undefined ? null : { [measure]: used };
+    return ['complete', { output: text(bytes), usage }, task.complete(bytes, used)];
   };
   const progress: Command = (task, roll) => {
     if (roll(3) === 0) return ['progress', { message: 'Which one?', input_required: true }, task.ask()];
@@ -78,12 +95,47 @@ export function taskActions({ hub, model, paths, seen }: World): Actions {
   const answer: Command = (task) => ['input', { input: text(40) }, task.answer(40)];
   const defend: Command = (task) => ['statements', { message: 'It is right.' }, task.defend()];
 
+  async function offer(step: Step) {
+    const unpriced = (task: Task) => task.running && task.order.pricing === 'offer';
+    const task = pick(step, step.roll(2) === 0 ? unpriced : running);
+    if (!task) return 'idle';
+    const amount = step.cents * 3001;
+    const seller = task.order.seller as Person;
+    const { status, body } = await seller.client.post(`${paths.get(task)!.task}/offer`, { amount: decimal(amount) });
+    expect(status, body.detail).toBe(task.makeOffer(amount));
+    if (status !== 200) return undefined;
+    offerIds.set(task, body.offer.offer_id);
+    return void seen.add(`offer ${body.offer.status}${task.trial ? '_trial' : ''}`);
+  }
+  const answerOffer =
+    (verdict: 'accept' | 'decline'): Command =>
+    (task) => [
+      `offer/${verdict}`,
+      { offer_id: offering(task) ? offerIds.get(task) : 'ofr_none' },
+      verdict === 'accept' ? task.acceptOffer() : task.declineOffer(),
+    ];
+
+  async function refund(step: Step) {
+    const task = pick(step, charged);
+    if (!task) return 'idle';
+    const [byOperator, amount] = [step.roll(2) === 0, step.roll(3) === 0 ? undefined : step.cents * 701];
+    const client = byOperator ? hub.operator : (task.order.seller as Person).banker;
+    const asked = { amount: amount && decimal(amount), reason: 'Wrong.' };
+    const { status, body } = await client.post(`${paths.get(task)!.settlement}/refunds`, asked);
+    expect(status, body.detail).toBe(task.refund(amount, byOperator));
+    return void seen.add(`refunds ${status}`);
+  }
+
   return {
     send: [16, (step) => send(step)],
     subcontract: [10, (step) => send(step, pick(step, running))],
     progress: [9, command('seller', 'task', running, progress)],
     answer: [4, command('buyer', 'task', asking, answer)],
     complete: [11, command('seller', 'task', running, complete)],
+    offer: [7, offer],
+    acceptOffer: [5, command('buyer', 'task', offering, answerOffer('accept'))],
+    declineOffer: [2, command('buyer', 'task', offering, answerOffer('decline'))],
+    refund: [5, refund],
     fail: [2, command('seller', 'task', running, fail)],
     cancel: [3, command('buyer', 'task', running, (task) => ['cancel', {}, task.cancel()])],
     accept: [

@@ -14,7 +14,13 @@ export const DAY_MS = 86_400_000;
 
 export const decimal = (micros: number) => (micros / 1e6).toFixed(7);
 export const micros = (amount = '0') => Math.round(Number(amount) * 1e6);
-export const priced = (model: string, rate: number) => ({ pricing: { model, rate: decimal(rate), currency: 'USD' } });
+
+export function priced(model: keyof Tenant['prices'], { prices, freeTasks }: Tenant) {
+  const rate = prices[model];
+  const units = { unit: 'page', minimum: decimal(3 * rate), tiers: [{ from: 11, rate: decimal(rate / 2) }] };
+  const trial = (model === 'per_unit' || model === 'offer') && { free_tasks: freeTasks };
+  return { pricing: { model, rate: decimal(rate), currency: 'USD', ...(model === 'per_unit' && units), ...trial } };
+}
 
 /** A tenant of the model, with its clients and its agents on the hub. */
 export type Person = Tenant & { client: TestTenant; banker: Pick<TestTenant, 'post'>; agents: Record<string, string> };
@@ -36,7 +42,7 @@ export async function openWorld() {
       skills: ['work'],
       delivery: 'pull',
     };
-    const terms = { input_schema: {}, output_schema: {}, ...priced(model, person.prices[model]) };
+    const terms = { input_schema: {}, output_schema: {}, ...priced(model, person) };
     person.agents[model] = bodyOf(await person.client.post('/agents', { ...card, ...terms })).agent_id;
   }
 

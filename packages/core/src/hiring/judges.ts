@@ -19,7 +19,13 @@ async function visibleJudge(hub: Hub, { viewer }: JudgeNeed, judgeId: string): P
   throw invalidField('check.agent_id', say('judge_unknown'), 'no_matching_agent');
 }
 
-/** The terms on which the judge would rule once, within the need's budget. Without a case, none is checked. */
+/** Other tasks can use up a judge's trial before it is hired, so its tries are planned at the full price. */
+function withoutTrial(judge: Listing): Listing {
+  const { version } = judge;
+  return { ...judge, version: { ...version, pricing: { ...version.pricing, free_tasks: undefined } } };
+}
+
+/** The terms on which the judge would rule once, within the need's budget. Without a case, they are those to plan by. */
 export async function judgeOffer(hub: Hub, need: JudgeNeed, judgeId: string, input?: unknown): Promise<Offer> {
   const { viewer, payer, budget, parent } = need;
   const anySkill = {
@@ -30,7 +36,8 @@ export async function judgeOffer(hub: Hub, need: JudgeNeed, judgeId: string, inp
     takesOffers: false,
     extensions: null,
   };
-  const judge = await visibleJudge(hub, need, judgeId);
+  const listed = await visibleJudge(hub, need, judgeId);
+  const judge = input === undefined ? withoutTrial(listed) : listed;
   // What the judge can cost was part of whatever the checked task asked approval for.
   const approvedMicros = budget.micros;
   return offerFrom(hub, { viewer, payer, budget, parent, input, approvedMicros, ...anySkill }, judge).catch(
