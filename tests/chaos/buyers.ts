@@ -2,11 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { OPERATOR_KEY } from '../support/core.ts';
 import type { Market } from './market.ts';
 import { type Random, seeded } from './random.ts';
-import type { Order } from './records.ts';
+import { type Order, refundOf, toAmount, toMicros } from './records.ts';
 
 const PASSING_ACTS = { prompt: 50, later: 25, twice: 8, busy: 3, drop: 3, ask: 4 };
 const ACTS = { ...PASSING_ACTS, rubbish: 4, late: 2, hang: 1 };
-const AGENTS = { steady: 68, metered: 8, flaky: 7, streamer: 8, broker: 4, club: 5 };
+const AGENTS = { steady: 58, metered: 6, flaky: 7, streamer: 8, broker: 4, club: 4, pages: 4, bidder: 6, taster: 3 };
 
 export function newOrder(market: Market, terms: Pick<Order, 'name' | 'buyer' | 'agent'> & Partial<Order>): Order {
   const order: Order = {
@@ -43,6 +43,8 @@ export function planOrder(market: Market, number: number, short: boolean): Order
     share: random.pick([0, 25, 50, 100]),
     deadlineSeconds: act === 'late' || (act === 'hang' && (short || random.chance(0.5))) ? 8 : undefined,
     callback: random.chance(0.1),
+    acceptOffers: random.chance(0.5),
+    refundShare: random.chance(0.08) ? random.pick([33, 100]) : 0,
   });
 }
 
@@ -52,25 +54,28 @@ export async function place(market: Market, order: Order, parentTaskId?: string)
   const { status, body } = await market.client.call(buyer.apiKey, '/tasks/send', {
     ...(agent === 'flaky' ? { type: 'relay', prefer: 'cheap' } : { agent_id: market.listed.get(agent)!.id }),
     input: name,
-    budget: '0.10',
+    budget: agent === 'bidder' && !order.acceptOffers ? '0.01' : '0.10',
+    accept_offers: order.acceptOffers,
     acceptance: order.handling === 'instant' ? 'instant' : 'review',
     deadline: deadlineSeconds && new Date(Date.now() + deadlineSeconds * 1000),
     callback_url: order.callback ? `${market.receiverUrl}/callback/${buyer.name}` : undefined,
     parent_task_id: parentTaskId,
   });
-  if (status === 201) order.taskId = body.task_id;
+  if (status === 201) Object.assign(order, { taskId: body.task_id, trial: body.settlement.trial });
   // An outage can outlast a short deadline.
   else if (body.errors?.[0]?.path !== 'deadline') throw new Error(`${name} was refused: ${body.detail}`);
   return status === 201;
 }
 
-/** Waits for the task, answers its question, and accepts or disputes the work. */
+/** Waits for the task, answers its question or accepts its offer, and accepts or disputes the work. */
 export async function seeThrough({ client, seed }: Market, order: Order): Promise<void> {
   const { apiKey } = order.buyer;
   const path = `/tasks/${order.taskId}`;
   let task = await client.ok(apiKey, `${path}?wait=5`);
   while (task.completed_at === null) {
-    if (task.status === 'input_required') await client.ok(apiKey, `${path}/input`, { input: order.name });
+    if (task.offer?.status === 'open')
+      await client.ok(apiKey, `${path}/offer/accept`, { offer_id: task.offer.offer_id });
+    else if (task.status === 'input_required') await client.ok(apiKey, `${path}/input`, { input: order.name });
     task = await client.ok(apiKey, `${path}?wait=5`);
   }
   if (task.settlement.status !== 'awaiting_acceptance' || order.handling === 'instant') return;
@@ -79,6 +84,15 @@ export async function seeThrough({ client, seed }: Market, order: Order): Promis
   await sleep(seeded(seed, `ruling ${order.name}`).between(0, 500));
   const ruling = { executor_share: order.share / 100, note: 'As drawn.' };
   await client.ok(OPERATOR_KEY, `/settlements/${task.settlement.settlement_id}/resolve`, ruling);
+}
+
+async function giveRefund({ client, listed }: Market, order: Order) {
+  const { executor_id, settlement } = await client.ok(order.buyer.apiKey, `/tasks/${order.taskId}`);
+  const micros = refundOf(order, toMicros(settlement.amount));
+  if (micros === 0n) return;
+  const { seller } = [...listed.values()].find(({ id }) => id === executor_id)!;
+  const refund = { amount: toAmount(micros), reason: 'As drawn.' };
+  await client.ok(seller.apiKey, `/settlements/${settlement.settlement_id}/refunds`, refund);
 }
 
 /** Sends orders until told to stop: at most `rate` a second, and fewer while the hub is behind. */
@@ -96,6 +110,7 @@ export async function trade(market: Market, options: { rate: number; short: bool
       if (!(await place(market, order))) return;
       if (order.agent !== 'club') paid++;
       await seeThrough(market, order);
+      if (order.refundShare) await giveRefund(market, order);
     });
   }
 }

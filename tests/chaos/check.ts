@@ -3,10 +3,12 @@ import { OPERATOR_KEY } from '../support/core.ts';
 import type { Market } from './market.ts';
 import {
   FEE_BPS,
+  FREE_TASKS,
   type Order,
   outputFor,
   type Party,
   PRICES,
+  refundOf,
   STARTING_CREDIT,
   SUBSCRIPTION_PRICE,
   toAmount,
@@ -25,7 +27,7 @@ function allowedEndings(order: Order): string[] {
 }
 
 function chargeFor(order: Order, status: string): bigint {
-  const price = status === 'completed' ? PRICES[executorOf(order)] : 0n;
+  const price = status === 'completed' && !order.trial ? PRICES[executorOf(order)] : 0n;
   return order.handling === 'dispute' ? (price * BigInt(order.share) + 99n) / 100n : price;
 }
 
@@ -45,6 +47,8 @@ function paymentProblem(order: Order, { status, settlement }: any): string | und
   if ([...order.idsSeen].some((id) => id !== order.taskId)) return 'one order became two tasks';
   const charge = chargeFor(order, status);
   if (settlement.settled_at === null) return `its money is still ${settlement.status}`;
+  const refunded = settlement.refunded_amount ?? '0';
+  if (toMicros(refunded) !== refundOf(order, charge)) return `${refunded} of its charge was refunded`;
   return toMicros(settlement.amount) === charge ? undefined : `it cost ${settlement.amount}, not ${toAmount(charge)}`;
 }
 
@@ -69,7 +73,8 @@ async function walletProblems(market: Market, tasks: Map<Order, any>): Promise<s
   const available = new Map(parties.map((party) => [party, STARTING_CREDIT]));
   const add = (party: Party, micros: bigint) => available.set(party, available.get(party)! + micros);
   for (const [order, task] of tasks) {
-    const charge = chargeFor(order, task.status);
+    const settled = chargeFor(order, task.status);
+    const charge = settled - refundOf(order, settled);
     add(order.buyer, -charge);
     add(market.listed.get(executorOf(order))!.seller, charge - (charge * FEE_BPS) / 10_000n);
   }
@@ -85,6 +90,14 @@ async function walletProblems(market: Market, tasks: Map<Order, any>): Promise<s
     if (found !== expected) problems.push(`${party.name} has ${found}, not ${expected}`);
   }
   return problems;
+}
+
+function trialProblems({ buyers }: Market, orders: Order[]): string[] {
+  return buyers.flatMap((buyer) => {
+    const own = orders.filter((order) => order.buyer === buyer && order.agent === 'taster');
+    const free = own.filter(({ trial }) => trial).length;
+    return free === Math.min(own.length, FREE_TASKS) ? [] : `${buyer.name} got ${free} of ${own.length} tasks free`;
+  });
 }
 
 function payoutProblems({ records, stripe }: Market): string[] {
@@ -144,6 +157,7 @@ export async function check(market: Market, tasks: Map<Order, any>, resumeSecond
     'Every acknowledged task ends': each((_order, task) => `it is ${task.status}`, false),
     'Each ends as its parties were told': each((order, task) => outcomeProblem(market, order, task)),
     'Each is paid once, at its price': each(paymentProblem),
+    'Each buyer gets its free tasks, and no more': trialProblems(market, [...tasks.keys()]),
     'No webhook is missing': each((order, task) => webhookProblem(market, order, task)),
     "Wallets match the clients' own sums": await walletProblems(market, tasks),
     'Each payout is one transfer': payoutProblems(market),

@@ -47,12 +47,13 @@ function tally(names: string[]) {
 function report(records: Records, tasks: Map<Order, any>, findings: Record<string, string[]>) {
   const orders = [...tasks.keys()];
   const disputes = [...tasks.values()].filter((task) => task.settlement?.dispute).length;
+  const refunds = [...tasks.values()].filter((task) => Number(task.settlement?.refunded_amount) > 0).length;
   const deliveries = [...records.deliveries.values()].reduce((sum, byId) => sum + byId.size, 0);
   console.log(`
 Tasks      ${tasks.size}: ${tally([...tasks.values()].map((task) => task.status))}
 Agents     ${tally(orders.map((order) => order.agent))}
 Acts       ${tally(orders.map((order) => order.act))}
-Money      ${disputes} disputes, ${records.subscribers.length} subscriptions, ${records.topUps.length} top-ups, ${records.payouts.length} payouts
+Money      ${disputes} disputes, ${refunds} refunds, ${records.subscribers.length} subscriptions, ${records.topUps.length} top-ups, ${records.payouts.length} payouts
 Webhooks   ${deliveries}
 Faults     ${tally(records.faults)}
 Resumed    ${records.resumptions.map(({ seconds }) => `${seconds.toFixed(1)} s`).join(', ') || 'nothing was killed'}

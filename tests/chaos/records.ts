@@ -3,6 +3,9 @@
 export const FEE_BPS = 250n;
 export const STARTING_CREDIT = 10_000_000_000n;
 export const TOKENS_USED = 7;
+export const PAGES_USED = 5;
+/** How many tasks `taster` does for each buyer for nothing. */
+export const FREE_TASKS = 3;
 
 /** What each listed agent costs for one of the run's tasks. */
 export const PRICES = {
@@ -13,6 +16,9 @@ export const PRICES = {
   standby: 20_000n,
   streamer: 50_000n,
   club: 0n,
+  pages: 3n * 9_001n + 2n * 4_000n,
+  bidder: 70_001n,
+  taster: 15_000n,
 };
 export type AgentName = keyof typeof PRICES;
 export const SUBSCRIPTION_PRICE = 5_000_000n;
@@ -49,6 +55,12 @@ export interface Order {
   share: number;
   deadlineSeconds?: number;
   callback: boolean;
+  /** The hub is to accept the agent's offer by itself. */
+  acceptOffers?: boolean;
+  /** The hub told the buyer that the task is a free one. */
+  trial?: boolean;
+  /** The percentage of the charge that the seller returns once it has settled. */
+  refundShare?: number;
   /** For an agent that delivers on cue. */
   cue?: Promise<unknown>;
   /** Its agent delivered well before the deadline, though the hub may not have been able to take it. */
@@ -87,6 +99,10 @@ export type Records = ReturnType<typeof newRecords>;
 
 export function outputFor(name: string) {
   return `done ${name}`;
+}
+
+export function refundOf(order: Order, charge: bigint) {
+  return (charge * BigInt(order.refundShare ?? 0)) / 100n;
 }
 
 export function toAmount(micros: bigint) {

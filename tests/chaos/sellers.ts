@@ -4,7 +4,17 @@ import { startStockAgent } from '../support/stock-agents.ts';
 import { newOrder, place, seeThrough } from './buyers.ts';
 import type { Market } from './market.ts';
 import { seeded } from './random.ts';
-import { type AgentName, type Order, outputFor, PRICES, SUBSCRIPTION_PRICE, toAmount, TOKENS_USED } from './records.ts';
+import {
+  type AgentName,
+  FREE_TASKS,
+  type Order,
+  outputFor,
+  PAGES_USED,
+  PRICES,
+  SUBSCRIPTION_PRICE,
+  toAmount,
+  TOKENS_USED,
+} from './records.ts';
 
 const RUBBISH = ['<html>Welcome to nginx</html>', '{"result": {"status": "comp', '{"result": {"status": "sunny"}}'];
 const WORKING = { status: 'working' };
@@ -27,7 +37,8 @@ function perform(market: Market, order: Order, ...[call, response]: Parameters<S
   const { client } = market;
   const random = seeded(market.seed, `act ${order.name}`);
   const first = order.callsAt.length === 1;
-  const completed = { status: 'completed', output: outputFor(order.name), usage: { tokens: TOKENS_USED } };
+  const usage = { tokens: TOKENS_USED, units: PAGES_USED };
+  const completed = { status: 'completed', output: outputFor(order.name), usage };
   const after = (ms: number, work: () => Promise<unknown>) => client.spawn(() => sleep(ms).then(work));
   switch (order.act) {
     case 'prompt':
@@ -81,7 +92,12 @@ function subcontract(market: Market, order: Order, call: AgentCall) {
 
 function pricingOf(name: AgentName) {
   if (name === 'club') return { model: 'subscription', rate: toAmount(SUBSCRIPTION_PRICE), currency: 'USD' };
-  if (name !== 'metered') return { model: 'per_task', rate: toAmount(PRICES[name]), currency: 'USD' };
+  if (name === 'bidder') return { model: 'offer', currency: 'USD' };
+  if (name === 'pages') {
+    return { model: 'per_unit', unit: 'page', rate: '0.009001', tiers: [{ from: 4, rate: '0.004' }], currency: 'USD' };
+  }
+  const free_tasks = name === 'taster' ? FREE_TASKS : undefined;
+  if (name !== 'metered') return { model: 'per_task', rate: toAmount(PRICES[name]), currency: 'USD', free_tasks };
   return {
     model: 'per_token',
     rate: toAmount(PRICES.metered / BigInt(TOKENS_USED)),
@@ -96,6 +112,7 @@ async function startHubCardAgent(market: Market, name: AgentName) {
     order.idsSeen.add(call.params.task_id);
     order.callsAt.push(performance.now());
     if (name === 'flaky') return { status: 'failed', message: 'Not today.' };
+    if (name === 'bidder' && call.method === 'tasks/send') return { status: 'offer', amount: toAmount(PRICES.bidder) };
     return name === 'broker' ? subcontract(market, order, call) : perform(market, order, call, response);
   });
   market.onEnd(() => agent.close());

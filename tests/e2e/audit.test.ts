@@ -15,7 +15,11 @@ beforeAll(async () => {
   hub = await startTestHub(stripe.env);
   const [buyer, seller] = [await hub.newTenant({ credit: 10 }), await hub.newTenant()];
   const agentId = await listAt(seller, agent, '1.00');
-  bodyOf(await hire(buyer, agentId));
+  const { settlement } = bodyOf(await hire(buyer, agentId));
+  bodyOf(await seller.post(`/settlements/${settlement.settlement_id}/refunds`, { amount: 0.2, reason: 'Late.' }));
+  const pricing = { model: 'per_unit', unit: 'page', rate: '0.10', currency: 'USD', free_tasks: 1 };
+  const pages = bodyOf(await seller.post('/agents', agent.card({ pricing }))).agent_id;
+  for (const _kind of ['trial', 'paid']) bodyOf(await hire(buyer, pages, { budget: 1 }));
   bodyOf(await hire(buyer, agentId, { acceptance: 'review' }));
   bodyOf(await hire(buyer, await listAt(seller, agent, '0.001', 'per_token'), { budget: 1 }));
   const split = bodyOf(await hire(buyer, agentId, { acceptance: 'review' }));
@@ -75,6 +79,11 @@ const DAMAGE: [check: string, statement: string][] = [
   ['charges_follow_prices', "UPDATE tasks SET rate = '0.999999' WHERE price_model = 'per_task'"],
   ['charges_follow_prices', `UPDATE tasks SET usage = usage || '{"tokens": 2}'`],
   ['charges_follow_prices', `UPDATE tasks SET dispute = jsonb_set(dispute, '{resolution,executor_share}', '"0.4"')`],
+  ['charges_follow_prices', "UPDATE tasks SET rate = '0.11' WHERE price_model = 'per_unit'"],
+  ['charges_follow_prices', "UPDATE tasks SET agreed_micros = 1 WHERE price_model = 'per_task'"],
+  ['trials_are_counted', "UPDATE counters SET value = 0 WHERE key LIKE 'trial:%'"],
+  ['refunds_match_the_ledger', 'UPDATE refunds SET earnings_micros = 0'],
+  ['refunds_match_settlements', 'UPDATE tasks SET refunded_micros = NULL'],
   ['counters_equal_spending', "UPDATE counters SET value = value - 1 WHERE key LIKE 'spend:%'"],
   ['waiting_money_has_a_timer', "DELETE FROM outbox WHERE kind = 'task.tend'"],
   ['waiting_money_has_a_timer', "DELETE FROM outbox WHERE kind = 'subscription.period_end'"],

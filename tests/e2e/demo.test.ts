@@ -7,7 +7,7 @@ import { apiClient, bodyOf } from '../support/hub.ts';
 import { expectSoundBooks } from '../support/money.ts';
 import { endProcess } from '../support/processes.ts';
 
-test('the demo hires four kinds of agent, stays open on a full market, and leaves nothing behind', async () => {
+test('the demo hires each kind of agent, stays open on a full market, and leaves nothing behind', async () => {
   const terminal = await openTerminal();
   // For root, Postgres runs as another user.
   await chmod(terminal.folder, 0o755);
@@ -18,6 +18,8 @@ test('the demo hires four kinds of agent, stays open on a full market, and leave
     'Usage: 61 tokens',
     '"ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"',
     'Balances: Requester 9.8395 USD, Agent owner 0.156488 USD',
+    'Offer: 0.056 USD. 4 stops make 6 distances to compare.',
+    '{"route":["Depot","Bakery","School","Harbour"],"length":12}',
     'The books balance',
   ]) {
     expect(output()).toContain(line);

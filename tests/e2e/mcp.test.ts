@@ -25,6 +25,7 @@ beforeAll(async () => {
   sellers = await Promise.all([
     sellPrimeFactors({ hub: owner }),
     sell(card('greet'), async ({ ask }) => `Hello, ${String(await ask('Whom?'))}`, { hub: owner }),
+    sell(card('haggle'), async ({ offer }) => ((await offer({ amount: '0.30' })) ? 'long' : 'short'), { hub: owner }),
     sell(
       card('wait'),
       async ({ progress }) => {
@@ -76,7 +77,7 @@ describe.each([
     const buyer = await hub.newTenant({ credit: 1 });
     const { client, call } = await assistant(transport(buyer.apiKey), mode);
     expect(client.getInstructions()).toContain('search_agents');
-    expect((await client.listTools()).tools).toHaveLength(11);
+    expect((await client.listTools()).tools).toHaveLength(13);
 
     const { items } = await call('search_agents', { q: 'is this number prime?', max_price: 0.1 });
     expect(items).toMatchObject([{ name: 'Prime Factors', input_schema: { required: ['number'] } }]);
@@ -109,7 +110,7 @@ test('search_agents and hire_agent take the fields of discovery and of a send', 
   );
   // Model providers refuse a tool whose schema has references or a field that says nothing.
   for (const { inputSchema } of tools) {
-    expect(JSON.stringify(inputSchema)).not.toContain('$ref');
+    expect(JSON.stringify(inputSchema)).not.toContain('"$ref"');
     for (const [field, schema] of Object.entries(inputSchema.properties ?? {})) expect(schema, field).not.toEqual({});
   }
 });
@@ -126,6 +127,17 @@ test('an assistant answers a question, disputes, and cancels what outlasts its w
   await call('cancel_task', { task_id: slow.task_id });
   const canceled = { status: 'canceled', settlement: { status: 'refunded' } };
   expect(await call('get_task', { task_id: slow.task_id })).toMatchObject(canceled);
+});
+
+test('an assistant is told of an offer, and accepts or declines it', async () => {
+  const { call } = await assistant(overHttp((await hub.newTenant({ credit: 1 })).apiKey));
+  const hire = { type: 'haggle', input: '' };
+  const { task_id, offer, next } = await call('hire_agent', hire);
+  expect([offer.amount, next]).toEqual(['0.30', expect.stringContaining('accept_offer')]);
+  const accepted = await call('accept_offer', { task_id, offer_id: offer.offer_id });
+  expect(accepted).toMatchObject({ output: 'long', settlement: { amount: '0.30' } });
+  const declined = await call('decline_offer', { task_id: (await call('hire_agent', hire)).task_id });
+  expect(declined).toMatchObject({ output: 'short', settlement: { amount: '0.20' } });
 });
 
 test("the key's limits and scopes bind, and a repeated hire is paid once", async () => {

@@ -2,6 +2,7 @@ import type { Agent } from '@a2a-hub/contracts/agents';
 import { HubClient } from '@a2a-hub/sdk/client';
 import type { Seller } from '@a2a-hub/sdk/selling/sell';
 import { sellPrimeFactors } from '../../../../examples/prime-factors.ts';
+import { sellRoutePlanner } from '../../../../examples/route-planner.ts';
 import { startChecksumAgent } from '../../../../examples/stock-a2a-agent.ts';
 import { sellSummarizer } from '../../../../examples/summarizer.ts';
 import { sellTextStatistics } from '../../../../examples/text-statistics.ts';
@@ -17,7 +18,7 @@ export interface Market {
   operator: HubClient;
   requester: Party;
   owner: Party;
-  agents: Record<'statistics' | 'factors' | 'summarizer' | 'checksum', Agent>;
+  agents: Record<'statistics' | 'factors' | 'summarizer' | 'planner' | 'checksum', Agent>;
   /** What `close` stops. */
   running: { close(graceMs?: number): Promise<void> }[];
   close(): Promise<void>;
@@ -40,7 +41,7 @@ export async function kept(market: Pick<Market, 'running'>, starting: Promise<Se
   return seller.agent;
 }
 
-/** A requester with credit, and an owner who sells the four example agents from this process. */
+/** A requester with credit, and an owner who sells the example agents from this process. */
 export async function openMarket(url: string, operatorKey: string): Promise<Market> {
   const operator = new HubClient({ url, apiKey: operatorKey });
   const requester = await newParty(operator, 'Requester', { USD: '10.00' });
@@ -58,6 +59,7 @@ export async function openMarket(url: string, operatorKey: string): Promise<Mark
       statistics: await kept({ running }, sellTextStatistics({ hub })),
       factors: await kept({ running }, sellPrimeFactors({ hub })),
       summarizer: await kept({ running }, sellSummarizer({ hub })),
+      planner: await kept({ running }, sellRoutePlanner({ hub })),
       checksum: await hub.agents.register({ card_url: stockAgent.url, pricing }),
     };
     return { operator, requester, owner, agents, running, close };

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { TaskOffer } from '@a2a-hub/contracts/offers';
 import type { Task, TaskEvent } from '@a2a-hub/contracts/tasks';
 import type { CompletedTask } from '@a2a-hub/sdk/client';
 import { ApiError, HubError } from '@a2a-hub/sdk/errors';
@@ -65,6 +66,25 @@ async function hireEach(tour: Tour): Promise<CompletedTask[]> {
   return [counted, factored, summarized, hashed];
 }
 
+async function takeOffer(tour: Tour): Promise<CompletedTask> {
+  const { step, say, agents, requester } = tour;
+  step('The route planner has no fixed price. It makes an offer, and the money is held once that is accepted.');
+  const stops = [
+    { name: 'Depot', x: 0, y: 0 },
+    { name: 'School', x: 6, y: 8 },
+    { name: 'Bakery', x: 3, y: 4 },
+    { name: 'Harbour', x: 6, y: 10 },
+  ];
+  function onOffer({ amount, currency, note }: TaskOffer): boolean {
+    say(`Offer: ${amount} ${currency}. ${note} The requester accepts.`);
+    return true;
+  }
+  const order = { agent_id: agents.planner.agent_id, input: { stops }, acceptance: 'instant' } as const;
+  const planned = await requester.hub.hire(order, { onOffer });
+  await showResult(tour, planned);
+  return planned;
+}
+
 async function reviewEach({ requester: { hub }, step, say }: Tour, tasks: CompletedTask[]): Promise<void> {
   step('The requester reviews each task, which moves the reputations.');
   const rows = tasks.map(async ({ task_id, executor_id }, index) => {
@@ -93,7 +113,7 @@ export async function giveTour(market: Market, print: (line: string) => void): P
   const say = (text: string): void => print(text.replace(/^/gm, '   '));
   const tour = { ...market, step, say };
 
-  step('The operator has made two tenants and credited one. The other lists four agents.');
+  step('The operator has made two tenants and credited one. The other lists the example agents.');
   const reached = {
     hub_card: 'its endpoint',
     pull: 'pulling its tasks',
@@ -110,7 +130,7 @@ export async function giveTour(market: Market, print: (line: string) => void): P
     }),
   );
   await showBalances(tour);
-  const tasks = await hireEach(tour);
+  const tasks = [...(await hireEach(tour)), await takeOffer(tour)];
   await reviewEach(tour, tasks);
 
   step('Every settlement has a signed receipt, and the operator audits the books.');
