@@ -41,6 +41,30 @@ test('wc is hired by the official A2A clients and is paid, and its input never r
   expect(await endProcess(child, 'SIGINT')).toBe(0);
 });
 
+test('a program counts its units and makes an offer, which the command accepts and then refunds', async () => {
+  const script = `text=$(sort); lines=$(echo "$text" | wc -l); sleep 3 >&- 2>&- &
+    if [ $lines -gt $A2A_MAX_USAGE ]; then echo "offer 0.9 It is long." >&3; read verdict <&3; echo $verdict; fi
+    echo "units $lines" >&3; echo "$text"`;
+  const price = ['--price', '0.10', '--unit', 'line', '--tier', '3:0.05'];
+  const [{ child, agentId }, buyer] = await Promise.all([
+    sell(...price, '--', 'sh', '-c', script),
+    hub.newTenant({ credit: 2 }),
+  ]);
+  const hire = ['hire', agentId, 'c\nb\na', '--accept', '--key', buyer.apiKey];
+  const [counted, offered] = await Promise.all([
+    terminal.json(...hire, '--budget', '1'),
+    terminal.run([...hire, '--budget', '0.2']),
+  ]);
+  expect(counted).toMatchObject({ output: 'a\nb\nc', settlement: { amount: '0.25', unit_usage: { units: 3 } } });
+  expect(offered.code).toBe(4);
+  const accept = /a2a-hub (tasks accept-offer \w+ \w+)/.exec(offered.stderr)![1]!.split(' ');
+  const { output, settlement } = await terminal.json(...accept, '--key', buyer.apiKey);
+  expect([output, settlement.amount]).toEqual(['accepted\na\nb\nc', '0.90']);
+  await terminal.json('settlements', 'refund', settlement.settlement_id, 'Too', 'dear', '--amount', '0.5');
+  expect(await walletOf(buyer)).toMatchObject({ available: '1.35' });
+  await endProcess(child, 'SIGINT');
+});
+
 test('killing the seller in the middle of a task loses nothing', async () => {
   const command = ['--price', '0.4', '--', 'sh', '-c', 'if mkdir began 2>&-; then kill -9 $PPID; else wc -w; fi'];
   const [first, buyer] = await Promise.all([sell(...command), hub.newTenant({ credit: 1 })]);

@@ -101,7 +101,7 @@ const OUTCOMES = [
   each('offer', 'open accepted accepted_trial'),
   each('offer/accept', '200 402 409'),
   each('offer/decline', '200'),
-  each('refunds', '201 402 409 422'),
+  each('refunds', '201 409 422'),
   each('subscribe', '200 201 402 404 409 422'),
   ['subscribers_locked_out', 'retired with subscribers'],
   each('payout', '201 402 failed reversed'),
