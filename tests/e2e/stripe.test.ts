@@ -24,6 +24,7 @@ beforeAll(async () => {
   [stripe, agent] = await Promise.all([startStripe(), startAgent()]);
   hub = await startTestHub({ ...stripe.env, HUB_FEE_BPS: '0' });
   stripe.pageSize = 3;
+  stripe.currencies.push('jpy', 'isk', 'ugx', 'huf', 'kwd');
 });
 afterEach(async () => {
   Object.assign(stripe, { intercept: undefined, outOfFunds: false });

@@ -5,6 +5,9 @@ import { type RecordedRequest, startListener } from './agents.ts';
 const SECRET_KEY = 'sk_test_fake';
 const WEBHOOK_SECRET = 'whsec_fake';
 const SMALLEST_CHARGE = 50;
+const DISPUTE_FEE = 1500;
+/** The countries that these tests use and that Stripe pays under its full agreement. */
+const FULL_AGREEMENT = ['US', 'DE'];
 
 type StripeObject = { id: string; object: string } & Record<string, any>;
 type Answer = { status: number; body: unknown };
@@ -55,11 +58,15 @@ export async function startStripe() {
   const sessionOf = (url: string) => find(url.split('/').at(-1));
 
   function expanded(object: StripeObject, form: URLSearchParams) {
+    if (object.object === 'payment_intent' && form.get('expand[0]') === 'latest_charge.balance_transaction') {
+      const move = all('balance_transaction').find(({ source }) => source === object.id);
+      return { ...object, latest_charge: { object: 'charge', balance_transaction: move ?? null } };
+    }
     const wanted = form.get('expand[0]')?.endsWith('payment_intent') && object.payment_intent;
     return wanted ? { ...object, payment_intent: find(object.payment_intent) } : object;
   }
   function list(kind: string, form: URLSearchParams) {
-    const filters = ['payment_intent', 'transfer_group'].filter((name) => form.has(name));
+    const filters = ['payment_intent', 'transfer_group', 'type'].filter((name) => form.has(name));
     const matching = all(kind)
       .filter((object) => filters.every((name) => object[name] === form.get(name)))
       .reverse();
@@ -72,6 +79,22 @@ export async function startStripe() {
     };
   }
 
+  function move(type: string, { id, currency }: Record<string, any>, amount: number, fee = 0) {
+    return add('txn', 'balance_transaction', { type, source: id, currency, amount, fee, net: amount - fee });
+  }
+  const chargeFee = (payment: StripeObject) =>
+    move('charge', payment, payment.amount, Math.round(payment.amount * 0.029) + 30);
+  /** Brings a dispute's balance transactions in line with its status. */
+  function settleDispute(dispute: StripeObject) {
+    const moves: StripeObject[] = dispute.balance_transactions;
+    const taken = -moves.reduce((sum, { amount }) => sum + amount, 0);
+    const due = /^(warning_|won|prevented)/.test(dispute.status) ? 0 : dispute.amount;
+    if (due !== taken) moves.push(move('adjustment', dispute, taken - due, moves.length === 0 ? DISPUTE_FEE : 0));
+    return dispute;
+  }
+  const addAccount = (fields: object) => add('acct', 'account', { capabilities: { transfers: 'inactive' }, ...fields });
+  const onboardingUrl = (id: string | null) => `${listener.url}/onboard/${find(id).id}`;
+
   function refund(paymentId: string | null, amount: number) {
     const payment = find(paymentId);
     const standing = all('refund').filter((each) => each.payment_intent === paymentId && each.status !== 'failed');
@@ -83,9 +106,15 @@ export async function startStripe() {
     return add('re', 'refund', { ...fields, status: 'succeeded' });
   }
 
-  const creators: Record<string, (form: URLSearchParams) => unknown> = {
+  const creators: Record<string, (form: URLSearchParams, text: string) => unknown> = {
     'checkout/sessions'(form) {
-      const amount = Number(form.get('line_items[0][price_data][unit_amount]'));
+      if (stripe.isNewPlatform && form.get('managed_payments[enabled]') !== 'false') {
+        throw new Refusal('The product tax code is missing. It is required for Managed Payments.');
+      }
+      const amount = [...form].reduce(
+        (sum, [name, value]) => sum + (name.endsWith('[unit_amount]') ? Number(value) : 0),
+        0,
+      );
       if (amount < SMALLEST_CHARGE) throw new Refusal('The total must be at least 50 cents.', 'amount_too_small');
       const session = add('cs', 'checkout.session', {
         amount_total: amount,
@@ -98,18 +127,41 @@ export async function startStripe() {
       return Object.assign(session, { url: `${listener.url}/pay/${session.id}` });
     },
     refunds: (form) => refund(form.get('payment_intent'), Number(form.get('amount'))),
-    accounts: (form) => add('acct', 'account', { capabilities: { transfers: 'inactive' }, metadata: metadataIn(form) }),
-    account_links: (form) => ({
-      object: 'account_link',
-      url: `${listener.url}/onboard/${find(form.get('account')).id}`,
-      expires_at: nowSeconds() + 300,
+    accounts(form) {
+      if (stripe.isNewPlatform) {
+        throw new Refusal(
+          'Stripe no longer recommends Accounts v1 for new Connect integrations. Create connected accounts with POST /v2/core/accounts instead.',
+        );
+      }
+      const country = form.get('country') ?? 'US';
+      if ((form.get('tos_acceptance[service_agreement]') === 'recipient') === FULL_AGREEMENT.includes(country)) {
+        throw new Refusal(`That service agreement is not supported for accounts in ${country}.`);
+      }
+      return addAccount({ country, metadata: metadataIn(form) });
+    },
+    account_links(form) {
+      if (find(form.get('account')).isV2) throw new Refusal('Use /v2/core/account_links for this account.');
+      return { object: 'account_link', url: onboardingUrl(form.get('account')), expires_at: nowSeconds() + 300 };
+    },
+    '/v2/core/accounts'(_form, text) {
+      const { contact_email, identity, configuration, metadata } = JSON.parse(text);
+      if (!stripe.isNewPlatform) throw new Refusal('Accounts v2 is not enabled.', 'accounts_v2_access_blocked');
+      if (!contact_email || !identity?.country || !configuration.recipient)
+        throw new Refusal('A field is missing.', 'invalid_fields');
+      return addAccount({ country: identity.country.toUpperCase(), isV2: true, metadata });
+    },
+    '/v2/core/account_links': (_form, text) => ({
+      url: onboardingUrl(JSON.parse(text).account),
+      expires_at: new Date(Date.now() + 300_000).toISOString(),
     }),
     transfers(form) {
       const destination = find(form.get('destination'));
       if (destination.capabilities.transfers !== 'active') {
         throw new Refusal('The account lacks the transfers capability.', 'insufficient_capabilities_for_transfer');
       }
-      if (stripe.outOfFunds) throw new Refusal('You have insufficient available funds.', 'balance_insufficient');
+      const isCovered = Number(form.get('amount')) <= stripe.balance[form.get('source_type') ?? 'card']!;
+      if (stripe.outOfFunds || !isCovered)
+        throw new Refusal('You have insufficient available funds.', 'balance_insufficient');
       const transfer = add('tr', 'transfer', {
         amount: Number(form.get('amount')),
         amount_reversed: 0,
@@ -126,6 +178,22 @@ export async function startStripe() {
     refunds: 'refund',
     disputes: 'dispute',
     transfers: 'transfer',
+    accounts: 'account',
+    balance_transactions: 'balance_transaction',
+  };
+  const singles: Record<string, () => object> = {
+    account: () => ({
+      country: 'US',
+      default_currency: stripe.currencies[0],
+      charges_enabled: true,
+      settings: { payouts: { schedule: { interval: stripe.payoutInterval } } },
+    }),
+    balance() {
+      const amount = Object.values(stripe.balance).reduce((sum, part) => sum + part, 0);
+      const available = stripe.currencies.map((currency) => ({ currency, amount, source_types: stripe.balance }));
+      return { livemode: stripe.isLive, available, pending: [] };
+    },
+    webhook_endpoints: () => ({ object: 'list', data: stripe.endpoints, has_more: false }),
   };
 
   function perform({ httpMethod, path, text, headers }: RecordedRequest): Answer {
@@ -133,8 +201,10 @@ export async function startStripe() {
     const resource = url.pathname.replace('/v1/', '');
     try {
       if (headers.authorization !== `Bearer ${SECRET_KEY}`) throw new Refusal('Invalid API Key.', undefined, 401);
+      if (stripe.forbidden?.test(resource)) throw new Refusal('The key lacks a permission.', undefined, 403);
       if (httpMethod === 'POST')
-        return { status: 200, body: structuredClone(creators[resource]!(new URLSearchParams(text))) };
+        return { status: 200, body: structuredClone(creators[resource]!(new URLSearchParams(text), text)) };
+      if (singles[resource]) return { status: 200, body: singles[resource]() };
       const kind = LISTS[resource];
       const body = kind ? list(kind, url.searchParams) : expanded(find(resource.split('/').at(-1)), url.searchParams);
       return { status: 200, body };
@@ -168,6 +238,19 @@ export async function startStripe() {
     events,
     pageSize: 100,
     outOfFunds: false,
+    requests: listener.requests,
+    /** Has Managed Payments on, and only version 2 of the Accounts API to open accounts with. */
+    isNewPlatform: false,
+    isLive: false,
+    /** What a restricted key may not reach. */
+    forbidden: undefined as RegExp | undefined,
+    /** The settlement currencies. Each has the same balance, by where it came from, which no transfer lowers. */
+    currencies: ['usd'],
+    balance: { card: 10 ** 12 } as Record<string, number>,
+    payoutInterval: 'daily',
+    endpoints: [] as object[],
+    accounts: () => all('account'),
+    chargeAccountFee: (amount: number) => move('stripe_fee', { currency: 'usd' }, -amount),
     intercept: undefined as ((request: RecordedRequest) => Fault | Promise<Fault>) | undefined,
     /** As Stripe may after 24 hours. */
     forgetIdempotencyKeys: () => replays.clear(),
@@ -181,6 +264,7 @@ export async function startStripe() {
       const session = sessionOf(checkoutUrl);
       const { amount_total: amount, currency } = session;
       const payment = add('pi', 'payment_intent', { amount, currency, status: delayed ? 'processing' : 'succeeded' });
+      if (!delayed) chargeFee(payment);
       const state = { status: 'complete', payment_status: delayed ? 'unpaid' : 'paid', url: null };
       emit('checkout.session.completed', Object.assign(session, state, { payment_intent: payment.id }));
     },
@@ -197,11 +281,13 @@ export async function startStripe() {
     failRefund: (id: string) => emit('refund.failed', Object.assign(find(id), { status: 'failed' })),
     dispute(checkoutUrl: string, status = 'needs_response') {
       const { amount_total: amount, currency, payment_intent } = sessionOf(checkoutUrl);
-      return emit('charge.dispute.created', add('du', 'dispute', { amount, currency, payment_intent, status })).id;
+      const dispute = add('du', 'dispute', { amount, currency, payment_intent, status, balance_transactions: [] });
+      return emit('charge.dispute.created', settleDispute(dispute)).id;
     },
-    updateDispute: (id: string, status: string) => emit('charge.dispute.updated', Object.assign(find(id), { status })),
-    onboard(onboardingUrl: string) {
-      find(onboardingUrl.split('/').at(-1)).capabilities.transfers = 'active';
+    updateDispute: (id: string, status: string) =>
+      emit('charge.dispute.updated', settleDispute(Object.assign(find(id), { status }))),
+    onboard(url: string) {
+      find(url.split('/').at(-1)).capabilities.transfers = 'active';
     },
     reverseTransfer(id: string, amount: number) {
       find(id).amount_reversed += amount;

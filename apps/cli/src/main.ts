@@ -10,6 +10,7 @@ import { loginCommand, logoutCommand, signUpCommand } from './commands/login.ts'
 import { mcpCommand } from './commands/mcp.ts';
 import { settlementsCommand, walletsCommand } from './commands/money.ts';
 import { sellCommand } from './commands/sell.ts';
+import { stripeTestCommand } from './commands/stripe-test.ts';
 import { hireCommand, tasksCommand } from './commands/tasks.ts';
 import { tenantsCommand } from './commands/tenants.ts';
 import { demoCommand } from './demo/command.ts';
@@ -22,7 +23,14 @@ const GROUPS: Record<string, Command[]> = {
   'Get ready:': [signUpCommand, loginCommand, logoutCommand, doctorCommand],
   'Hire:': [searchCommand, hireCommand, tasksCommand, mcpCommand],
   'Sell:': [sellCommand, checkCommand, agentsCommand],
-  'Money and access:': [walletsCommand, settlementsCommand, auditCommand, keysCommand, tenantsCommand],
+  'Money and access:': [
+    walletsCommand,
+    settlementsCommand,
+    auditCommand,
+    stripeTestCommand,
+    keysCommand,
+    tenantsCommand,
+  ],
 };
 
 const program = new Command('a2a-hub')

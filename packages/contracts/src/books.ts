@@ -65,6 +65,8 @@ export const BalanceSheet = z
     held: Amount.describe('Without the promotional part of holds.'),
     payouts_pending: Amount,
     fees: Amount.describe('Fees that were paid in cash.'),
+    stripe_fees: Amount.describe('What Stripe has charged the operator. `cash` is before these.'),
+    margin: Amount.describe('`fees` less `stripe_fees`: what the operator really keeps. It can be negative.'),
     debts: Amount.describe('What tenants owe the hub.'),
     promotional: Amount.describe('Gifts that are still in wallets or holds. They are not cash.'),
     promotional_fees: Amount.describe('Fees that were paid with gifts.'),

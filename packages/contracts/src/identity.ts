@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { choice, Id, PageQuery, Timestamp } from './common.ts';
 import { ApiKey } from './keys.ts';
-import { Money } from './money.ts';
+import { Amount, Money } from './money.ts';
 import { SCOPES } from './scopes.ts';
 import { Tenant } from './tenants.ts';
 import { X402Terms } from './x402.ts';
@@ -24,6 +24,10 @@ export const HubInfo = z
     fee_bps: z.int().describe('The fee, in hundredths of a percent of each charge.'),
     public_catalog: z.boolean(),
     stripe: z.boolean().describe('Whether tenants can top up and be paid out through Stripe.'),
+    top_up: z
+      .object({ minimum: Amount, fee_bps: z.int(), fee_fixed: Amount })
+      .optional()
+      .describe("The terms of a top-up through Stripe. The two amounts apply only in the hub's currency."),
     sign_up: z.enum(['open', 'invited']),
     starting_credit: Money.nullable(),
     sign_up_url: z.string().optional().describe('Where an agent with no credential signs up, if the hub allows that.'),

@@ -22,7 +22,8 @@ export const TopUp = z
     tenant_id: z.string(),
     method: z.enum(TOP_UP_METHODS),
     status: z.enum(TOP_UP_STATUSES),
-    amount: Amount,
+    amount: Amount.describe('What the wallet gets.'),
+    fee: Amount.describe("The hub's fee, which is paid on top of the amount."),
     currency: z.string(),
     refunded: Amount,
     charged_back: Amount,
@@ -93,6 +94,11 @@ export const Billing = z
     payout_delay_days: z.int().describe('How long earnings wait before they can be withdrawn.'),
     payouts_paused: z.boolean().describe('True after a restore, until the operator has reconciled with Stripe.'),
     payout_account: z.enum(['none', 'onboarding', 'ready']),
+    stripe_problem: z
+      .string()
+      .optional()
+      .describe('Set when Stripe could not be asked. `payout_account` is then its last answer.'),
+    stripe_problem_why: Reason.optional(),
     earnings: z.array(
       z.object({
         currency: z.string(),
@@ -114,7 +120,16 @@ export const OnboardingInput = z.object({
     .toUpperCase()
     .refine((code) => /^[A-Z]{2}$/.test(code), asIssue(say('country_expected')))
     .optional()
-    .describe("Where the payee is based. Defaults to the country of the hub's Stripe account; it cannot change later."),
+    .describe(
+      "Where the payee is based. Defaults to the country of the hub's Stripe account. To change it, remove the account.",
+    ),
+  email: z
+    .string()
+    .trim()
+    .max(254)
+    .pipe(z.email())
+    .optional()
+    .describe("Stripe writes to it, and a newer platform needs one. Defaults to the signed-in person's."),
   return_url: ReturnUrl,
 });
 export type OnboardingInput = z.output<typeof OnboardingInput>;
@@ -132,3 +147,19 @@ export const Reconciliation = z
   })
   .meta({ id: 'Reconciliation' });
 export type Reconciliation = z.infer<typeof Reconciliation>;
+
+export const StripeCheckup = z
+  .object({
+    ok: z.boolean().describe('Whether no finding is a problem.'),
+    mode: z.enum(['test', 'live']).nullable().describe('Null when the account could not be read.'),
+    findings: z.array(
+      z.object({
+        check: z.enum(['key', 'webhook', 'connect', 'payouts', 'currencies', 'balance', 'margin']),
+        status: z.enum(['ok', 'warning', 'problem']),
+        detail: z.string().describe('What was found, and the cure.'),
+        why: Reason.optional(),
+      }),
+    ),
+  })
+  .meta({ id: 'StripeCheckup' });
+export type StripeCheckup = z.infer<typeof StripeCheckup>;

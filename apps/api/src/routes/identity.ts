@@ -46,6 +46,13 @@ function hubInfo(hub: Hub): HubInfo {
     fee_bps: settings.HUB_FEE_BPS,
     public_catalog: settings.HUB_PUBLIC_CATALOG,
     stripe: settings.STRIPE_SECRET_KEY !== undefined,
+    ...(settings.STRIPE_SECRET_KEY !== undefined && {
+      top_up: {
+        minimum: formatAmount(settings.HUB_TOP_UP_MINIMUM),
+        fee_bps: settings.HUB_TOP_UP_FEE_BPS,
+        fee_fixed: formatAmount(settings.HUB_TOP_UP_FEE_FIXED),
+      },
+    }),
     sign_up: settings.HUB_SIGN_UP,
     starting_credit: credit > 0n ? { amount: formatAmount(credit), currency } : null,
     sign_up_url: signUpUrl(hub) ?? undefined,

@@ -1,3 +1,4 @@
+import type { StripeCheckup } from '@a2a-hub/contracts/payments';
 import type { HubClient } from '@a2a-hub/sdk/client';
 import { HubError, isRefusal } from '@a2a-hub/sdk/errors';
 import { Command } from 'commander';
@@ -99,6 +100,11 @@ async function examine(command: Command): Promise<Finding[]> {
     await passes('Agents', checkAgents(hub));
   } else {
     await passes('Books', checkBooks(hub));
+    if ((await hub.info()).stripe) {
+      const checkup = await hub.request<StripeCheckup>('GET', '/admin/stripe/checkup');
+      for (const { check, status, detail } of checkup.findings)
+        findings.push({ check: `Stripe ${check}`, status, detail: oneLine(detail) });
+    }
   }
   return findings;
 }
@@ -110,7 +116,8 @@ export const doctorCommand: Command = withExamples(
 ).action(async (_options, command: Command) => {
   const findings = await examine(command);
   const ok = findings.every(({ status }) => status !== 'problem');
-  const lines = findings.map(({ check, status, detail }) => `${status.padEnd(9)}${check.padEnd(10)}${detail}`);
+  const width = Math.max(...findings.map(({ check }) => check.length)) + 2;
+  const lines = findings.map(({ check, status, detail }) => `${status.padEnd(9)}${check.padEnd(width)}${detail}`);
   show(command, { ok, findings }, lines.join('\n'));
   if (!ok) process.exitCode = EXIT.failed;
 });

@@ -13,6 +13,7 @@ import { MONEY } from './money.ts';
 import { PRICES } from './prices.ts';
 import { PROJECTS } from './projects.ts';
 import { SCHEMAS } from './schemas.ts';
+import { STRIPE } from './stripe.ts';
 import { TASKS } from './tasks.ts';
 import { VERDICTS } from './verdicts.ts';
 import { TOOLS } from './tools.ts';
@@ -34,6 +35,7 @@ export const SENTENCES = {
   ...PRICES,
   ...PROJECTS,
   ...SCHEMAS,
+  ...STRIPE,
   ...TASKS,
   ...VERDICTS,
   ...TOOLS,

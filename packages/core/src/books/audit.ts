@@ -59,6 +59,8 @@ function sheetOf(currency: string, sumOf: (account: string) => bigint): BalanceS
     held: formatAmount(heldCash),
     payouts_pending: formatAmount(sumOf('payouts')),
     fees: formatAmount(sumOf('fees')),
+    stripe_fees: formatAmount(sumOf('stripe')),
+    margin: formatAmount(sumOf('fees') - sumOf('stripe')),
     debts: formatAmount(-sumOf('debt')),
     promotional: formatAmount(gifts),
     promotional_fees: formatAmount(sumOf('promotional_fees')),
@@ -81,6 +83,8 @@ export async function balanceSheets(hub: Hub, actor: Actor): Promise<Page<Balanc
           ARRAY[promotional_micros, paid_in_micros, earned_micros, held_micros, debt_micros]) AS shown (account, micros)
         UNION ALL
         SELECT currency, 'x402', amount_micros FROM top_ups WHERE method = 'x402' AND status = 'paid'
+        UNION ALL
+        SELECT currency, 'stripe', amount_micros FROM stripe_costs
       ) AS accounts GROUP BY 1, 2 ORDER BY 1`;
   });
   const items = [...new Set(sums.map((sum) => sum.currency))].map((currency) =>

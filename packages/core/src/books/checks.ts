@@ -28,7 +28,7 @@ const COUNTS_MONEY = `key ~ '^(spend|mandate|children|project):'`;
 const topUpCheck = (method: string, cause: string): string => `
   SELECT id, ${because('top_up_differs', amounts('coalesce(paid.currency, moved.currency)', { due: 'net', booked: '-outside' }))}
   FROM (
-    SELECT id, currency, amount_micros - coalesce(
+    SELECT id, currency, amount_micros + fee_micros - coalesce(
       (SELECT sum(amount_micros) FROM top_up_reversals WHERE top_up_id = top_ups.id AND NOT undone), 0) AS net
     FROM top_ups WHERE method = '${method}' AND status = 'paid') AS paid
   FULL JOIN ${movedFor(cause)} AS moved USING (id)

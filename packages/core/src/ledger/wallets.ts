@@ -97,7 +97,7 @@ export async function postAndTell(
 ): Promise<string> {
   const transferId = await postTransfer(hub, tx, actor, wallet, cause, legs);
   if ((legs.outside ?? 0n) < 0n) await markPaid(hub, tx, wallet.tenant_id);
-  const gained = -((legs.outside ?? 0n) + (legs.promotions ?? 0n));
+  const gained = -((legs.outside ?? 0n) + (legs.promotions ?? 0n) + (legs.fees ?? 0n));
   await logEvent(hub, tx, actor, {
     subject_id: wallet.id,
     type: gained > 0n ? 'wallet.credited' : 'wallet.debited',

@@ -35,7 +35,7 @@ import { payoutsPaused } from './payout-permit.ts';
 import { announcePayout, type PayoutRow, payoutView, SEND_PAYOUT_JOB } from './payout-records.ts';
 import { requireWholeSteps, stepMicros } from './stripe/amounts.ts';
 import { hasStripe, requireStripe } from './stripe/client.ts';
-import { payoutAccountOf } from './stripe/connect.ts';
+import { payoutAccountOf, payoutAccountStatus } from './stripe/connect.ts';
 
 /** The wallet's earnings that are still in their waiting period. Spending uses up the oldest first. */
 async function waitingMicros(hub: Hub, db: Transaction, wallet: WalletRow): Promise<bigint> {
@@ -76,7 +76,7 @@ export async function readBilling(hub: Hub, actor: Actor, query: BillingQuery): 
     fee_bps: hub.settings.HUB_FEE_BPS,
     payout_delay_days: hub.settings.HUB_PAYOUT_DELAY_DAYS,
     payouts_paused: hasStripe(hub) && (await payoutsPaused(hub.db)),
-    payout_account: tenantId === undefined ? 'none' : (await payoutAccountOf(hub, tenantId)).status,
+    ...(tenantId === undefined ? { payout_account: 'none' } : await payoutAccountStatus(hub, tenantId)),
     earnings,
   };
 }
@@ -114,7 +114,7 @@ export async function requestPayout(hub: Hub, actor: Actor, { amount, currency }
   requireStripe(hub);
   if (amount !== undefined) requireWholeSteps(amount, currency, 'out');
   const account = await payoutAccountOf(hub, tenantId);
-  if (account.status !== 'ready') {
+  if (!account?.ready) {
     throw new HubError('invalid_state', say('onboarding_unfinished'));
   }
   return transact(hub, actor, async (tx) => {
@@ -130,7 +130,7 @@ export async function requestPayout(hub: Hub, actor: Actor, { amount, currency }
     }
     const row = await withdraw(hub, tx, actor, wallet, {
       amount_micros: micros,
-      account_id: account.id,
+      account_id: account.account_id,
       reference: null,
     });
     await scheduleJobs(hub, tx, [

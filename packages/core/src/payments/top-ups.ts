@@ -15,8 +15,10 @@ import { newId } from '../platform/ids.ts';
 import { newestFirst } from '../platform/pages.ts';
 import { transact } from '../platform/transaction.ts';
 import { requireWholeSteps, toStripeAmount } from './stripe/amounts.ts';
-import { bookReversal, CHECK_TOP_UP_JOB, syncSession } from './stripe/book-payments.ts';
-import { askStripe, labelFor } from './stripe/client.ts';
+import { CHECK_TOP_UP_JOB, syncSession } from './stripe/book-payments.ts';
+import { bookReversal } from './stripe/book-reversals.ts';
+import { openCheckout, topUpFee } from './stripe/checkout.ts';
+import { askStripe } from './stripe/client.ts';
 import { creditPayment, failPayment, paymentView } from './x402/records.ts';
 
 const include = { reversals: { where: { undone: false } }, x402: true } as const;
@@ -33,6 +35,7 @@ function topUpView(row: TopUpRow): TopUp {
     method: row.method as TopUp['method'],
     status: row.status as TopUp['status'],
     amount: formatAmount(row.amount_micros),
+    fee: formatAmount(row.fee_micros),
     currency: row.currency,
     refunded: formatAmount(reversedMicros(row, 'top_up_refund')),
     charged_back: formatAmount(reversedMicros(row, 'chargeback')),
@@ -46,29 +49,19 @@ function topUpView(row: TopUpRow): TopUp {
 /** Opens a Checkout Session. The wallet is credited once Stripe says that it was paid. */
 export async function startTopUp(hub: Hub, actor: Actor, input: TopUpInput): Promise<TopUp> {
   const tenantId = requireTenant(actor, 'billing');
-  const { amount: micros, currency, return_url: back = `${hub.settings.HUB_PUBLIC_URL}/` } = input;
-  requireWholeSteps(micros, currency, 'in');
+  const { amount: micros, currency } = input;
   const id = newId('top');
-  const price = {
-    currency: currency.toLowerCase(),
-    unit_amount: toStripeAmount(micros, currency),
-    product_data: { name: 'A2A Hub wallet top-up' },
-  };
-  const session = await askStripe(hub, (stripe) =>
-    stripe.checkout.sessions.create({
-      mode: 'payment',
-      line_items: [{ quantity: 1, price_data: price }],
-      // The wallet is in one currency, so the payment, its refunds and its disputes must be too.
-      adaptive_pricing: { enabled: false },
-      success_url: back,
-      cancel_url: back,
-      client_reference_id: id,
-      metadata: labelFor(tenantId, id),
-    }),
-  );
+  const session = await openCheckout(hub, tenantId, id, input);
   return transact(hub, actor, async (tx) => {
     const now = hub.clock.now();
-    const facts = { id, tenant_id: tenantId, currency, amount_micros: micros, created_at: now };
+    const facts = {
+      id,
+      tenant_id: tenantId,
+      currency,
+      amount_micros: micros,
+      fee_micros: topUpFee(hub, input),
+      created_at: now,
+    };
     const data = { ...facts, status: 'pending', session_id: session.id, checkout_url: session.url };
     await tx.topUp.createMany({ data, skipDuplicates: true });
     await scheduleJobs(hub, tx, [

@@ -10,12 +10,15 @@ import {
   PayoutQuery,
   Reconciliation,
   RefundInput,
+  StripeCheckup,
   TopUp,
   TopUpInput,
   TopUpQuery,
 } from '@a2a-hub/contracts/payments';
 import { ResolutionInput } from '@a2a-hub/contracts/x402';
+import { balanceSheets } from '@a2a-hub/core/books';
 import {
+  checkStripe,
   getPayout,
   getTopUp,
   listPayouts,
@@ -25,6 +28,7 @@ import {
   reconcileWithStripe,
   recordPayout,
   refundTopUp,
+  removePayoutAccount,
   requestPayout,
   resolveTopUp,
   startOnboarding,
@@ -107,6 +111,17 @@ export const routes: Route[] = [
     run: ({ hub, actor, params, body }) => refundTopUp(hub, actor, params.top_up_id, body),
   }),
   route({
+    method: 'DELETE',
+    path: '/payout-account',
+    summary: 'Remove the payout account',
+    description: 'For an account with the wrong country. It stays at Stripe, and the next onboarding opens a new one.',
+    tag,
+    access: billing,
+    strict: true,
+    status: 204,
+    run: ({ hub, actor }) => removePayoutAccount(hub, actor),
+  }),
+  route({
     method: 'POST',
     path: '/payout-account',
     summary: 'Start or continue onboarding for payouts',
@@ -160,6 +175,16 @@ export const routes: Route[] = [
     status: 201,
     response: Payout,
     run: ({ hub, actor, params, body }) => recordPayout(hub, actor, params.tenant_id, body),
+  }),
+  route({
+    method: 'GET',
+    path: '/admin/stripe/checkup',
+    summary: "Check the hub's Stripe account",
+    tag,
+    access: 'operator',
+    strict: true,
+    response: StripeCheckup,
+    run: async ({ hub, actor }) => checkStripe(hub, actor, (await balanceSheets(hub, actor)).items),
   }),
   route({
     method: 'POST',

@@ -35,6 +35,7 @@ export const ACTIONS: Record<string, string> = {
   'project.created': t('Project created'),
   'project.changed': t('Project changed'),
   'project.closed': t('Project closed'),
+  'payout_account.removed': t('Payout account removed'),
   'queue.replayed': t('Work replayed'),
   'review.hidden': t('Review hidden'),
   'review.restored': t('Review restored'),

@@ -17,6 +17,7 @@ import { Page, Section } from '../../ui/Page.tsx';
 import { Rows } from '../../ui/Rows.tsx';
 import { Sum } from '../../ui/Sum.tsx';
 import { TopUps } from '../wallet/TopUps.tsx';
+import { StripeAccount } from './StripeAccount.tsx';
 
 const CHECKS: Record<string, string> = {
   transfers_sum_to_zero: t('Every transfer sums to zero'),
@@ -95,6 +96,8 @@ function Sheet({ sheet }: { sheet: BalanceSheet }): ReactNode {
           [t('Payouts under way'), figure('payouts_pending')],
           [t('Owed to tenants'), <b key="owed">{figure('owed')}</b>],
           [t('Fees in cash'), figure('fees')],
+          [t("Stripe's fees"), !isZero(sheet.stripe_fees) && figure('stripe_fees')],
+          [t('Margin'), !isZero(sheet.stripe_fees) && figure('margin')],
           [t('Owed to the hub'), figure('debts')],
           [t('Promotional'), figure('promotional')],
           [t('Fees in promotional credit'), figure('promotional_fees')],
@@ -161,6 +164,7 @@ export default function Books(): ReactNode {
           </div>
         )}
       </Listed>
+      {hub.stripe && <StripeAccount />}
       {hub.x402 && <TopUps pendingX402 />}
     </Page>
   );

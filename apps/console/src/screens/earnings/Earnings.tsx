@@ -1,10 +1,11 @@
 import type { Billing, Onboarding } from '@a2a-hub/contracts/payments';
 import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { post } from '../../api/client.ts';
+import { post, remove } from '../../api/client.ts';
 import { LIVE_MS, useApi } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
 import { isZero, money, percent } from '../../language/format.ts';
+import { worded } from '../../language/reasons.ts';
 import { t } from '../../language/translate.ts';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { Figures } from '../../ui/Facts.tsx';
@@ -29,30 +30,62 @@ function PayoutRoute({ billing }: { billing: Billing }): ReactNode {
     );
   if (billing.payouts_paused)
     return <Notice tone="warn">{t('Payouts are paused until the operator has reconciled with Stripe.')}</Notice>;
-  if (billing.payout_account === 'ready') return null;
+  const startOver = can('billing') && billing.payout_account !== 'none' && (
+    <FormDialog
+      danger
+      label={t('Use another account')}
+      about={t('The hub forgets this Stripe account, and you set up a new one. Money that was paid to it stays there.')}
+      submit={() => remove('/payout-account')}
+    />
+  );
+  if (billing.stripe_problem) {
+    return (
+      <Notice tone="warn" actions={startOver}>
+        {worded({ message: billing.stripe_problem, why: billing.stripe_problem_why })}
+      </Notice>
+    );
+  }
+  if (billing.payout_account === 'ready') {
+    return (
+      <Notice tone="plain" actions={startOver}>
+        {t('Withdrawals go to your account at Stripe.')}
+      </Notice>
+    );
+  }
   const connect = can('billing') && (
     <FormDialog
       look="main"
       label={t('Set up payouts')}
       confirm={t('Continue to Stripe')}
-      initial={{ country: '' }}
-      submit={({ country }) =>
-        post<Onboarding>('/payout-account', { country: given(country), return_url: location.href })
+      initial={{ country: '', email: '' }}
+      submit={({ country, email }) =>
+        post<Onboarding>('/payout-account', { country: given(country), email: given(email), return_url: location.href })
       }
       onDone={({ url }) => leaveFor(url)}
     >
       {billing.payout_account === 'none' && (
-        <TextField
-          name="country"
-          label={t('Country code (optional)')}
-          placeholder="US"
-          description={t('It cannot be changed later.')}
-        />
+        <>
+          <TextField
+            name="country"
+            label={t('Country code (optional)')}
+            placeholder="US"
+            description={t('It cannot be changed later.')}
+          />
+          <TextField name="email" label={t('Email address for Stripe')} />
+        </>
       )}
     </FormDialog>
   );
   return (
-    <Notice tone="busy" actions={connect}>
+    <Notice
+      tone="busy"
+      actions={
+        <>
+          {startOver}
+          {connect}
+        </>
+      }
+    >
       {t('Connect an account at Stripe to withdraw your earnings.')}
     </Notice>
   );

@@ -1,3 +1,4 @@
+import type { HubInfo } from '@a2a-hub/contracts/identity';
 import type { TopUp } from '@a2a-hub/contracts/payments';
 import type { ReactNode } from 'react';
 import { path, post } from '../../api/client.ts';
@@ -13,13 +14,26 @@ import { actionsColumn, ApiRows } from '../../ui/Rows.tsx';
 import { Status } from '../../ui/Status.tsx';
 import type { Whose } from './Balances.tsx';
 
+function termsOf({ top_up: terms, currency }: HubInfo): string | undefined {
+  if (!terms) return undefined;
+  const { minimum, fee_bps: bps, fee_fixed: fixed } = terms;
+  const fee = [bps > 0 && `${bps / 100}%`, !isZero(fixed) && money(fixed, currency)].filter(Boolean).join(' + ');
+  const sentences = [
+    !isZero(minimum) && t('The smallest top-up is {{amount}}.', { amount: money(minimum, currency) }),
+    fee && t('A fee of {{fee}} is added to the amount.', { fee }),
+  ];
+  return sentences.filter(Boolean).join(' ') || undefined;
+}
+
 export function NewTopUp(): ReactNode {
+  const { hub } = useSession();
   return (
     <FormDialog
       look="main"
       label={t('Top up')}
       confirm={t('Continue to Stripe')}
-      initial={{ amount: '', currency: useSession().hub.currency }}
+      about={termsOf(hub)}
+      initial={{ amount: '', currency: hub.currency }}
       submit={(body) => post<TopUp>('/top-ups', { ...body, return_url: `${location.origin}/wallet` })}
       onDone={({ checkout_url }) => leaveFor(checkout_url ?? '')}
     >
@@ -58,16 +72,10 @@ function Decide({ topUp }: { topUp: TopUp }): ReactNode {
   );
   return (
     <>
-      <FormDialog look="small" label={t('It arrived')} initial={{}} submit={() => post(route, { paid: true })}>
+      <FormDialog look="small" label={t('It arrived')} submit={() => post(route, { paid: true })}>
         {facts}
       </FormDialog>
-      <FormDialog
-        danger
-        look="small"
-        label={t('It did not arrive')}
-        initial={{}}
-        submit={() => post(route, { paid: false })}
-      >
+      <FormDialog danger look="small" label={t('It did not arrive')} submit={() => post(route, { paid: false })}>
         {facts}
       </FormDialog>
     </>

@@ -32,6 +32,23 @@ export function isTurnedDown(error: unknown): error is Stripe.errors.StripeError
   return error instanceof Stripe.errors.StripeInvalidRequestError;
 }
 
+/** True for a key that is wrong or may not do this, which no retry mends. */
+export function isLockedOut(error: unknown): error is Stripe.errors.StripeError {
+  return (
+    error instanceof Stripe.errors.StripeAuthenticationError || error instanceof Stripe.errors.StripePermissionError
+  );
+}
+
+/** For what the hub can do without: null where a restricted key may not read it, or Stripe does not have it. */
+export async function ifReadable<Answer>(answer: Promise<Answer>): Promise<Answer | null> {
+  try {
+    return await answer;
+  } catch (error) {
+    if (isTurnedDown(error) || error instanceof Stripe.errors.StripePermissionError) return null;
+    throw error;
+  }
+}
+
 /** Calls Stripe for someone who is waiting, and turns its failures into the hub's own. */
 export async function askStripe<Answer>(hub: Hub, ask: (stripe: Stripe) => Promise<Answer>): Promise<Answer> {
   try {
@@ -39,7 +56,12 @@ export async function askStripe<Answer>(hub: Hub, ask: (stripe: Stripe) => Promi
   } catch (error) {
     if (isTurnedDown(error)) throw new HubError('validation_failed', say('stripe_refused', { words: error.message }));
     if (!(error instanceof Stripe.errors.StripeError)) throw error;
-    hub.log.warn({ type: error.type, status: error.statusCode, request: error.requestId }, 'a call to Stripe failed');
+    const facts = { type: error.type, status: error.statusCode, request: error.requestId };
+    if (isLockedOut(error)) {
+      hub.log.error(facts, "Stripe refuses the hub's key: run `a2a-hub doctor --operator`");
+      throw new HubError('not_configured', say('stripe_locked_out'));
+    }
+    hub.log.warn(facts, 'a call to Stripe failed');
     throw new HubError('provider_unavailable', say('stripe_silent'), {
       retry_after_seconds: 10,
     });

@@ -6,9 +6,11 @@ import type { Hub } from '../../platform/hub.ts';
 import { transact } from '../../platform/transaction.ts';
 import { resumePayouts } from '../payout-permit.ts';
 import { SEND_PAYOUT_JOB } from '../payout-records.ts';
-import { bookReversal, bookSession } from './book-payments.ts';
+import { bookSession } from './book-payments.ts';
+import { bookReversal } from './book-reversals.ts';
 import { bookTransfer } from './book-transfers.ts';
 import { askStripe, labelOf, ownLabel } from './client.ts';
+import { costsJob } from './costs.ts';
 
 /** Reads the whole history, since an old payment can be disputed and an old transfer reversed at any time. */
 async function bookEverything(hub: Hub, stripe: Stripe): Promise<Omit<Reconciliation, 'payouts_paused'>> {
@@ -39,7 +41,7 @@ export async function reconcileWithStripe(hub: Hub, actor: Actor): Promise<Recon
     await resumePayouts(tx);
     const pending = await tx.payout.findMany({ where: { status: 'pending' }, select: { id: true } });
     const jobs = pending.map(({ id }) => ({ kind: SEND_PAYOUT_JOB, subject_id: id, due_at: hub.clock.now() }));
-    await scheduleJobs(hub, tx, jobs);
+    await scheduleJobs(hub, tx, [...jobs, costsJob(hub)]);
     await recordAudit(hub, tx, actor, {
       action: 'stripe.reconciled',
       subject_id: 'stripe',

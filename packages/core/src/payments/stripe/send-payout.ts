@@ -11,6 +11,7 @@ import { announcePayout, type PayoutRow } from '../payout-records.ts';
 import { toStripeAmount } from './amounts.ts';
 import { bookTransfer } from './book-transfers.ts';
 import { isTurnedDown, labelFor, labelOf, stripeOf } from './client.ts';
+import { sourceTypeFor } from './platform-account.ts';
 
 /** Finds a restore that kept the table's oid, such as a disk snapshot, by the payouts that it has forgotten. */
 async function bookForgottenTransfers(hub: Hub): Promise<void> {
@@ -39,6 +40,13 @@ function returnToWallet(hub: Hub, payout: PayoutRow, error: Stripe.errors.Stripe
   });
 }
 
+/** The first choice stands, since Stripe refuses an idempotency key that comes with another request. */
+async function chooseSource(hub: Hub, id: string, amount: number, currency: string): Promise<string> {
+  const data = { source_type: await sourceTypeFor(hub, amount, currency) };
+  await hub.db.payout.updateMany({ where: { id, source_type: null }, data });
+  return (await hub.db.payout.findUniqueOrThrow({ where: { id } })).source_type!;
+}
+
 /**
  * Pays a pending payout once. The idempotency key covers two runs at the same time. Stripe forgets it after a day,
  * so an earlier run is looked for first. When the outcome is unknown this throws, and the money stays set aside.
@@ -51,9 +59,12 @@ export const sendPayout: JobHandler = async (hub, id) => {
   if (!transfer) {
     await bookForgottenTransfers(hub);
     if (await payoutsPaused(hub.db)) return later(hub.clock.now(), HOUR_MS);
+    const [amount, currency] = [toStripeAmount(payout.amount_micros, payout.currency), payout.currency.toLowerCase()];
+    const source = payout.source_type ?? (await chooseSource(hub, id, amount, currency));
     const request = {
-      amount: toStripeAmount(payout.amount_micros, payout.currency),
-      currency: payout.currency.toLowerCase(),
+      amount,
+      currency,
+      ...(source !== 'card' && { source_type: source }),
       destination: payout.account_id!,
       transfer_group: id,
       metadata: labelFor(payout.tenant_id, id),
