@@ -106,6 +106,19 @@ test('an unpaid tenant has no vote', async () => {
   expect((await review()).counted).toBe(true);
 });
 
+test('an unpaid tenant gets no trial and 10 MiB of files, until it pays', async () => {
+  const seller = await market.seller(undefined, { pricing: { ...perTask('0.50').pricing, free_tasks: 1 } });
+  const tenant = await signUp();
+  const upload = (bytes: number) =>
+    tenant.post('/files?filename=a.bin', new Uint8Array(bytes), { 'content-type': 'application/octet-stream' });
+  expectRefusal(await hire(tenant, seller.id), 402, 'insufficient_funds');
+  bodyOf(await upload(10 * 2 ** 20));
+  expectRefusal(await upload(1), 413, 'too_large');
+  await tenant.credit(false);
+  expect(bodyOf(await hire(tenant, seller.id)).settlement).toMatchObject({ amount: '0.00', trial: true });
+  bodyOf(await upload(1));
+});
+
 test('unpaid tenants share one turn, also for their jobs, until they pay', async () => {
   const [seller, first, second] = [await market.seller(working, perTask('0')), await signUp(), await signUp()];
   const tasks = [await send(first, { agent_id: seller.id }), await send(second, { agent_id: seller.id })];

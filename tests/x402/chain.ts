@@ -8,10 +8,13 @@ import { cached, nodeModules } from '../frameworks/install.ts';
 import { X402_STACK } from '../frameworks/peers.ts';
 import { endProcess, waitForOutput } from '../support/processes.ts';
 
-const modules = await nodeModules(X402_STACK);
+export const modules = await nodeModules(X402_STACK);
 export const load = createRequire(join(modules, 'x402.js'));
 
-export const NETWORK = 'eip155:31337';
+/** The chain takes Base Sepolia's id and its USDC's address, so that the hub and the client need only their defaults. */
+export const CHAIN_ID = 84_532;
+export const NETWORK = `eip155:${CHAIN_ID}`;
+const TOKEN_ADDRESS: string = load('@x402/evm').getDefaultAsset(NETWORK).asset;
 const MULTICALL_ADDRESS = '0xcA11bde05977b3631167028862bE2a173976CA11';
 
 async function compile() {
@@ -31,20 +34,31 @@ async function compile() {
   return JSON.parse(await readFile(join(folder, 'contracts.json'), 'utf8'));
 }
 
-export function newAccount() {
-  const { generatePrivateKey, privateKeyToAccount } = load('viem/accounts');
-  return privateKeyToAccount(generatePrivateKey());
+export function newAccount(privateKey: string = load('viem/accounts').generatePrivateKey()) {
+  return { ...load('viem/accounts').privateKeyToAccount(privateKey), privateKey };
 }
 
 export async function startChain() {
   const { Token, Multicall } = await compile();
   const platform = `${process.platform}-${process.arch === 'x64' ? 'amd64' : process.arch}`;
-  const anvil = spawn(join(modules, `@foundry-rs/anvil-${platform}/bin/anvil`), ['--host', '127.0.0.1', '--port', '0']);
+  const anvil = spawn(join(modules, `@foundry-rs/anvil-${platform}/bin/anvil`), [
+    '--host',
+    '127.0.0.1',
+    '--port',
+    '0',
+    '--chain-id',
+    String(CHAIN_ID),
+  ]);
   const url = `http://${(await waitForOutput(anvil, /Listening on (\S+)\s/)).match[1]}`;
 
   const viem = load('viem');
   const nativeCurrency = { name: 'Ether', symbol: 'ETH', decimals: 18 };
-  const chain = viem.defineChain({ id: 31_337, name: 'Local', nativeCurrency, rpcUrls: { default: { http: [url] } } });
+  const chain = viem.defineChain({
+    id: CHAIN_ID,
+    name: 'Local',
+    nativeCurrency,
+    rpcUrls: { default: { http: [url] } },
+  });
   /** An account that has ether for its gas. */
   async function newSender() {
     const account = newAccount();
@@ -55,15 +69,12 @@ export async function startChain() {
   }
 
   const owner = await newSender();
-  await owner.request({
-    method: 'anvil_setCode',
-    params: [MULTICALL_ADDRESS, `0x${Multicall.evm.deployedBytecode.object}`],
-  });
+  const place = (address: string, code: string) => owner.request({ method: 'anvil_setCode', params: [address, code] });
+  await place(MULTICALL_ADDRESS, `0x${Multicall.evm.deployedBytecode.object}`);
   const hash = await owner.deployContract({ abi: Token.abi, bytecode: `0x${Token.evm.bytecode.object}` });
-  const token = {
-    address: (await owner.waitForTransactionReceipt({ hash })).contractAddress as string,
-    abi: Token.abi,
-  };
+  const { contractAddress } = await owner.waitForTransactionReceipt({ hash });
+  await place(TOKEN_ADDRESS, await owner.getCode({ address: contractAddress }));
+  const token = { address: TOKEN_ADDRESS, abi: Token.abi };
   async function call(functionName: string, ...args: unknown[]) {
     await owner.waitForTransactionReceipt({ hash: await owner.writeContract({ ...token, functionName, args }) });
   }

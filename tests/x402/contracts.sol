@@ -5,9 +5,9 @@ import {ERC20} from "@openzeppelin/contracts/token/ERC20/ERC20.sol";
 import {ERC3009} from "@openzeppelin/contracts/token/ERC20/extensions/draft-ERC3009.sol";
 import {EIP712} from "@openzeppelin/contracts/utils/cryptography/EIP712.sol";
 
-/// OpenZeppelin's EIP-3009 token, which anyone can mint.
+/// OpenZeppelin's EIP-3009 token, which anyone can mint. It signs as Base Sepolia's USDC does.
 contract Token is ERC3009 {
-    constructor() ERC20("Test Dollar", "TUSD") EIP712("Test Dollar", "2") {}
+    constructor() ERC20("USDC", "USDC") EIP712("USDC", "2") {}
 
     function mint(address to, uint256 units) external {
         _mint(to, units);

@@ -28,7 +28,14 @@ function topUpBecomes(market: Market, tenant: ApiClient, fields: object) {
 
 describe('with only a facilitator', () => {
   let market: Market;
-  beforeAll(async () => void (market = await rig.market({ HUB_X402_UNPROVEN_LIMIT: '0.30' })));
+  beforeAll(
+    async () =>
+      void (market = await rig.market({
+        HUB_X402_UNPROVEN_LIMIT: '0.30',
+        HUB_X402_ASSETS: `USD:${rig.chain.token}:6:USDC:2`,
+        HUB_LOG_LEVEL: 'silent',
+      })),
+  );
 
   test('a payment that is verified and then cannot be settled credits nothing', async () => {
     const { tenant, wallet, payment } = await market.asked();

@@ -5,8 +5,9 @@ import { HubClient } from '@a2a-hub/sdk';
 import * as grpc from '@grpc/grpc-js';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { bodyOf } from '../support/hub.ts';
-import { expectRefusal, walletOf } from '../support/money.ts';
+import { echo, inTurn, startAgent } from '../support/agents.ts';
+import { type ApiClient, bodyOf } from '../support/hub.ts';
+import { expectRefusal, hire, walletOf } from '../support/money.ts';
 import { load, NETWORK, newAccount } from './chain.ts';
 import { billOf, decoded, type Market, outcomeOf, signed, topUpsOf, useRig } from './rig.ts';
 
@@ -171,6 +172,26 @@ describe('a payment is taken', () => {
     const response = await wallet.fetch(market.url + path, { method: 'POST', headers, body: JSON.stringify(body) });
     expect(await response.text()).toContain(sign);
     expect([outcomeOf(response).success, await wallet.balance()]).toEqual([true, 4_750_000n]);
+  });
+
+  test('for an offer that is accepted, and for a refund that the seller has spent', async () => {
+    const [buyer, seller, wallet] = [await market.newTenant(), await market.newTenant(), await rig.wallet()];
+    const agent = await startAgent(inTurn(() => ({ status: 'offer', amount: '2' }), echo));
+    const listed = await seller.post('/agents', agent.card({ pricing: { model: 'offer', currency: 'USD' } }));
+    const pay = ({ headers }: ApiClient, path: string, body: object) =>
+      wallet.fetch(`${market.url}/a2a/v1${path}`, { method: 'POST', headers, body: JSON.stringify(body) });
+    const { task_id, offer, settlement } = bodyOf(await hire(buyer, bodyOf(listed).agent_id));
+    const accepted = await pay(buyer, `/tasks/${task_id}/offer/accept?wait=30`, { offer_id: offer.offer_id });
+    expect(await accepted.json()).toMatchObject({ settlement: { status: 'settled', amount: '2.00' } });
+    await agent.close();
+
+    bodyOf(await market.send(seller));
+    const refund = await pay(seller, `/settlements/${settlement.settlement_id}/refunds`, { reason: 'Sorry.' });
+    expect([refund.status, await wallet.balance(), (await walletOf(buyer)).available]).toEqual([
+      201,
+      2_750_000n,
+      '2.00',
+    ]);
   });
 
   test("for A2A's gRPC, in metadata", async () => {

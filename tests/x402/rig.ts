@@ -4,7 +4,7 @@ import { afterAll, afterEach, beforeAll } from 'vitest';
 import { startAgent, startListener, type TestAgent } from '../support/agents.ts';
 import { type ApiClient, bodyOf, startTestHub, type TestHub, type TestResponse } from '../support/hub.ts';
 import { expectSoundBooks, listAt } from '../support/money.ts';
-import { type Chain, load, NETWORK, newAccount, startChain } from './chain.ts';
+import { type Chain, CHAIN_ID, load, NETWORK, newAccount, startChain } from './chain.ts';
 
 const FACILITATOR_KEY = 'the-facilitators-key';
 
@@ -49,6 +49,7 @@ async function newWallet(chain: Chain, units: bigint, mostAtOnce = 10_000_000n) 
   });
   return {
     address: account.address as string,
+    privateKey: account.privateKey as string,
     fetch: wrapFetchWithPayment(fetch, client) as typeof fetch,
     sign: (required: object): Promise<any> => client.createPaymentPayload(required),
     balance: () => chain.balanceOf(account.address),
@@ -59,7 +60,7 @@ async function newWallet(chain: Chain, units: bigint, mostAtOnce = 10_000_000n) 
         { name: 'nonce', type: 'bytes32' },
       ];
       const signature = await account.signTypedData({
-        domain: { name: 'Test Dollar', version: '2', chainId: 31_337, verifyingContract: chain.token },
+        domain: { name: 'USDC', version: '2', chainId: CHAIN_ID, verifyingContract: chain.token },
         types: { CancelAuthorization: fields },
         primaryType: 'CancelAuthorization',
         message: { authorizer: account.address, nonce: authorization.nonce },
@@ -93,7 +94,6 @@ export function useRig() {
       HUB_X402_FACILITATOR_KEY: FACILITATOR_KEY,
       HUB_X402_NETWORK: NETWORK,
       HUB_X402_PAY_TO: rig.payTo,
-      HUB_X402_ASSETS: `USD:${rig.chain.token}:6:Test Dollar:2`,
     }),
     /** A hub with an agent that costs 0.25. */
     async market(settings: Record<string, string> = {}) {

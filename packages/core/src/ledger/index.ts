@@ -28,5 +28,6 @@ export {
   postAndTell,
   tooLittle,
   type WalletRow,
+  type Shortfall,
   WalletShort,
 } from './wallets.ts';

@@ -5,7 +5,7 @@ import type { Transaction } from '../platform/database.ts';
 import type { Hub } from '../platform/hub.ts';
 import { fromUuid, newId } from '../platform/ids.ts';
 import { digitsOf, postTransfer, smaller, type TransferRow } from './transfers.ts';
-import { drawFrom, lockWallet, tooLittle, type WalletRow } from './wallets.ts';
+import { drawFrom, lockWallet, tooLittle, type WalletRow, WalletShort } from './wallets.ts';
 
 interface Charge {
   chargeMicros: bigint;
@@ -52,7 +52,14 @@ async function cover(
   const rest = { ...wallet, earned_micros: beyond(wallet.earned_micros, cash > 0n ? cash : 0n) };
   const { legs, missing } = drawFrom(rest, ['earned', 'paid_in'], giftsShort + cashShort);
   if (missing > 0n && !isOperator(actor)) {
-    throw tooLittle(say('refundable_money'), wallet.currency, gifts + cash, gifts + cash - missing);
+    const { id: walletId, currency, debt_micros: debt } = wallet;
+    const refusal = tooLittle(say('refundable_money'), currency, gifts + cash, gifts + cash - missing);
+    throw new WalletShort(refusal, {
+      walletId,
+      currency,
+      shortMicros: missing - debt,
+      neededMicros: gifts + cash - debt,
+    });
   }
   const reissued = { promotional: giftsShort, promotions: -giftsShort, fees: giftsShort };
   const covering = { ...legs, earned: (legs.earned ?? 0n) + cashShort, debt: -missing, ...reissued };

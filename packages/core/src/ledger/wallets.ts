@@ -5,7 +5,7 @@ import type { Wallet, WalletQuery } from '@a2a-hub/contracts/wallets';
 import { logEvent } from '../events/index.ts';
 import { type Actor, readableTenant } from '../platform/actor.ts';
 import type { Transaction } from '../platform/database.ts';
-import { HubError, notFound, type ProblemMembers } from '../platform/errors.ts';
+import { HubError, notFound } from '../platform/errors.ts';
 import type { Wallet as WalletRow } from '../platform/generated/client.ts';
 import type { Hub } from '../platform/hub.ts';
 import { newestFirst } from '../platform/pages.ts';
@@ -123,20 +123,22 @@ export function tooLittle(what: Said, currency: string, requiredMicros: bigint, 
   });
 }
 
-/** A refusal that a top-up of `shortMicros` to this wallet would cure. */
-export class WalletShort extends HubError {
-  readonly walletId: string;
-  readonly currency: string;
-  readonly shortMicros: bigint;
+/** What a top-up would have to bring to a wallet, its debt included. */
+export interface Shortfall {
+  walletId: string;
+  currency: string;
+  shortMicros: bigint;
   /** What would be short if the wallet had nothing. */
-  readonly neededMicros: bigint;
+  neededMicros: bigint;
+}
 
-  constructor(detail: Said, members: ProblemMembers, refusal: Extract<Refusal, { reason: 'insufficient_funds' }>) {
-    super('insufficient_funds', detail, members);
-    this.walletId = refusal.key;
-    this.currency = refusal.currency;
-    this.neededMicros = BigInt(refusal.required) + BigInt(refusal.debt);
-    this.shortMicros = this.neededMicros - BigInt(refusal.available);
+/** A refusal that a top-up would cure. */
+export class WalletShort extends HubError {
+  readonly shortfall: Shortfall;
+
+  constructor({ message, why, members }: HubError, shortfall: Shortfall) {
+    super('insufficient_funds', { message, why }, members);
+    this.shortfall = shortfall;
   }
 }
 
@@ -149,5 +151,15 @@ export function insufficientFunds(refusal: Extract<Refusal, { reason: 'insuffici
     refusal.debt === '0'
       ? say('wallet_short', { required, currency, available })
       : say('wallet_in_debt', { debt, currency });
-  return new WalletShort(detail, { required, available, currency, debt }, refusal);
+  const neededMicros = BigInt(refusal.required) + BigInt(refusal.debt);
+  const shortfall = {
+    walletId: refusal.key,
+    currency,
+    neededMicros,
+    shortMicros: neededMicros - BigInt(refusal.available),
+  };
+  return new WalletShort(
+    new HubError('insufficient_funds', detail, { required, available, currency, debt }),
+    shortfall,
+  );
 }

@@ -3,7 +3,7 @@ import { formatAmount } from '@a2a-hub/contracts/decimal';
 import type { X402Asset, X402Terms } from '@a2a-hub/contracts/x402';
 import { encodePaymentRequiredHeader, encodePaymentResponseHeader } from '@x402/core/http';
 import type { Network, PaymentRequired, PaymentRequirements } from '@x402/core/types';
-import { walletIdOf, WalletShort } from '../../ledger/index.ts';
+import { type Shortfall, walletIdOf, WalletShort } from '../../ledger/index.ts';
 import { later, SECOND_MS } from '../../platform/clock.ts';
 import { HubError } from '../../platform/errors.ts';
 import type { Hub } from '../../platform/hub.ts';
@@ -25,7 +25,8 @@ const SPENT = 'This payment has been credited already, and the wallet is short a
 /** A request that its own tenant's wallet could not cover. */
 interface Bill {
   tenantId: string;
-  short: WalletShort;
+  refusal: HubError;
+  short: Shortfall;
   terms: X402Terms;
   /** Those that count as the wallet's currency. */
   assets: X402Asset[];
@@ -33,10 +34,12 @@ interface Bill {
 }
 
 function billFor(hub: Hub, tenantId: string, channel: PaymentChannel, error: unknown): Bill | null {
-  if (!(error instanceof WalletShort) || error.walletId !== walletIdOf(tenantId, error.currency)) return null;
+  if (!(error instanceof WalletShort)) return null;
+  const { shortfall: short } = error;
+  if (short.walletId !== walletIdOf(tenantId, short.currency)) return null;
   const terms = x402Terms(hub.settings)!;
-  const assets = terms.assets.filter(({ currency }) => currency === error.currency);
-  return assets.length > 0 ? { tenantId, short: error, terms, assets, channel } : null;
+  const assets = terms.assets.filter(({ currency }) => currency === short.currency);
+  return assets.length > 0 ? { tenantId, refusal: error, short, terms, assets, channel } : null;
 }
 
 function requirementsOf({ terms }: Bill, { address, name, version }: X402Asset, units: bigint): PaymentRequirements {
@@ -58,16 +61,16 @@ function resourceOf({ channel, short }: Bill): PaymentRequired['resource'] {
 
 /** Tells the caller what to pay, and returns the refusal that goes with it. `problem` is why its payment was not taken. */
 function askForPayment(bill: Bill, problem?: string): HubError {
-  const { short, assets, channel } = bill;
+  const { refusal, short, assets, channel } = bill;
   const required: PaymentRequired = {
     x402Version: 2,
-    error: problem ?? short.message,
+    error: problem ?? refusal.message,
     resource: resourceOf(bill),
     accepts: assets.map((asset) => requirementsOf(bill, asset, toTokenUnits(short.shortMicros, asset.decimals))),
   };
   channel.tell('payment-required', encodePaymentRequiredHeader(required), required);
-  if (!problem) return short;
-  return new HubError(short.code, `${problem} ${short.message}`, { ...short.members, payment_error: problem });
+  if (!problem) return refusal;
+  return new HubError(refusal.code, `${problem} ${refusal.message}`, { ...refusal.members, payment_error: problem });
 }
 
 function tellOutcome(channel: PaymentChannel, row: PaymentRecord): void {
