@@ -55,7 +55,9 @@ export const StatementLine = z
     net_change: Amount.describe('What the wallet gained or lost, held money included. A hold or a release is 0.'),
     charged: Amount.describe('What a `charge` cost. It is negative in a `refund`, and so is `fee`.'),
     returned: Amount.describe('The part of a hold that came back, in a `charge` or a `release`.'),
-    fee: Amount.describe("The hub's fee: part of `charged`, and already taken from an `earning`."),
+    fee: Amount.describe(
+      "The hub's fee: part of `charged`, already taken from an `earning`, and paid on top of a `top_up`.",
+    ),
     balance: Amount.describe('After this line: promotional, paid-in and earned money, less any debt.'),
     held: Amount.describe('After this line.'),
     task_id: z.string().nullable(),

@@ -129,7 +129,7 @@ function stepBack(position: Position, tenantId: string, row: LineRow): Statement
     net_change: formatAmount(change + heldChange),
     charged: formatAmount(charged),
     returned: formatAmount(row.ends ? -heldChange - charged : 0n),
-    fee: formatAmount(row.payee_id ? row.fees + row.promotional_fees : 0n),
+    fee: formatAmount(row.payee_id || row.kind === 'top_up' ? row.fees + row.promotional_fees : 0n),
     balance: formatAmount(position.balance),
     held: formatAmount(position.held),
     task_id: row.step > 0 ? fromUuid('task', row.cause_id) : (row.refund?.task_id ?? null),

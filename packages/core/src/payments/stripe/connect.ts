@@ -2,7 +2,7 @@ import type { Billing, Onboarding, OnboardingInput } from '@a2a-hub/contracts/pa
 import { say } from '@a2a-hub/contracts/reasons';
 import { recordAudit } from '../../events/index.ts';
 import type { Actor } from '../../platform/actor.ts';
-import { HubError, notFound } from '../../platform/errors.ts';
+import { HubError } from '../../platform/errors.ts';
 import type { PayoutAccount } from '../../platform/generated/client.ts';
 import type { Hub } from '../../platform/hub.ts';
 import { transact } from '../../platform/transaction.ts';
@@ -80,7 +80,7 @@ export async function removePayoutAccount(hub: Hub, actor: Actor): Promise<void>
   const where = { tenant_id: await requireWithdrawer(hub, actor) };
   await transact(hub, actor, async (tx) => {
     const account = await tx.payoutAccount.findUnique({ where });
-    if (!account) throw notFound('payout account');
+    if (!account) return;
     if ((await tx.payout.count({ where: { ...where, status: 'pending' } })) > 0) {
       throw new HubError('invalid_state', say('payout_under_way'));
     }
