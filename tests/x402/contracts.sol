@@ -9,6 +9,11 @@ import {EIP712} from "@openzeppelin/contracts/utils/cryptography/EIP712.sol";
 contract Token is ERC3009 {
     constructor() ERC20("USDC", "USDC") EIP712("USDC", "2") {}
 
+    /// Its code is moved to another address, and its storage is not.
+    function name() public pure override returns (string memory) {
+        return "USDC";
+    }
+
     function mint(address to, uint256 units) external {
         _mint(to, units);
     }
