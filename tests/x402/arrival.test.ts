@@ -37,7 +37,7 @@ test("an agent with only the hub's address and a funded wallet gets a paid answe
 
   expect([await wallet.balance(), await rig.chain.balanceOf(rig.payTo)]).toEqual([950_000n, 50_000n]);
   const [settlement] = bodyOf(await market.seller.get('/settlements')).items;
-  expect(settlement).toMatchObject({ agent_id, amount: '0.05', status: 'settled' });
+  expect(settlement).toMatchObject({ executor_id: agent_id, amount: '0.05', status: 'settled' });
 });
 
 test('the command signs up and saves its key, but not over another', async () => {

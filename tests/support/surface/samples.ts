@@ -54,6 +54,7 @@ export function sampleValues(ids: Record<string, string>, agent: TestAgent): Fie
     q: 'echo',
     email: 'a@example.com',
     country: 'US',
+    transaction: `0x${'ab'.repeat(32)}`,
     reference: randomUUID(),
     idempotency_key: randomUUID(),
     input: { text: 'hello' },
