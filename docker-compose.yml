@@ -14,8 +14,10 @@ x-hub: &hub
     DATABASE_URL: postgres://hub@postgres/hub
     PGPASSWORD: ${POSTGRES_PASSWORD:?Set it in .env, to the output of openssl rand -hex 32}
     REDIS_URL: redis://redis
+    HUB_FILES_URL: ${HUB_FILES_URL:-file:///files}
     HUB_OPERATOR_KEY: ${HUB_OPERATOR_KEY:?Set it in .env, to the output of openssl rand -hex 32}
     HUB_SECRET: ${HUB_SECRET:?Set it in .env, to the output of openssl rand -hex 32}
+  volumes: ['files:/files']
   depends_on:
     postgres: { condition: service_healthy }
     redis: { condition: service_healthy }
@@ -74,4 +76,5 @@ services:
     restart: unless-stopped
 
 volumes:
+  files:
   postgres:

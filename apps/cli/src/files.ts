@@ -1,6 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { basename, extname } from 'node:path';
-import type { Part } from '@a2a-hub/contracts/content';
+import { extname } from 'node:path';
 import { type DocumentFault, readDocument, textOfFile } from '@a2a-hub/contracts/documents';
 import { LIMITS } from '@a2a-hub/contracts/limits';
 import { UsageError } from './exit.ts';
@@ -15,7 +14,7 @@ function nameOf(file: string): string {
   return file === '-' ? 'standard input' : file;
 }
 
-function cannotRead(file: string, error: unknown): UsageError {
+export function cannotRead(file: string, error: unknown): UsageError {
   const { code = '', message } = error as NodeJS.ErrnoException;
   return new UsageError(`Cannot read ${nameOf(file)}: ${FILE_FAULTS[code] ?? message}.`);
 }
@@ -43,12 +42,6 @@ export async function readText(file: string, maxBytes: number = LIMITS.bodyBytes
   } catch (error) {
     throw cannotRead(file, error);
   }
-}
-
-/** A file's bytes as they are. Base64 makes them a third larger. */
-export async function readAttachment(file: string): Promise<Part> {
-  const bytes = await readBytes(file, (LIMITS.bodyBytes * 3) / 4);
-  return { raw: bytes.toString('base64'), filename: basename(file) };
 }
 
 function faultIn(name: string, fault: DocumentFault): UsageError {

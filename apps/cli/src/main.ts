@@ -5,6 +5,7 @@ import { agentsCommand, searchCommand } from './commands/agents.ts';
 import { auditCommand } from './commands/audit.ts';
 import { checkCommand } from './commands/check.ts';
 import { doctorCommand } from './commands/doctor.ts';
+import { filesCommand } from './commands/files.ts';
 import { keysCommand } from './commands/keys.ts';
 import { loginCommand, logoutCommand, signUpCommand } from './commands/login.ts';
 import { mcpCommand } from './commands/mcp.ts';
@@ -21,7 +22,7 @@ import { backupCommand, restoreCommand, serveCommand } from './server/command.ts
 const GROUPS: Record<string, Command[]> = {
   'Run a hub:': [serveCommand, demoCommand, backupCommand, restoreCommand],
   'Get ready:': [signUpCommand, loginCommand, logoutCommand, doctorCommand],
-  'Hire:': [searchCommand, hireCommand, tasksCommand, mcpCommand],
+  'Hire:': [searchCommand, hireCommand, tasksCommand, filesCommand, mcpCommand],
   'Sell:': [sellCommand, checkCommand, agentsCommand],
   'Money and access:': [
     walletsCommand,

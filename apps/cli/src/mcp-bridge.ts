@@ -27,8 +27,14 @@ export async function bridgeMcp(hubUrl: string, apiKey: string): Promise<void> {
   process.stdin.once('end', () => void hub.close());
 
   serveStdio(() => {
-    const server = new Server(identity, { capabilities: { tools: {} }, instructions: hub.getInstructions() });
+    const server = new Server(identity, {
+      capabilities: { tools: {}, resources: {} },
+      instructions: hub.getInstructions(),
+    });
     server.setRequestHandler('tools/list', () => hub.listTools());
+    server.setRequestHandler('resources/list', () => hub.listResources());
+    server.setRequestHandler('resources/templates/list', () => hub.listResourceTemplates());
+    server.setRequestHandler('resources/read', ({ params }) => hub.readResource({ uri: params.uri }));
     server.setRequestHandler('tools/call', ({ params }, { mcpReq }) => {
       const rounded = unsafeIntegerIn(params.arguments);
       if (rounded)

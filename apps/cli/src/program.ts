@@ -3,11 +3,14 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { access, constants } from 'node:fs/promises';
 import { delimiter, join, sep } from 'node:path';
+import { Readable } from 'node:stream';
 import { toParts } from '@a2a-hub/contracts/content';
 import { INEXACT_NUMBER, inexactNumbers } from '@a2a-hub/contracts/exact-numbers';
-import { LIMITS } from '@a2a-hub/contracts/limits';
+import { readFileAddress } from '@a2a-hub/contracts/file-parts';
 import type { Handler, Job } from '@a2a-hub/sdk/selling/job';
+import { INLINE_CHARACTERS } from './attachments.ts';
 import { UsageError } from './exit.ts';
+import { Printed, TooMuch } from './printed.ts';
 
 const KILL_AFTER_MS = 2000;
 /** With a process group of its own, a program and its children end together, and Ctrl-C lets them finish. */
@@ -30,18 +33,27 @@ export function programEnvironment(): Record<string, string> {
   return env as Record<string, string>;
 }
 
-/** Text as it is, an attached file as its bytes, and other data as JSON. */
-function bytesOf(input: unknown): Buffer {
-  const pieces = toParts(input).flatMap(({ text, raw, url, data }, index) => [
-    Buffer.from(index > 0 ? '\n' : ''),
-    raw === undefined ? Buffer.from(text ?? url ?? JSON.stringify(data)) : Buffer.from(raw, 'base64'),
-  ]);
-  return Buffer.concat(pieces);
+/** Text as it is, an attached file as its bytes, and other data as JSON. An address outside the hub stays text. */
+async function* bytesOf({ input, filesIn }: Job): AsyncGenerator<Buffer> {
+  for (const [index, part] of toParts(input).entries()) {
+    const { text, raw, url, data } = part;
+    if (index > 0) yield Buffer.from('\n');
+    if (raw !== undefined || readFileAddress(url ?? '')) yield* filesIn({ parts: [part] })[0]!.stream();
+    else yield Buffer.from(text ?? url ?? JSON.stringify(data));
+  }
 }
 
-function outputOf(printed: Buffer, asJson: boolean | undefined, { fail }: Job): unknown {
-  if (!isUtf8(printed)) return { parts: [{ raw: printed.toString('base64'), mediaType: 'application/octet-stream' }] };
-  const text = printed.toString().replace(/\r?\n$/, '');
+/** What does not fit in the delivery itself is uploaded as a file. */
+async function outputOf(printed: Printed, asJson: boolean | undefined, { fail, upload }: Job): Promise<unknown> {
+  const bytes = printed.inMemory();
+  const isText = bytes && isUtf8(bytes) && !bytes.includes(0);
+  if (bytes && !isText && (bytes.length * 4) / 3 <= INLINE_CHARACTERS) {
+    return { parts: [{ raw: bytes.toString('base64'), mediaType: 'application/octet-stream' }] };
+  }
+  const text = isText ? bytes.toString().replace(/\r?\n$/, '') : undefined;
+  if (text === undefined || (!asJson && Buffer.byteLength(JSON.stringify(text)) > INLINE_CHARACTERS)) {
+    return upload(bytes ?? printed.path(), { filename: asJson ? 'output.json' : 'output' });
+  }
   if (!asJson) return text;
   let output: unknown;
   try {
@@ -62,7 +74,7 @@ function signalProgram(child: ChildProcess, signal: NodeJS.Signals): void {
   }
 }
 
-async function runProgram(program: string, args: string[], job: Job): Promise<Buffer> {
+async function runProgram(program: string, args: string[], job: Job, printed: Printed): Promise<void> {
   const child = spawn(program, args, {
     env: {
       ...programEnvironment(),
@@ -79,40 +91,46 @@ async function runProgram(program: string, args: string[], job: Job): Promise<Bu
     killing ??= setTimeout(signalProgram, KILL_AFTER_MS, child, 'SIGKILL');
   }
   job.signal.addEventListener('abort', stop);
-  // A program may end without reading its input.
-  child.stdin.on('error', () => {}).end(bytesOf(job.input));
-  const pieces: Buffer[] = [];
-  let bytes = 0;
-  child.stdout.on('data', (piece: Buffer) => {
-    bytes += piece.length;
-    if (bytes <= LIMITS.bodyBytes) pieces.push(piece);
-    else if (!killing) stop();
-  });
-  const [code, signal] = await once(child, 'close').finally(() => {
+  // A program may end without reading its input. But one whose input breaks off must not take that for its end.
+  const input = Readable.from(bytesOf(job), { objectMode: false });
+  let fault: unknown;
+  function breakOff(error: unknown): void {
+    fault ??= error;
+    stop();
+  }
+  input.on('error', breakOff).pipe(child.stdin.on('error', () => {}));
+  const heard = printed.take(child.stdout).catch(breakOff);
+  const [code, signal] = await once(child, 'close').finally(async () => {
+    input.destroy();
+    await heard;
     job.signal.removeEventListener('abort', stop);
     clearTimeout(killing);
   });
-  if (bytes > LIMITS.bodyBytes) job.fail(`The program printed more than ${LIMITS.bodyBytes / 2 ** 20} MiB.`);
+  if (fault instanceof TooMuch) job.fail(fault.message);
+  if (fault) throw fault as Error;
   if (code !== 0)
     job.fail(code === null ? `The program was ended by ${signal}.` : `The program exited with status ${code}.`);
-  return Buffer.concat(pieces);
 }
 
 /** Runs the program once for each task, with no shell. What it writes to standard error stays with the seller. */
 export function programHandler(
   program: string,
   args: string[],
-  { jsonOutput, log }: { jsonOutput?: boolean; log: (line: string) => void },
+  { jsonOutput, maxBytes, log }: { jsonOutput?: boolean; maxBytes: number; log: (line: string) => void },
 ): Handler {
   return async (job) => {
     log(`${job.task_id} started`);
+    const printed = new Printed(maxBytes);
     try {
-      const output = outputOf(await runProgram(program, args, job), jsonOutput, job);
+      await runProgram(program, args, job, printed);
+      const output = await outputOf(printed, jsonOutput, job);
       log(`${job.task_id} finished`);
       return output;
     } catch (error) {
       log(`${job.task_id} stopped: ${((job.signal.reason ?? error) as Error).message}`);
       throw error;
+    } finally {
+      await printed.discard();
     }
   };
 }

@@ -22,6 +22,7 @@ export const HubInfo = z
     url: z.string(),
     currency: z.string(),
     fee_bps: z.int().describe('The fee, in hundredths of a percent of each charge.'),
+    file_max_bytes: z.int().describe('The most that one file may hold.'),
     public_catalog: z.boolean(),
     stripe: z.boolean().describe('Whether tenants can top up and be paid out through Stripe.'),
     top_up: z

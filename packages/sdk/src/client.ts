@@ -7,6 +7,8 @@ import { Agents } from './agents.ts';
 import { type CallOptions, type ClientOptions, Connection, type Method, type RequestOptions } from './connection.ts';
 import { HubError, isRefusal, TaskError } from './errors.ts';
 import { Batches, Projects } from './projects.ts';
+import { withUploads } from './file-values.ts';
+import { Files } from './files.ts';
 import { type FollowOptions, type TaskRequest, Tasks } from './tasks.ts';
 
 const FULL_AUDIT_MS = 3_600_000;
@@ -42,6 +44,7 @@ export class HubClient {
   readonly tasks: Tasks;
   readonly projects: Projects;
   readonly batches: Batches;
+  readonly files: Files;
   readonly wallets: Wallets;
   readonly settlements: Settlements;
   readonly subscriptions: Subscriptions;
@@ -56,6 +59,7 @@ export class HubClient {
     this.tasks = new Tasks(this.connection);
     this.projects = new Projects(this.connection);
     this.batches = new Batches(this.connection);
+    this.files = new Files(this.connection);
     this.wallets = new Wallets(this.connection);
     this.settlements = new Settlements(this.connection);
     this.subscriptions = new Subscriptions(this.connection);
@@ -100,8 +104,9 @@ export class HubClient {
   }
 
   /** Turns a request's `search` into an `agent_id`, by asking the best matches for a quote. */
-  async chooseAgent({ search, ...task }: HireRequest, options?: CallOptions): Promise<TaskRequest> {
-    if (search === undefined || task.agent_id) return task;
+  async chooseAgent({ search, ...given }: HireRequest, options?: CallOptions): Promise<TaskRequest> {
+    if (search === undefined || given.agent_id) return given;
+    const task = { ...given, input: await withUploads(this.files, given.input, options) };
     if (Object.keys(task.credentials ?? {}).length > 0) {
       throw new HubError('Credentials go only to an agent that you name. Give its agent_id in place of a search.');
     }

@@ -35,6 +35,8 @@ export interface CallOptions {
 export interface RequestOptions extends CallOptions {
   query?: object;
   body?: unknown;
+  /** A body of bytes, opened anew for each try. The time limit starts again with each piece that is taken. */
+  bytes?: () => AsyncIterable<Uint8Array>;
   headers?: Record<string, string>;
   /** On top of the time limit, for a call that waits for an agent. */
   extraMs?: number;
@@ -79,6 +81,17 @@ function queryString(query: object = {}): string {
 function faultOf(error: unknown): string {
   const { name, message, cause } = error as Error & { cause?: { code?: string; message?: string } };
   return name === 'TimeoutError' ? 'no answer in time' : (cause?.code ?? cause?.message ?? message);
+}
+
+/** Under any other rule for redirects, `fetch` keeps a copy of the whole body. */
+function streamed(bytes: AsyncIterable<Uint8Array>, timer: NodeJS.Timeout): RequestInit {
+  async function* body(): AsyncGenerator<Uint8Array> {
+    for await (const piece of bytes) {
+      timer.refresh();
+      yield piece;
+    }
+  }
+  return { body: body(), duplex: 'half', redirect: 'error', window: null };
 }
 
 function warnOnConsole({ path, message }: CardWarning): void {
@@ -154,6 +167,7 @@ export class Connection {
           body,
           redirect: 'manual',
           signal: AbortSignal.any([timeout.signal, ...(signal ? [signal] : [])]),
+          ...(options.bytes && streamed(options.bytes(), timer)),
         };
         let response = await send(url, request);
         if (payWith && asksForPayment(response)) response = await repeatAndPay(payWith, url, request, response);

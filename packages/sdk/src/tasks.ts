@@ -18,6 +18,8 @@ import type { z } from 'zod';
 import { type CallOptions, type Connection, path, PATIENT_RETRIES } from './connection.ts';
 import { ConnectionError, isRefusal } from './errors.ts';
 import { type EventOptions, taskEvents } from './events.ts';
+import { withUploads } from './file-values.ts';
+import { Files } from './files.ts';
 import { Pages } from './pages.ts';
 
 export type TaskRequest = z.input<typeof SendTask>;
@@ -53,8 +55,10 @@ export class Tasks {
     this.#connection = connection;
   }
 
-  send(task: TaskRequest, { wait, ...options }: WaitOptions = {}): Promise<Task> {
-    return this.#connection.request('POST', '/tasks/send', { ...options, query: { wait }, body: task });
+  /** Bytes in the input are uploaded first, and go as files. */
+  async send(task: TaskRequest, { wait, ...options }: WaitOptions = {}): Promise<Task> {
+    const body = { ...task, input: await withUploads(new Files(this.#connection), task.input, options) };
+    return this.#connection.request('POST', '/tasks/send', { ...options, query: { wait }, body });
   }
 
   /** Who would be hired and at what price. Nothing is held. */
@@ -77,11 +81,12 @@ export class Tasks {
   }
 
   /** `credentials` add to those of the send, or replace them by name. */
-  answer(
+  async answer(
     taskId: string,
-    input: unknown,
+    answer: unknown,
     { credentials, ...options }: CallOptions & Pick<TaskRequest, 'credentials'> = {},
   ): Promise<Task> {
+    const input = await withUploads(new Files(this.#connection), answer, options);
     return this.#connection.request('POST', path`/tasks/${taskId}/input`, { ...options, body: { input, credentials } });
   }
 

@@ -1,5 +1,5 @@
 import { AgentParams } from '@a2a-hub/contracts/agents';
-import { Id } from '@a2a-hub/contracts/common';
+import { Id, PageQuery } from '@a2a-hub/contracts/common';
 import { toParts } from '@a2a-hub/contracts/content';
 import { DiscoveryQuery } from '@a2a-hub/contracts/discovery';
 import { LIMITS } from '@a2a-hub/contracts/limits';
@@ -9,6 +9,7 @@ import { OpenDispute } from '@a2a-hub/contracts/settlements';
 import { QuoteRequest, SendTask, type Task } from '@a2a-hub/contracts/tasks';
 import { getAgent } from '@a2a-hub/core/agents';
 import { discoverAgents } from '@a2a-hub/core/discovery';
+import { listFiles } from '@a2a-hub/core/files';
 import { acceptOffer, declineOffer, quoteTask } from '@a2a-hub/core/hiring';
 import { sendTask } from '@a2a-hub/core/orders';
 import { listWallets } from '@a2a-hub/core/ledger';
@@ -32,13 +33,20 @@ import {
   turnIsOver,
 } from '@a2a-hub/core/tasks';
 import { describeCaller } from '@a2a-hub/core/tenants';
-import { type CallToolResult, McpServer, type ServerContext, type ToolAnnotations } from '@modelcontextprotocol/server';
+import {
+  type CallToolResult,
+  McpServer,
+  type ResourceLink,
+  type ServerContext,
+  type ToolAnnotations,
+} from '@modelcontextprotocol/server';
 import type { FastifyBaseLogger } from 'fastify';
 import { z } from 'zod';
 import manifest from '../../../../package.json' with { type: 'json' };
 import { refusalFor } from '../http/problems.ts';
 import { takeStreamSlot } from '../http/waiting.ts';
 import { type Arguments, strictly } from './arguments.ts';
+import { registerFiles, withFileLinks } from './files.ts';
 import { toolPayments } from './payments.ts';
 import { agentSummary, taskSummary } from './views.ts';
 
@@ -65,7 +73,9 @@ const TaskId = z.object({ task_id: Id });
 /** Its types are spelled out, since models write a field of no type as a string of JSON. */
 const Input = z
   .union([z.record(z.string(), z.unknown()), z.string(), z.array(z.unknown()), z.number(), z.boolean(), z.null()])
-  .describe("Text or data, as the agent's `input_schema` asks.");
+  .describe(
+    'Text or data, as the agent\'s `input_schema` asks. Files go as {"parts": [{"url": "<from list_files or a result>"}]}.',
+  );
 /** The default ends before a client's usual timeout of a minute. */
 const Waiting = z.object({
   wait_seconds: z.number().min(0).max(600).default(50).describe('How long to wait. The task goes on after that.'),
@@ -111,8 +121,12 @@ async function readAfterWaiting(call: ToolCall, taskId: string, seconds: number)
   return taskSummary(await getTask(call.hub, call.actor, taskId));
 }
 
-function resultOf(value: object, isError = false): CallToolResult {
-  return { content: [{ type: 'text', text: JSON.stringify(value) }], structuredContent: { ...value }, isError };
+function resultOf(value: object, isError = false, links: ResourceLink[] = []): CallToolResult {
+  return {
+    content: [{ type: 'text', text: JSON.stringify(value) }, ...links],
+    structuredContent: { ...value },
+    isError,
+  };
 }
 
 function tool<Schema extends z.ZodObject>(
@@ -126,8 +140,9 @@ function tool<Schema extends z.ZodObject>(
       const { input, warnings } = given as unknown as Arguments<z.output<Schema>>;
       const payments = toolPayments(name, mcpReq);
       try {
-        const result = await payable(caller.hub, caller.actor, payments.open, () => run({ ...caller, mcpReq }, input));
-        return payments.finish(resultOf(warnings.length > 0 ? { ...result, warnings } : result));
+        const ran = await payable(caller.hub, caller.actor, payments.open, () => run({ ...caller, mcpReq }, input));
+        const { result, links } = withFileLinks(caller.hub, ran);
+        return payments.finish(resultOf(warnings.length > 0 ? { ...result, warnings } : result, false, links));
       } catch (error) {
         const { code, message, members } = refusalFor(error, caller.log);
         return payments.finish(resultOf({ ...members, code, detail: message }, true));
@@ -286,6 +301,15 @@ const TOOLS = [
     ({ hub, actor }, { task_id, ...review }) => reviewTask(hub, actor, task_id, review),
   ),
   tool(
+    'list_files',
+    {
+      description: 'List the files that the user has uploaded to the hub, newest first.',
+      inputSchema: PageQuery,
+      annotations: READS,
+    },
+    ({ hub, actor }, page) => listFiles(hub, actor, page),
+  ),
+  tool(
     'get_balance',
     {
       description: "Read the money available for hiring, and this key's default budget and spending limits.",
@@ -303,8 +327,12 @@ const TOOLS = [
 
 /** The server for one request. Each tool is a core command, run as that request's caller. */
 export function marketServer(caller: McpCaller): McpServer {
-  const options = { instructions: INSTRUCTIONS, capabilities: { tools: { listChanged: false } } };
+  const options = {
+    instructions: INSTRUCTIONS,
+    capabilities: { tools: { listChanged: false }, resources: { listChanged: false } },
+  };
   const server = new McpServer({ name: 'a2a-hub', version: manifest.version }, options);
   for (const register of TOOLS) register(server, caller);
+  registerFiles(server, caller);
   return server;
 }

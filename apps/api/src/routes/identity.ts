@@ -44,6 +44,7 @@ function hubInfo(hub: Hub): HubInfo {
     url: settings.HUB_PUBLIC_URL,
     currency,
     fee_bps: settings.HUB_FEE_BPS,
+    file_max_bytes: settings.HUB_FILE_MAX_BYTES,
     public_catalog: settings.HUB_PUBLIC_CATALOG,
     stripe: settings.STRIPE_SECRET_KEY !== undefined,
     ...(settings.STRIPE_SECRET_KEY !== undefined && {

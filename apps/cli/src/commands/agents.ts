@@ -5,7 +5,7 @@ import { formatReputation } from '@a2a-hub/contracts/decimal';
 import type { Subscription } from '@a2a-hub/contracts/subscriptions';
 import type { Registration } from '@a2a-hub/sdk/agents';
 import type { HubClient } from '@a2a-hub/sdk/client';
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { agentIdOf } from '../agent-names.ts';
 import { EXIT, UsageError } from '../exit.ts';
 import { parseDocument, readCard, readText } from '../files.ts';
@@ -19,6 +19,7 @@ export interface TermOptions extends PriceOptions, ToolOptions {
   name?: string;
   private?: boolean;
   partialOutput?: boolean;
+  files?: 'url' | 'inline';
   autoMatch?: boolean;
   forwardHeader?: string[];
   endpoint?: string;
@@ -44,6 +45,7 @@ export function withTermOptions(command: Command): Command {
     .option('--auto-match', 'let the hub choose the agent for tasks (the default)')
     .option('--no-auto-match', 'be hired only by id, as a staging copy should')
     .option('--forward-header <name>', 'a header that requesters may give, or "" for none; may be repeated', listOf)
+    .addOption(new Option('--files <form>', 'how the agent gets files (default: url)').choices(['url', 'inline']))
     .option('--partial-output', 'show requesters the output as it is written (the default)')
     .option('--no-partial-output', 'show requesters no output before delivery');
 }
@@ -61,12 +63,13 @@ export function withListingOptions(command: Command): Command {
 /** The fields of a card that the options set. */
 export async function termsOf(
   hub: HubClient,
-  { name, private: hidden, partialOutput, autoMatch, forwardHeader, endpoint, auth, ...price }: TermOptions,
+  { name, private: hidden, partialOutput, files, autoMatch, forwardHeader, endpoint, auth, ...price }: TermOptions,
 ): Promise<Registration> {
   const terms: Registration = { ...(name && { agent_name: name }), ...(hidden && { visibility: 'private' }) };
   if (partialOutput !== undefined) terms.partial_output = partialOutput;
   if (autoMatch !== undefined) terms.auto_match = autoMatch;
   if (forwardHeader) terms.forward_headers = forwardHeader;
+  if (files) terms.files = files;
   if (endpoint) terms.endpoint = endpoint;
   // In a file, since other users of the machine can read a command line.
   if (auth) terms.auth = (await parseDocument(await readText(auth), auth)) as Registration['auth'];

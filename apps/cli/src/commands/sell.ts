@@ -25,7 +25,7 @@ async function sellProgram(program: string, args: string[], flags: SellFlags, co
   if ('endpoint' in saved)
     throw new UsageError(`A sold program pulls its tasks. Remove the endpoint from ${flags.card}.`);
   const hub = hubOf(command);
-  const [{ ownListing, sell }, { tenant }, { currency }] = await Promise.all([
+  const [{ ownListing, sell }, { tenant }, { currency, file_max_bytes: maxBytes = 0 }] = await Promise.all([
     import('@a2a-hub/sdk/selling/sell'),
     hub.me(),
     hub.info(),
@@ -61,7 +61,7 @@ async function sellProgram(program: string, args: string[], flags: SellFlags, co
   } as Card;
 
   const stop = stopSignal();
-  const handler = programHandler(program, args, { jsonOutput: flags.jsonOutput, log: console.error });
+  const handler = programHandler(program, args, { jsonOutput: flags.jsonOutput, maxBytes, log: console.error });
   const onError = (error: unknown): void => console.error(oneLine((error as Error).message));
   const seller = await sell(card, handler, { hub, concurrency: flags.concurrency, onError });
   const { agent_id: Agent, name: Name, skills, pricing, agent_card_url } = seller.agent;
@@ -87,6 +87,7 @@ export const sellCommand: Command = withExamples(
     .option('--mcp', 'the program is an MCP server on stdio, and each of its tools becomes an agent')
     .option('--tool <name>', 'sell only this tool of that server', repeated),
   'sell -- wc -w',
+  'sell -- gzip -c',
   'sell --name "Shouter" --skill uppercase --price 0.002 -- tr a-z A-Z',
   'sell --mcp --tool search --price 0.01 -- node server.js',
 ).action(sellProgram);

@@ -13,12 +13,12 @@ import {
   withCredentialsOption,
   withStandardsOptions,
 } from '../caller-options.ts';
+import { withAttachments } from '../attachments.ts';
 import { EXIT, stopSignal, UsageError } from '../exit.ts';
-import { parseDocument, readAttachment, readInput } from '../files.ts';
+import { parseDocument, readInput } from '../files.ts';
 import { listCommand, moneyOf, show, timeAfter, wantsJson, withExamples } from '../options.ts';
 import {
   arithmeticOf,
-  asText,
   details,
   inert,
   offerInWords,
@@ -28,12 +28,14 @@ import {
   printJson,
   timeOf,
 } from '../output.ts';
+import { outputText, printOutput, requireWritable, saveOutput } from '../results.ts';
 import { hubOf } from '../session.ts';
 
 interface InputFlags {
   data?: string;
   file?: string;
   attach?: string[];
+  idempotencyKey?: string;
 }
 
 interface HireFlags extends InputFlags, CallerFlags {
@@ -43,27 +45,33 @@ interface HireFlags extends InputFlags, CallerFlags {
   prefer?: 'best';
   deadline?: string;
   context?: string;
-  idempotencyKey?: string;
+  out?: string;
   wait: boolean;
 }
 
-function withInputOptions(command: Command): Command {
+function withOutOption(command: Command): Command {
   return command
+    .option('--out <path>', 'save the output, or its files, in this file or folder')
+    .hook('preAction', () => {
+      const { out } = command.opts<{ out?: string }>();
+      if (out !== undefined) requireWritable(out);
+    });
+}
+
+function withInputOptions(command: Command): Command {
+  return withOutOption(command)
     .argument('[text...]', 'the input, as text (default: standard input)')
     .option('--data <json>', 'the input, as JSON')
     .option('--file <file>', 'the input from a file: .json and .yaml are data, any other is text')
-    .option('--attach <file>', 'a file to send as it is; may be repeated', (file, files?: string[]) => [
-      ...(files ?? []),
-      file,
-    ]);
+    .option(
+      '--attach <file>',
+      'a file of any size, or - for standard input; may be repeated',
+      (file, files?: string[]) => [...(files ?? []), file],
+    );
 }
 
-export async function inputOf(words: string[], { data, file, attach }: InputFlags): Promise<unknown> {
+export async function inputOf(words: string[], { data, file }: InputFlags): Promise<unknown> {
   const given = [words.length > 0, data !== undefined, file !== undefined].filter(Boolean).length;
-  if (attach) {
-    const said = given > 0 ? toParts(await inputOf(words, { data, file })) : [];
-    return { parts: [...said, ...(await Promise.all(attach.map(readAttachment)))] };
-  }
   if (given > 1 || (given === 0 && process.stdin.isTTY)) {
     throw new UsageError('Give the input in one way: as text, with --data, with --file or on standard input.');
   }
@@ -73,6 +81,13 @@ export async function inputOf(words: string[], { data, file, attach }: InputFlag
   // A script that forgot its input, or whose pipe broke, must not pay for nothing.
   if (input === '') throw new UsageError(`${file ?? 'Standard input'} is empty. To send empty text, give "".`);
   return input;
+}
+
+async function inputWithFiles(hub: HubClient, words: string[], flags: InputFlags): Promise<unknown> {
+  const { data, file, attach, idempotencyKey } = flags;
+  if (!attach) return inputOf(words, flags);
+  const said = words.length > 0 || (data ?? file) !== undefined ? toParts(await inputOf(words, flags)) : [];
+  return { parts: await withAttachments(hub, said, attach, idempotencyKey) };
 }
 
 function chargeOf({ settlement }: Pick<TaskEvent, 'settlement'> | TaskSummary): string | undefined {
@@ -96,7 +111,7 @@ function showTask(command: Command, task: Task): void {
     'Timer paused': task.settlement?.locked_out && `the ${task.settlement.locked_out} is suspended`,
     Created: timeOf(task.created_at),
   });
-  show(command, task, task.output === null ? summary : `${summary}\n\n${inert(asText(task.output))}`);
+  show(command, task, task.output === null ? summary : `${summary}\n\n${inert(outputText(task.output))}`);
 }
 
 function printEvent({ type, message, error, chunk, offer }: TaskEvent): void {
@@ -133,9 +148,10 @@ async function watch(command: Command, hub: HubClient, taskId: string): Promise<
       return process.exit(EXIT.interrupted);
     });
   if (task.status !== 'completed') throw new TaskError(task);
+  const { out } = command.opts<{ out?: string }>();
+  const unsaved = out === undefined ? task.output : await saveOutput(hub, task, out);
   if (wantsJson(command)) return printJson(task);
-  const text = asText(task.output).replace(/\n$/, '');
-  console.log(process.stdout.isTTY ? inert(text) : text);
+  if (unsaved !== undefined) await printOutput(hub, task, unsaved);
   if (task.settlement?.unit_usage) console.error(oneLine(arithmeticOf(task.settlement.unit_usage)));
   const awaitsRequester = task.settlement?.status === 'awaiting_acceptance';
   const advice = `Run \`a2a-hub tasks accept ${taskId}\` to pay now, or dispute it by ${timeOf(task.accept_by)}.`;
@@ -186,6 +202,7 @@ function sendCommand(name: string): Command {
       if (idempotencyKey && deadline && timeAfter(deadline) !== deadline) {
         throw new UsageError('A repeat must be the same request, so with --idempotency-key give --deadline as a time.');
       }
+      if (flags.out !== undefined && !flags.wait) throw new UsageError('--out needs the output. Leave --no-wait out.');
       const terms = {
         ...(await callerTerms(flags)),
         prefer,
@@ -194,7 +211,7 @@ function sendCommand(name: string): Command {
         context_id: context,
         budget: budget === undefined ? undefined : moneyOf(budget),
       };
-      const input = await inputOf(words, flags);
+      const input = await inputWithFiles(hub, words, flags);
       const request = { ...terms, input, acceptance: accept ? 'instant' : 'review' } as const;
       const send = (to: object): Promise<Task> => hub.tasks.send({ ...to, ...request }, { idempotencyKey });
       // Credentials go only to an agent that is named, so the target is no skill.
@@ -212,6 +229,7 @@ export const hireCommand: Command = withExamples(
   'hire word-count "How many words is this?" --budget 0.05',
   'hire factorise --data \'{"number": 360}\' --accept',
   'hire "Text Statistics" --file report.txt --json',
+  'hire gzip --attach video.mp4 --out video.mp4.gz',
 );
 
 const listTasks = listCommand<TaskSummary>(
@@ -277,10 +295,16 @@ withStandardsOptions(tasksCommand.command('quote <skill-or-agent>'))
     show(command, quote, details({ Agent, Name, ...costs, Holds: `${price.amount} ${price.currency}` }));
   });
 
-tasksCommand
-  .command('show <task>')
+withOutOption(tasksCommand.command('show <task>'))
   .description('a task and its output')
-  .action(async (id: string, _options, command: Command) => showTask(command, await hubOf(command).tasks.get(id)));
+  .action(async (id: string, { out }: { out?: string }, command: Command) => {
+    const hub = hubOf(command);
+    const task = await hub.tasks.get(id);
+    showTask(command, task);
+    if (out === undefined) return;
+    if (task.output === null) throw new UsageError('The task has no output to save.');
+    await saveOutput(hub, task, out);
+  });
 
 tasksCommand
   .command('accept <task>')
@@ -306,8 +330,7 @@ tasksCommand
     );
   });
 
-tasksCommand
-  .command('watch <task>')
+withOutOption(tasksCommand.command('watch <task>'))
   .description('show its progress until it ends, then print its output')
   .action((id: string, _options, command: Command) => watch(command, hubOf(command), id));
 
@@ -316,7 +339,7 @@ withCredentialsOption(withInputOptions(tasksCommand.command('answer <task>')))
   .action(async (id: string, words: string[], flags: InputFlags & CallerFlags, command: Command) => {
     const hub = hubOf(command);
     const { credentials } = await callerTerms(flags);
-    await hub.tasks.answer(id, await inputOf(words, flags), { credentials });
+    await hub.tasks.answer(id, await inputWithFiles(hub, words, flags), { credentials });
     await watch(command, hub, id);
   });
 

@@ -9,7 +9,10 @@ async function withSetupAdvice(run: (env: Variables) => Promise<void>): Promise<
   const { SetupError } = await import('@a2a-hub/core/platform/settings');
   const { readEnvironment } = await import('./environment.ts');
   try {
-    await run(readEnvironment());
+    const env = readEnvironment();
+    // The S3 client reads its settings from the process's own environment.
+    for (const name of Object.keys(env)) if (name.startsWith('AWS_')) process.env[name] = env[name];
+    await run(env);
   } catch (error) {
     console.error(error instanceof SetupError ? error.message : error);
     process.exitCode = EXIT.failed;
@@ -32,8 +35,9 @@ async function serve(
   await running.close();
 }
 
-function upkeepAction(name: 'backUp' | 'restore'): (file: string) => Promise<never> {
-  return (file) => withSetupAdvice(async (env) => console.log(await (await import('./backup.ts'))[name](env, file)));
+function upkeepAction(name: 'backUp' | 'restore'): (file: string, options: { files?: boolean }) => Promise<never> {
+  return (file, options) =>
+    withSetupAdvice(async (env) => console.log(await (await import('./backup.ts'))[name](env, file, options)));
 }
 
 export const serveCommand: Command = withExamples(new Command('serve'), 'serve', 'serve --role worker')
@@ -44,7 +48,8 @@ export const serveCommand: Command = withExamples(new Command('serve'), 'serve',
   .action((options) => withSetupAdvice((env) => serve(env, options)));
 
 export const backupCommand: Command = withExamples(new Command('backup'), 'backup hub.dump')
-  .description("save the hub's database to a file, also while it runs")
+  .description("save the hub's database and files to one file, also while it runs")
+  .option('--no-files', 'leave the files out, for a store that has backups of its own')
   .argument('<file>', 'a new file')
   .action(upkeepAction('backUp'));
 

@@ -1,5 +1,6 @@
 import { ACTING_FOR_HEADER } from '@a2a-hub/contracts/acting-for';
 import type { Problem } from '@a2a-hub/contracts/errors';
+import type { HubFile } from '@a2a-hub/contracts/files';
 import { loadWordings } from '../language/reasons.ts';
 import { actingFor } from './acting-for.ts';
 import { Refusal } from './problem.ts';
@@ -57,6 +58,26 @@ export async function post<Answer>(route: string, body: object = {}, query?: Que
   const answer = await write<Answer>('POST', url, body, { 'idempotency-key': key });
   openKeys.delete(request);
   return answer;
+}
+
+/** Through XMLHttpRequest, since `fetch` tells nothing of an upload's progress. */
+export function upload(file: File, signal: AbortSignal, onProgress: (sentBytes: number) => void): Promise<HubFile> {
+  const request = new XMLHttpRequest();
+  request.open('POST', apiUrl('/files', { filename: file.name }));
+  const whom = actingFor();
+  if (whom) request.setRequestHeader(ACTING_FOR_HEADER, whom);
+  request.upload.addEventListener('progress', ({ loaded }) => onProgress(loaded));
+  signal.addEventListener('abort', () => request.abort());
+  return new Promise((resolve, reject) => {
+    request.addEventListener('loadend', () => {
+      const { status, responseText } = request;
+      if (status === 201) return resolve(JSON.parse(responseText) as HubFile);
+      if (status === 0) return reject(new TypeError('The upload broke off.'));
+      const headers = { 'content-type': request.getResponseHeader('content-type') ?? '' };
+      void refusalOf(new Response(responseText, { status, headers })).then(reject, reject);
+    });
+    request.send(file);
+  });
 }
 
 export function patch<Answer>(route: string, body: object): Promise<Answer> {

@@ -41,6 +41,12 @@ export function number(value: number): string {
   return value.toLocaleString(language, { maximumFractionDigits: 2 });
 }
 
+export function fileSize(bytes: number): string {
+  const units = ['B', 'KiB', 'MiB', 'GiB', 'TiB'];
+  const power = units.findLastIndex((_unit, index) => index === 0 || bytes >= 1024 ** index);
+  return `${number(Math.round((10 * bytes) / 1024 ** power) / 10)} ${units[power]}`;
+}
+
 export function percent(share: number | null): string {
   return share?.toLocaleString(language, { style: 'percent', maximumFractionDigits: 2 }) ?? NONE;
 }

@@ -14,6 +14,7 @@ import {
   Layers,
   ListChecks,
   type LucideIcon,
+  Paperclip,
   Repeat,
   Scale,
   ScrollText,
@@ -39,7 +40,10 @@ const REVIEWS: Entry = ['/reviews', t('Reviews'), Star];
 const AUDIT_TRAIL: Entry = ['/audit-trail', t('Audit trail'), ScrollText, 'admin'];
 
 const TENANT_MENU: Menu = [
-  [t('Hiring'), [MARKETPLACE, TASKS, ['/subscriptions', t('Subscriptions'), Repeat]]],
+  [
+    t('Hiring'),
+    [MARKETPLACE, TASKS, ['/files', t('Files'), Paperclip], ['/subscriptions', t('Subscriptions'), Repeat]],
+  ],
   [t('Selling'), [['/listings', t('My agents'), Bot], ['/incoming', t('Incoming tasks'), Inbox], REVIEWS]],
   [t('Money'), [['/wallet', t('Wallet'), Wallet], ['/earnings', t('Earnings'), Coins], SETTLEMENTS, DISPUTES]],
   [

@@ -44,6 +44,7 @@ const screens: RouteObject[] = [
       screen('/wallet', () => import('../screens/wallet/Wallet.tsx')),
       screen('/earnings', () => import('../screens/earnings/Earnings.tsx')),
       screen('/subscriptions', () => import('../screens/subscriptions/Subscriptions.tsx')),
+      screen('/files', () => import('../screens/files/Files.tsx')),
       screen('/keys', () => import('../screens/keys/Keys.tsx')),
       screen('/webhooks', () => import('../screens/webhooks/Webhooks.tsx')),
       screen('/webhooks/:id', () => import('../screens/webhooks/Webhook.tsx')),

@@ -81,7 +81,7 @@ export function Form<Values extends FormValues, Result>(props: FormProps<Values,
   async function send(element: HTMLFormElement): Promise<void> {
     setProblem(undefined);
     const controls = controlsOf(element);
-    const blank = controls.filter((control) => control.required && !control.value.trim());
+    const blank = controls.filter((control) => (control.required || control.dataset.required) && !control.value.trim());
     const message = t('Fill in this field.');
     const missing = blank.map((control) => ({ path: control.dataset.apiPath!, message }));
     if (command.isPending || showAtFields(controls, missing)) return;

@@ -57,6 +57,7 @@ const HEADLINES: Record<ErrorCode, string> = {
   method_not_allowed: REFUSED,
   lease_lost: REFUSED,
   unsupported_media_type: REFUSED,
+  range_not_satisfiable: REFUSED,
   idempotency_key_reused: REFUSED,
   output_invalid: REFUSED,
   output_empty: REFUSED,

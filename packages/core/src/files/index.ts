@@ -1,11 +1,10 @@
 export { background } from './background.ts';
 export { deleteFile, eraseFiles, releaseFiles } from './deleting.ts';
 export { inlineFiles, noRoom, type Room, roomInAnswer, withRoom } from './inline.ts';
-export { nameFor } from './naming.ts';
 export { openOutputFile, outputByAddress, outputFilePath } from './output-files.ts';
 export { announceStore, UNSHARED_WARNING } from './places.ts';
 export { getFile, listFiles, openFile } from './reading.ts';
 export { finishRemoval } from './removal.ts';
-export { openStore, storeOf, storeUrl } from './stores/open.ts';
+export { openStore, storeOf, type StoreSettings } from './stores/open.ts';
 export type { ByteRange, FileStore } from './stores/store.ts';
 export { storeFile } from './upload.ts';

@@ -2,7 +2,6 @@
 import { type Part, toParts } from '@a2a-hub/contracts/content';
 import type { HubFile } from '@a2a-hub/contracts/files';
 import { LIMITS } from '@a2a-hub/contracts/limits';
-import type { Task } from '@a2a-hub/contracts/tasks';
 import type { Actor } from '../platform/actor.ts';
 import { notFound } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
@@ -34,11 +33,11 @@ export async function openOutputFile(hub: Hub, actor: Actor, taskId: string, pla
 }
 
 /** The parts of the task's output, with a signed address in place of the bytes of each `raw` one. */
-export function outputByAddress(hub: Hub, { task_id, output, deadline }: Task): Part[] {
+export function outputByAddress(hub: Hub, taskId: string, output: unknown): Part[] {
   return toParts(output).map((part, place) => {
     if (part.raw === undefined) return part;
     const [{ raw: _raw, ...rest }, { file }] = [part, decoded(part)];
-    const url = signedAddress(hub, outputFilePath(task_id, place), file.sha256, new Date(deadline));
+    const url = signedAddress(hub, outputFilePath(taskId, place), file.sha256, hub.clock.now());
     return { ...rest, url, filename: file.filename, mediaType: file.media_type };
   });
 }

@@ -5,6 +5,7 @@ import type { Assignment, Claim } from '@a2a-hub/contracts/pull';
 import type { Usage } from '@a2a-hub/contracts/tasks';
 import { type Connection, path, PATIENT_RETRIES } from '../connection.ts';
 import { ApiError, isRefusal } from '../errors.ts';
+import { deliverable, type JobFiles, jobFiles } from './job-files.ts';
 
 /** An assignment, with who is calling. */
 export type Hired = Assignment & Pick<Claim, 'caller' | 'credentials'>;
@@ -19,7 +20,7 @@ export interface OfferTerms {
 type AnsweredOffer = NonNullable<OfferVerdict['accepted_offer']>;
 
 /** A task as its handler sees it. */
-export interface Job<Input = unknown> extends Omit<Assignment, 'input' | 'callback'> {
+export interface Job<Input = unknown> extends Omit<Assignment, 'input' | 'callback'>, JobFiles {
   /** The hub has checked it against the card's `input_schema`. */
   input: Input;
   /** Says who hired the agent. Give it to `verifyCaller` when the handler starts, since it lasts only minutes. */
@@ -53,7 +54,7 @@ export interface Job<Input = unknown> extends Omit<Assignment, 'input' | 'callba
   fail: (reason: string) => never;
 }
 
-/** Returns the output. It can run again for the same task after a crash, and is paid once. */
+/** Returns the output, in which bytes become files. It can run again for the same task after a crash, and is paid once. */
 export type Handler<Input = unknown> = (job: Job<Input>) => unknown;
 
 /** In the form of an endpoint's `result`. */
@@ -149,7 +150,8 @@ export class Run {
 
   /** Never throws. A run that was stopped has no outcome. */
   async work(handler: Handler<never>): Promise<Outcome | undefined> {
-    const { callback: _callback, input, ...terms } = this.assignment;
+    const { callback, input, ...terms } = this.assignment;
+    const isTest = callback.url.includes('/test-tasks/');
     const delivery: Outcome = { status: 'completed', output: null };
     const written: string[] = [];
     const used = { tokens: 0, units: 0 };
@@ -167,6 +169,7 @@ export class Run {
     const job: Job<never> = {
       ...terms,
       input: input as never,
+      ...jobFiles(this.connection, input, this.signal),
       signal: this.signal,
       progress: async (message) => {
         if (asNote(message)) await this.#tell({ message: asNote(message) });
@@ -196,7 +199,7 @@ export class Run {
       },
     };
     try {
-      const output = await this.#unlessStopped((async () => handler(job))());
+      const output = await this.#unlessStopped((async () => deliverable(await handler(job), job, isTest))());
       delivery.output = output === undefined && written.length > 0 ? written.join('') : (output ?? null);
       // An output that is not JSON fails here, as an error of the handler.
       JSON.stringify(delivery.output);

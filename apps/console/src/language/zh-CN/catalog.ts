@@ -4,6 +4,7 @@ import { CALLER } from './caller.ts';
 import { CHECKS } from './checks.ts';
 import { COMMON } from './common.ts';
 import { GRANTS } from './grants.ts';
+import { FILES } from './files.ts';
 import { MARKET } from './market.ts';
 import { MONEY } from './money.ts';
 import { OPERATOR } from './operator.ts';
@@ -20,6 +21,7 @@ export const CHINESE = {
   ...CHECKS,
   ...COMMON,
   ...GRANTS,
+  ...FILES,
   ...MARKET,
   ...MONEY,
   ...OPERATOR,

@@ -1,9 +1,12 @@
-import { Checkbox } from '@mantine/core';
+import { textOfFile } from '@a2a-hub/contracts/documents';
+import { LIMITS } from '@a2a-hub/contracts/limits';
+import { Checkbox, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { fieldRefusal } from '../../api/problem.ts';
 import { t } from '../../language/translate.ts';
 import { prettyJson } from '../../ui/Code.tsx';
 import { ChoiceField, LongField, TextField } from '../../ui/fields.tsx';
+import { chosenFiles, FileChooser, FileField, isUnfinished, tooLarge } from '../../ui/FileField.tsx';
 import { type FormValues, useEnclosingForm } from '../../ui/Form.tsx';
 import {
   assemble,
@@ -26,6 +29,8 @@ const FAULTS: Record<Unreadable, string> = {
 /** By position, since a property's name may hold a dot or anything else. */
 const nameOf = (index: number): string => `input${index}`;
 const pathOf = ({ steps }: SchemaField): string => ['input', ...steps].join('.');
+
+const isChosen = ({ file }: SchemaField): boolean => file !== undefined && file.as !== 'text';
 
 function valueOf(reading: Reading, path: string): unknown {
   if ('fault' in reading) throw fieldRefusal(path, FAULTS[reading.fault]);
@@ -50,6 +55,7 @@ export function inputOf(fields: SchemaField[], values: FormValues): unknown {
     fields,
     fields.map((_field, index) => String(values[nameOf(index)])),
   );
+  for (const [index, field] of fields.entries()) if (isChosen(field)) chosenFiles(texts[index], pathOf(field));
   const read = fields.map((field, index) => valueOf(readField(field, texts[index]!), pathOf(field)));
   return assemble(fields, read);
 }
@@ -59,10 +65,38 @@ function choiceLabel(choice: unknown): string {
   return typeof choice === 'string' ? choice : JSON.stringify(choice);
 }
 
+/** Fills a text field from a file. */
+function TextLoader({ name, accept }: { name: string; accept: string }): ReactNode {
+  const form = useEnclosingForm();
+  async function load(file: File): Promise<void> {
+    const fault = tooLarge(file, LIMITS.inlineFileBytes);
+    if (fault) return form.setFieldError(name, fault);
+    try {
+      form.setFieldValue(name, textOfFile(new Uint8Array(await file.arrayBuffer())));
+    } catch {
+      form.setFieldError(name, t('This file is not UTF-8 text. Save it as UTF-8.'));
+    }
+  }
+  return <FileChooser label={t('Choose a file')} accept={accept} onChoose={([file]) => file && void load(file)} />;
+}
+
 function InputField({ field, name }: { field: SchemaField; name: string }): ReactNode {
   const { kind, title = t('Input'), description, required, choices } = field;
   const label = required ? title : t('{{label}} (optional)', { label: title });
   const shared = { name, path: pathOf(field), label, description, required };
+  if (field.file?.as === 'text') {
+    return (
+      <Stack gap={6}>
+        <LongField {...shared} />
+        <TextLoader name={name} accept={field.file.mediaType} />
+      </Stack>
+    );
+  }
+  if (field.file) {
+    const { as, mediaType } = field.file;
+    const accept = mediaType === 'application/octet-stream' ? undefined : mediaType;
+    return <FileField {...shared} accept={accept} multiple={kind === 'lines'} base64={as === 'base64'} />;
+  }
   switch (kind) {
     case 'choice':
       return (
@@ -80,8 +114,11 @@ function InputField({ field, name }: { field: SchemaField; name: string }): Reac
   }
 }
 
-export function InputFields({ fields }: { fields: SchemaField[] }): ReactNode {
-  return fields.map((field, index) => <InputField key={nameOf(index)} name={nameOf(index)} field={field} />);
+/** With `optional`, nothing need be typed, as when files are attached. */
+export function InputFields({ fields, optional }: { fields: SchemaField[]; optional?: boolean }): ReactNode {
+  return fields.map((field, index) => (
+    <InputField key={nameOf(index)} name={nameOf(index)} field={optional ? { ...field, required: false } : field} />
+  ));
 }
 
 /** Carries what was typed from the fields to JSON and back. It stays where it is rather than lose any of it. */
@@ -92,6 +129,7 @@ export function JsonSwitch({ fields, sample }: { fields: SchemaField[]; sample: 
 
   function toJson(): void {
     for (const [index, field] of fields.entries()) {
+      if (isChosen(field) && isUnfinished(values[nameOf(index)])) return;
       const reading = readField(field, String(values[nameOf(index)]));
       if ('fault' in reading) return form.setFieldError(nameOf(index), FAULTS[reading.fault]);
     }

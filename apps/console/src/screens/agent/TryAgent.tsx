@@ -24,11 +24,12 @@ import { Loaded } from '../../ui/Loaded.tsx';
 import { Notice } from '../../ui/Notice.tsx';
 import { Section } from '../../ui/Page.tsx';
 import { TypicalCost } from '../marketplace/AgentCard.tsx';
+import { Attachments, withAttachments } from './Attachments.tsx';
 import { budgetFor, isMetered } from './budget.ts';
 import { blankCredentials, CredentialFields, credentialsOf } from './Credentials.tsx';
 import { dropDraft, KeepDraft, savedDraft } from './draft.tsx';
 import { initialValues, InputFields, inputOf, jsonIn, JsonSwitch } from './InputFields.tsx';
-import { fieldsOf, sampleInput } from './schema-fields.ts';
+import { fieldsOf, sampleInput, takesParts } from './schema-fields.ts';
 import { UnitPrice } from './UnitPrice.tsx';
 
 const TERMS = {
@@ -65,13 +66,15 @@ function HireForm({ agent, covered }: { agent: Agent; covered?: boolean }): Reac
   const { agent_id, pricing, input_schema, skills } = agent;
   const navigate = useNavigate();
   const { can, tenantId } = useSession();
-  const fields = useMemo(() => fieldsOf(input_schema), [input_schema]);
+  const parts = takesParts(input_schema);
+  const fields = useMemo(() => fieldsOf(parts === 'only' ? {} : input_schema), [parts, input_schema]);
   const { amount, currency } = budgetFor(pricing);
   const charges = !covered && !isFree(pricing) && pricing.model !== 'subscription' && pricing.model !== 'offer';
   const metered = charges && isMetered(pricing);
   const json = prettyJson(sampleInput(input_schema));
   const blank: FormValues = {
     ...initialValues(fields),
+    attachments: '',
     type: skills[0] ?? '',
     amount,
     on_behalf_of: '',
@@ -83,7 +86,10 @@ function HireForm({ agent, covered }: { agent: Agent; covered?: boolean }): Reac
   const draft = useMemo(() => savedDraft(formName), [formName]);
 
   function send(values: FormValues): Promise<Task> {
-    const input = values.asJson ? jsonIn(String(values.json), 'input') : inputOf(fields, values);
+    const input = withAttachments(
+      values.asJson ? jsonIn(String(values.json), 'input') : inputOf(fields, values),
+      values,
+    );
     const budget = { amount: metered ? values.amount : charges ? amount : '0', currency };
     const sent = post<Task>('/tasks/send', {
       agent_id,
@@ -107,7 +113,7 @@ function HireForm({ agent, covered }: { agent: Agent; covered?: boolean }): Reac
         return navigate(path`/tasks/${task.task_id}`);
       }}
     >
-      {({ asJson }) => (
+      {({ asJson, attachments }) => (
         <>
           {skills.length > 1 && (
             <ChoiceField name="type" label={t('Skill')} options={Object.fromEntries(skills.map((tag) => [tag, tag]))} />
@@ -115,8 +121,9 @@ function HireForm({ agent, covered }: { agent: Agent; covered?: boolean }): Reac
           {asJson ? (
             <LongField name="json" path="input" label={t('Input')} rows={8} code required />
           ) : (
-            <InputFields fields={fields} />
+            <InputFields fields={fields} optional={parts === 'only' || Boolean(attachments)} />
           )}
+          {parts !== 'no' && <Attachments required={parts === 'only' && !asJson} />}
           <JsonSwitch fields={fields} sample={json} />
           {(agent.visibility === 'private' || agent.forward_headers.length > 0) && (
             <TextField name="on_behalf_of" label={t('On behalf of')} />

@@ -8,6 +8,8 @@ export interface SchemaField {
   /** Where its value goes in the input. Empty when it is the whole input. */
   steps: string[];
   kind: 'line' | 'text' | 'number' | 'choice' | 'lines' | 'json';
+  /** Set where a file can be chosen: what the value holds of it, and its media type. */
+  file?: { as: 'address' | 'base64' | 'text'; mediaType: string };
   title: string | undefined;
   description: string | undefined;
   required: boolean;
@@ -64,9 +66,32 @@ function choicesOf(schema: Schema): unknown[] {
   return typeOf(schema) === 'boolean' ? [true, false] : [];
 }
 
+/** By JSON Schema, a string with a media type is the content itself. Bytes that are not encoded can only be an address. */
+function fileOf(schema: Schema, root: Schema, isWholeInput: boolean): SchemaField['file'] {
+  const isList = typeOf(schema) === 'array';
+  const item = isList ? resolved(schema.items, root) : schema;
+  const mediaType = textOf(item.contentMediaType);
+  if (!mediaType || (typeOf(item) ?? 'string') !== 'string' || choicesOf(item).length > 0) return undefined;
+  if (item.contentEncoding === 'base64' || item.format === 'base64' || item.format === 'byte')
+    return { as: 'base64', mediaType };
+  const isText = /^text\/|[/+](json|xml|yaml)\b/.test(mediaType) && !/^[ui]r[il]/.test(textOf(item.format) ?? '');
+  if (isText && !isList) return { as: 'text', mediaType };
+  // An input that is one string is text, in which an address names no file.
+  return isText || (isWholeInput && !isList) ? undefined : { as: 'address', mediaType };
+}
+
+/** Whether an input of parts, with files, can fit the schema: `only` when nothing else can. */
+export function takesParts(inputSchema: JsonSchema): 'no' | 'also' | 'only' {
+  const schema = resolved(inputSchema, asSchema(inputSchema));
+  const [required, names] = [[schema.required ?? []].flat(), Object.keys(asSchema(schema.properties))];
+  if (![schema.type ?? 'object'].flat().includes('object') || required.some((name) => name !== 'parts')) return 'no';
+  if (required.length > 0 || names.join() === 'parts') return 'only';
+  return names.length === 0 || names.includes('parts') ? 'also' : 'no';
+}
+
 function kindOf(schema: Schema, root: Schema): SchemaField['kind'] {
   if (choicesOf(schema).length > 0) return 'choice';
-  const type = typeOf(schema);
+  const type = typeOf(schema) ?? (schema.contentMediaType ? 'string' : undefined);
   if (type === 'number' || type === 'integer') return 'number';
   if (type === 'string') {
     return schema.format || schema.pattern || Number(schema.maxLength) <= LINE_CHARACTERS ? 'line' : 'text';
@@ -115,12 +140,15 @@ export function fieldsOf(inputSchema: JsonSchema): SchemaField[] {
           return visit(property, [...steps, name], required && needsField, key === null ? null : { key, needsField });
         });
     }
-    const kind = kindOf(schema, root);
+    const file = fileOf(schema, root, steps.length === 0);
+    const kind = file && typeOf(schema) === 'array' ? 'lines' : kindOf(schema, root);
     const choices = choicesOf(schema);
     const title = textOf(schema.title) ?? textOf(steps.join(' › '));
     const initial = spelled(schema.default ?? schema.const, kind, choices);
     const sample = sampleOf(schema, kind);
-    return [{ steps, kind, title, description: textOf(schema.description), required, group, choices, initial, sample }];
+    return [
+      { steps, kind, file, title, description: textOf(schema.description), required, group, choices, initial, sample },
+    ];
   }
   return visit(root, [], true);
 }

@@ -5,7 +5,7 @@ import { patch, path, post, remove } from '../../api/client.ts';
 import { t } from '../../language/translate.ts';
 import { Action } from '../../ui/Action.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
-import { ChoiceField, FieldRow, given, itemsOf, LongField, TextField } from '../../ui/fields.tsx';
+import { CheckField, ChoiceField, FieldRow, given, itemsOf, LongField, TextField } from '../../ui/fields.tsx';
 import { changesOnly } from '../../ui/Form.tsx';
 import { AuthFields, authOf, authValues, LendingNotice, usesCredentials } from '../publish/auth.tsx';
 import { wholeAddress } from '../publish/CardStep.tsx';
@@ -102,6 +102,7 @@ export function EditConnection({ agent }: { agent: Agent }): ReactNode {
     ...authValues(agent.auth),
     card_url: agent.card_url ?? '',
     partial_output: agent.partial_output,
+    inline_files: agent.files === 'inline',
     auto_match: agent.auto_match,
     forward_headers: agent.forward_headers.join(', '),
     endpoint: agent.endpoint,
@@ -113,6 +114,7 @@ export function EditConnection({ agent }: { agent: Agent }): ReactNode {
     endpoint: wholeAddress(values.endpoint),
     auth: authOf(values, agent.auth),
     partial_output: values.partial_output,
+    files: values.inline_files ? 'inline' : 'url',
     auto_match: values.auto_match,
     forward_headers: itemsOf(values.forward_headers),
     max_concurrency: given(values.max_concurrency) ?? null,
@@ -151,6 +153,7 @@ export function EditConnection({ agent }: { agent: Agent }): ReactNode {
         description={t("Separated by commas. The hub passes them on, for example a user's token.")}
       />
       <PartialOutputField agent={agent} />
+      <CheckField name="inline_files" label={t('Send the bytes of small files, in place of their addresses')} />
       <AutoMatchField />
     </FormDialog>
   );

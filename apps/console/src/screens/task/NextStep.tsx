@@ -10,10 +10,11 @@ import { t } from '../../language/translate.ts';
 import { Action } from '../../ui/Action.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { CheckField, LongField } from '../../ui/fields.tsx';
-import { Form } from '../../ui/Form.tsx';
+import { Form, useEnclosingForm } from '../../ui/Form.tsx';
 import { NoteDialog } from '../../ui/NoteDialog.tsx';
 import { Notice } from '../../ui/Notice.tsx';
 import { Section } from '../../ui/Page.tsx';
+import { Attachments, withAttachments } from '../agent/Attachments.tsx';
 import { blankCredentials, CredentialFields, credentialsOf } from '../agent/Credentials.tsx';
 import { jsonIn } from '../agent/InputFields.tsx';
 import { Paused } from '../disputes/PausedTimers.tsx';
@@ -37,11 +38,16 @@ export function CancelTask({ task }: { task: Task }): ReactNode {
   );
 }
 
+/** Files alone are an answer too. */
+function AnswerField(): ReactNode {
+  return <LongField name="input" label={t('Your answer')} required={!useEnclosingForm().values.attachments} />;
+}
+
 function Question({ task }: { task: Task }): ReactNode {
   const headers = useApi<Agent>(path`/agents/${task.executor_id}`).data?.forward_headers ?? [];
   const answer = ({ input, asJson, ...values }: { input: string; asJson: boolean }): Promise<Task> =>
     post(path`/tasks/${task.task_id}/input`, {
-      input: asJson ? jsonIn(input, 'input') : input,
+      input: withAttachments(input.trim() ? (asJson ? jsonIn(input, 'input') : input) : undefined, values),
       credentials: credentialsOf(headers, values),
     });
   return (
@@ -52,11 +58,12 @@ function Question({ task }: { task: Task }): ReactNode {
       {useIsRequester(task) && (
         <Form
           key={task.status_message?.messageId}
-          initial={{ ...blankCredentials(headers), input: '', asJson: false as boolean }}
+          initial={{ ...blankCredentials(headers), input: '', attachments: '', asJson: false as boolean }}
           submit={answer}
           label={t('Send the answer')}
         >
-          <LongField name="input" label={t('Your answer')} required />
+          <AnswerField />
+          <Attachments />
           <CheckField name="asJson" label={t('Write the input as JSON')} />
           <CredentialFields headers={headers} />
         </Form>

@@ -19,7 +19,7 @@ import { Charge } from '../settlements/Charge.tsx';
 import { TaskRows } from '../tasks/TaskRows.tsx';
 import { useLiveTask } from './live-task.ts';
 import { CancelTask, NextStep } from './NextStep.tsx';
-import { Parts } from './Parts.tsx';
+import { holdsFiles, Parts } from './Parts.tsx';
 import { TaskReview } from './TaskReview.tsx';
 import { Attempts, TaskTimeline } from './Timeline.tsx';
 
@@ -32,14 +32,14 @@ function Output({ task, artifacts }: { task: Task; artifacts: Artifact[] }): Rea
       ? { name: `${task_id}.txt`, content: () => output }
       : { name: `${task_id}.json`, content: () => prettyJson(output) };
   return (
-    <Section title={t('Output')} actions={output !== null && <Download {...file} />}>
+    <Section title={t('Output')} actions={output !== null && !holdsFiles(output) && <Download {...file} />}>
       {artifacts.map(({ artifactId, name, parts }) => (
         <div key={artifactId}>
           {artifacts.length > 1 && <Text fw={600}>{name ?? artifactId}</Text>}
-          <Parts of={parts} />
+          <Parts of={parts} look="main" />
         </div>
       ))}
-      {artifacts.length === 0 && !working && <Parts of={said?.parts ?? []} />}
+      {artifacts.length === 0 && !working && <Parts of={said?.parts ?? []} look="main" />}
       {working && (
         <Group gap="xs" wrap="nowrap" role="status">
           <Loader size="xs" />
