@@ -2,6 +2,7 @@ import { availableParallelism, cpus } from 'node:os';
 import { Argument, Option, program } from 'commander';
 import { benchClosedMonths } from './closed-months.ts';
 import { benchDiscovery } from './discovery.ts';
+import { benchFiles } from './files.ts';
 import type { Finding } from './findings.ts';
 import { benchHistory } from './history.ts';
 import { benchLimits } from './limits.ts';
@@ -25,6 +26,7 @@ const PARTS: Record<string, () => AsyncIterable<Finding>> = {
   streams: benchStreams,
   pieces: benchPieces,
   limits: benchLimits,
+  files: () => benchFiles(options.mebibytes),
   neighbours: () => benchNeighbours(options.abuse),
   history: () => benchHistory(options.seconds, options.tasks),
   upgrade: () => benchUpgrade(options.tasks),
@@ -46,6 +48,7 @@ program
   .option('--streams <n>', 'the long tasks that stream at once', Number, 2000)
   .option('--tasks <n>', 'the stored tasks of the large history, the timers and the upgrade', Number, 1_000_000)
   .option('--agents <n>', 'the listed agents of the large catalogue', Number, 100_000)
+  .option('--mebibytes <n>', 'the size of the file that is moved', Number, 1024)
   .option('--minutes <n>', 'the length of the soak', Number, 10)
   .addOption(new Option('--abuse <names...>', 'the abuses among the neighbours, or else all').choices(ABUSE_NAMES))
   .parse();
@@ -54,6 +57,7 @@ const options = program.opts<{
   streams: number;
   tasks: number;
   agents: number;
+  mebibytes: number;
   minutes: number;
   abuse?: string[];
 }>();

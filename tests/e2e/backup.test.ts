@@ -1,13 +1,15 @@
 import { execFile } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { chmod, copyFile, mkdir, mkdtemp, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { backUp, restore } from '../../apps/cli/src/server/backup.ts';
 import { type RunningHub, startHub } from '../../apps/cli/src/server/serve.ts';
 import { payoutsPaused } from '@a2a-hub/core/payments';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { startAgent } from '../support/agents.ts';
 import { createEmptyDatabase } from '../support/database.ts';
+import { bytesAt, sha256, upload } from '../support/files.ts';
 import { bodyOf, clientsOf } from '../support/hub.ts';
 import { commandPath } from '../support/processes.ts';
 import { expectWholeMarket, fillMarket, sampleScript } from '../support/sample-market.ts';
@@ -83,6 +85,27 @@ test('a stopped hub is backed up, and restored into a new folder with a copy of 
   const site = await start({ HUB_DATA_DIR: folder });
   expect(bodyOf(await site.client(market.keys.buyer).get('/tasks')).items).toHaveLength(8);
   expect(await payoutsPaused(running!.hub.db)).toBe(true);
+});
+
+test('a backup holds the files, and a restore names any that are lost', async () => {
+  const client = (site: Awaited<ReturnType<typeof start>>) => site.client(market.keys.buyer);
+  const [source, folder] = [{ HUB_DATA_DIR: join(scratch, 'restored') }, join(scratch, 'with-files')];
+  const bytes = randomBytes(3 * 2 ** 20);
+  const { file_id } = await upload(client(await start(source)), bytes);
+  const [whole, bare] = [join(scratch, 'files.dump'), join(scratch, 'bare.dump')];
+  expect(await backUp(source, whole)).toContain('Files in it: 1.');
+  await backUp(source, bare, { files: false });
+
+  const [first, second] = await Promise.all([createEmptyDatabase(), createEmptyDatabase()]);
+  onTestFinished(async () => void (await Promise.all([first.drop(), second.drop()])));
+  const target = { HUB_DATA_DIR: folder, HUB_SECRET: await readFile(join(dataDir, 'secret'), 'utf8') };
+  await expect(restore({ ...target, DATABASE_URL: first.url }, bare)).rejects.toThrow('1 of its 1 files');
+  expect(await restore({ ...target, DATABASE_URL: second.url }, whole)).toContain('Files: 1.');
+  const site = await start({ ...target, DATABASE_URL: second.url });
+  expect(sha256(await bytesAt(`${site.url}/a2a/v1/files/${file_id}/content`, client(site).headers))).toBe(
+    sha256(bytes),
+  );
+  await start(source);
 });
 
 test('a restore reports books that do not balance', async () => {

@@ -20,6 +20,8 @@ test('the demo hires each kind of agent, stays open on a full market, and leaves
     'Balances: Requester 9.8395 USD, Agent owner 0.156488 USD',
     'Offer: 0.056 USD. 4 stops make 6 distances to compare.',
     '{"route":["Depot","Bakery","School","Harbour"],"length":12}',
+    'customers.clean.csv, with 450 distinct rows',
+    '0.06 USD, for 600 rows',
     'The books balance',
   ]) {
     expect(output()).toContain(line);

@@ -1,13 +1,16 @@
 import { randomBytes } from 'node:crypto';
+import type { ServerResponse } from 'node:http';
 import { DAY_MS, HOUR_MS } from '@a2a-hub/core/platform/clock';
 import { canonicalJson } from '@a2a-hub/core/platform/json';
 import { decodeJwt } from 'jose';
 import { expect, test } from 'vitest';
-import { type Script, startListener, working } from '../support/agents.ts';
+import { inTurn, type Script, startListener, working } from '../support/agents.ts';
 import { bytesAt, holding, sha256, statusAt, storedIn, upload } from '../support/files.ts';
 import { type ApiClient, bodyOf, eventually } from '../support/hub.ts';
+import { becomes } from '../support/money.ts';
 import { openProject } from '../support/projects.ts';
 import { collect, eventsOf, perTask, send, taskBecomes, useMarket } from '../support/tasks.ts';
+import { listWireAgent, sse, wire } from '../support/wire-agents.ts';
 
 const market = useMarket({ HUB_RETENTION_DAYS: '30' });
 const stored = () => storedIn(market.hub.filesFolder);
@@ -133,6 +136,46 @@ test("a project's key reaches the files of its project, and no others", async ()
   expect(await Promise.all(statuses)).toEqual([200, 404, 200, 200, 404, 200]);
   expect((await hire(key, outside)).status).toBe(422);
   expect(bodyOf(await key.get('/files')).items).toMatchObject([{ file_id: own.file_id }]);
+});
+
+test("an A2A agent's withheld file stays hidden until it delivers", async () => {
+  let finish: (() => void) | undefined;
+  let url = '';
+  const stream = (_params: unknown, response: ServerResponse) => {
+    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    response.write(sse([wire.task('working'), wire.chunk({ kind: 'file', file: { uri: url } })]));
+    finish = () => response.end(sse([wire.status('completed', undefined, { final: true })]));
+  };
+  const { seller, buyer, hire } = await listWireAgent(market.hub, { stream }, { partial_output: false });
+  const file = await upload(seller, 'preview');
+  url = file.url;
+  const task = await hire({}, buyer, 0);
+  await becomes(seller, `/files/${file.file_id}`, { expires_at: null });
+  expect(await statusAt(url, buyer.headers)).toBe(404);
+  finish!();
+  await taskBecomes(buyer, task, { status: 'completed' });
+  expect(await textAt(url, buyer.headers)).toBe('preview');
+});
+
+test("a judge reads both sides' files, and the file of a failed try stays hidden", async () => {
+  const judge = await market.seller(async ({ params: { input } }) => {
+    const [asked, given] = [await textAt(input.input.parts[0].url), await textAt(input.output.parts[0].url)];
+    return { status: 'completed', output: { pass: given === asked.toUpperCase(), reason: 'Not in capitals.' } };
+  });
+  const seller = await market.seller(undefined, { guarantee: { judges: [judge.id] } });
+  const [buyer, wrong] = [await market.buyer(), await upload(seller.owner, 'mumble')];
+  seller.script = inTurn(() => ({ status: 'completed', output: holding(wrong) }), shout);
+  const terms = {
+    agent_id: seller.id,
+    input: holding(await upload(buyer, 'hello')),
+    check: { agent_id: judge.id },
+    budget: 1,
+  };
+  const task = await send(buyer, terms, 30);
+  expect(task).toMatchObject({ status: 'completed', check: { status: 'passed', tries: 2 } });
+  expect(await textAt(task.output.parts[0].url)).toBe('HELLO');
+  expect(await statusAt(wrong.url, buyer.headers)).toBe(404);
+  expect(JSON.stringify(bodyOf(await buyer.get('/tasks')))).not.toContain(wrong.file_id);
 });
 
 test('a replaced executor gets no fresh address', async () => {

@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TaskOffer } from '@a2a-hub/contracts/offers';
+import { filesIn } from '@a2a-hub/contracts/file-parts';
 import type { Task, TaskEvent } from '@a2a-hub/contracts/tasks';
 import type { CompletedTask } from '@a2a-hub/sdk/client';
 import { ApiError, HubError } from '@a2a-hub/sdk/errors';
 import { verifyReceipt } from '@a2a-hub/sdk/receipts';
+import { sellCsvCleaner } from '../../../../examples/csv-cleaner.ts';
 import { priceOf, table } from '../output.ts';
-import type { Market } from './market.ts';
+import { kept, type Market } from './market.ts';
 import { ESCROW_TEXT } from './texts.ts';
 
 interface Tour extends Market {
@@ -85,6 +87,21 @@ async function takeOffer(tour: Tour): Promise<CompletedTask> {
   return planned;
 }
 
+async function hireForFile(tour: Tour): Promise<void> {
+  const { step, say, owner, requester } = tour;
+  step('The owner lists a CSV cleaner that charges by the row. The requester sends it a file, and gets one back.');
+  const { agent_id, pricing } = await kept(tour, sellCsvCleaner({ hub: owner.hub }));
+  const rows = Array.from({ length: 600 }, (_row, index) => ` customer-${index % 450}@example.com , ${index % 450}\n`);
+  const input = new File(['email,number\n', ...rows], 'customers.csv');
+  const { output, settlement } = await requester.hub.hire({ agent_id, input, budget: '0.50', acceptance: 'instant' });
+  const [cleaned] = filesIn(output);
+  const lines = String(await requester.hub.files.read(cleaned!))
+    .trim()
+    .split('\n');
+  say(`Output: ${cleaned?.filename}, with ${lines.length - 1} distinct rows`);
+  say(`Money: ${settlement?.amount} USD, for ${settlement?.unit_usage?.units} rows at ${priceOf(pricing)}`);
+}
+
 async function reviewEach({ requester: { hub }, step, say }: Tour, tasks: CompletedTask[]): Promise<void> {
   step('The requester reviews each task, which moves the reputations.');
   const rows = tasks.map(async ({ task_id, executor_id }, index) => {
@@ -131,6 +148,7 @@ export async function giveTour(market: Market, print: (line: string) => void): P
   );
   await showBalances(tour);
   const tasks = [...(await hireEach(tour)), await takeOffer(tour)];
+  await hireForFile(tour);
   await reviewEach(tour, tasks);
 
   step('Every settlement has a signed receipt, and the operator audits the books.');

@@ -1,5 +1,13 @@
 import { expect, test } from 'vitest';
-import { assemble, fieldsOf, readField, sampleInput, textsFor, withoutIdleGroups } from './schema-fields.ts';
+import {
+  assemble,
+  fieldsOf,
+  readField,
+  sampleInput,
+  textsFor,
+  withoutIdleGroups,
+  takesParts,
+} from './schema-fields.ts';
 
 const [numberField] = fieldsOf({ type: 'number' });
 
@@ -85,3 +93,22 @@ test.each([
 ])('the JSON %j fills the controls with %j', (input, texts) => {
   expect(textsFor(grouped, input)).toEqual(texts);
 });
+
+test.each([
+  [{ type: 'string', contentMediaType: 'application/pdf' }, 'address'],
+  [{ contentMediaType: 'text/csv', format: 'uri' }, 'address'],
+  [{ type: 'array', items: { type: 'string', contentMediaType: 'image/png' } }, 'address'],
+  [{ type: 'string', contentMediaType: 'image/png', contentEncoding: 'base64' }, 'base64'],
+  [{ type: 'string', contentMediaType: 'text/markdown' }, 'text'],
+  [{ type: 'string', format: 'uri' }, undefined],
+])('a field like %j takes a file as %s', (scan, as) => {
+  expect(fieldsOf({ properties: { scan } })[0]!.file?.as).toBe(as);
+});
+
+test.each([
+  [{}, 'also'],
+  [{ type: ['string', 'object'] }, 'also'],
+  [{ type: 'object', required: ['parts'] }, 'only'],
+  [{ type: 'string' }, 'no'],
+  [{ required: ['text'], properties: { text: {} } }, 'no'],
+])('files can be attached under %j: %s', (schema, verdict) => expect(takesParts(schema)).toBe(verdict));
