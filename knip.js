@@ -12,6 +12,7 @@ export default {
         'tests/*/{main,lock}.ts',
         'tests/support/stdio-mcp-server.ts',
         'tests/bench/**/{*-process,echo-agent}.ts',
+        'tests/bench/*.mjs',
       ],
       project: ['*.{ts,mjs}', '{scripts,tests,examples}/**/*.{ts,mjs}', '!examples/frameworks/**'],
       // The root is the package that users install, so it lists what the bundled workspaces need.

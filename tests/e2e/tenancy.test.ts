@@ -85,6 +85,8 @@ afterAll(() => surface.close());
 const sampleOf = (entrance: Entrance, ids: Record<string, string>, extras: Extras = []) =>
   entrance.sample(sampleValues(ids, surface.agent), extras);
 const namesAny = (request: object, ids: string[]) => ids.some((id) => JSON.stringify(request).includes(id));
+/** An upload names nothing of anyone's, and is open to a callback token and a project's key. */
+const takingNoUpload = () => guarded.filter(({ route }) => route?.bodyFormat !== 'stream');
 const forTenants = () => guarded.filter(({ access }) => access !== 'operator');
 
 /** The entrances that answer this caller, who names the owner's things, with another status than those expected. */
@@ -187,7 +189,7 @@ describe('with nothing running in the background', () => {
     const mayName = (entrance: Entrance) => entrance.access === 'catalog' || /\/me$|agents?$|Card/.test(entrance.name);
     await expectNoChange(async () => {
       const problems: string[] = [];
-      for (const entrance of guarded.filter((each) => !mayName(each) || each.writes)) {
+      for (const entrance of takingNoUpload().filter((each) => !mayName(each) || each.writes)) {
         const request = sampleOf(entrance, owner.ids);
         const { status, text } = await entrance.call(bearer(api_key), request);
         const tells = [owner.secretWord, ...Object.values(outside)].some((secret) => text.includes(secret));
@@ -198,7 +200,7 @@ describe('with nothing running in the background', () => {
   });
 
   test("another task's callback token gets 403 or 404", async () => {
-    await expectNoChange(() => exceptions(guarded, bearer(callbackToken), 403, 404));
+    await expectNoChange(() => exceptions(takingNoUpload(), bearer(callbackToken), 403, 404));
   });
 
   test(
