@@ -51,9 +51,10 @@ describe.each([
       { raw: PIXEL, mediaType: 'image/png' },
       { text: '.', filename: 'dot.txt', mediaType: 'text/plain' },
     ]);
-    const versions = server.requests.map(({ headers }) => headers['mcp-protocol-version']);
-    expect(versions.includes('2025-11-25')).toBe(older);
-    expect(server.requests.at(-1)!.headers['a2a-hub-caller']).toMatch(/^ey/);
+    expect(server.requests.at(-1)!.headers).toMatchObject({
+      'mcp-protocol-version': older ? '2025-11-25' : '2026-07-28',
+      'a2a-hub-caller': expect.stringMatching(/^ey/),
+    });
     if (older) await eventually(() => server.requests.filter(({ method }) => method === 'DELETE').length === 6);
   });
 

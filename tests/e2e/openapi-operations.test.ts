@@ -156,6 +156,20 @@ test('a call is repeated only when it is safe, or when it surely had no effect',
   await taskBecomes(buyer, task, { output: 'ordered' });
 });
 
+test('a worker that loses its lease hangs up, and the call is not made again', async () => {
+  const service = await serve();
+  let hungUp = false;
+  service.answer = (reply) => reply.once('close', () => (hungUp = true));
+  const task = await hire(await list(service, 'order'), {}, 0);
+  await eventually(() => service.calls.length === 1);
+  await market.hub.hub.db
+    .$executeRaw`UPDATE tasks SET lease_id = gen_random_uuid(), lease_until = now() WHERE lease_id IS NOT NULL`;
+  market.hub.clock.advance(15_000);
+  await taskBecomes(buyer, task, { error: { code: 'outcome_unknown' }, settlement: { status: 'refunded' } });
+  await eventually(() => hungUp);
+  expect(service.calls).toHaveLength(1);
+});
+
 test('a call that may have had an effect does not pass to another agent', async () => {
   const service = await serve();
   for (const _copy of [1, 2]) await list(service, 'order', { skills: ['ordering'] });

@@ -3,7 +3,8 @@ import { copyFile, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { EXAMPLES, lockOf, OLDEST_PYTHON, pythonTool, run, writeManifest } from './install.ts';
-import { HUB_SDK, LITELLM, type Stack, STACKS, X402_STACK } from './peers.ts';
+import * as peers from './peers.ts';
+import type { Stack } from './peers.ts';
 
 async function lock(stack: Stack, folder: string) {
   switch (stack.runtime) {
@@ -24,9 +25,8 @@ async function lock(stack: Stack, folder: string) {
 }
 
 const named = process.argv.slice(2);
-for (const stack of [...STACKS, LITELLM, X402_STACK, HUB_SDK].filter(
-  ({ id }) => named.length === 0 || named.includes(id),
-)) {
+const alone = Object.values(peers).filter((each): each is Stack => 'runtime' in each);
+for (const stack of [...peers.STACKS, ...alone].filter(({ id }) => named.length === 0 || named.includes(id))) {
   const folder = await mkdtemp(join(tmpdir(), 'a2a-hub-lock-'));
   await lock(stack, folder).finally(() => rm(folder, { recursive: true }));
 }

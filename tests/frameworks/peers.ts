@@ -190,3 +190,16 @@ export const HUB_SDK = python(
   'pytest==9.2.0',
   'unasync==0.6.0',
 );
+
+/** A FastMCP server and a FastAPI service, which are listed as tools and operations. */
+export const PYTHON_SERVICES = python('python-services', 'fastmcp==4.1.6', 'fastapi==0.163.2', 'uvicorn');
+
+/** The official reference MCP servers. */
+export const MCP_SERVERS = node(
+  'mcp-servers',
+  '@modelcontextprotocol/server-everything@2026.8.31',
+  '@modelcontextprotocol/server-memory@2026.8.31',
+);
+
+/** Published OpenAPI documents. They are only read as files. */
+export const OPENAPI_DOCUMENTS = node('openapi-documents', '@octokit/openapi@23.0.2', '@readme/oas-examples@8.2.2');

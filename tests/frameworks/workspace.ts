@@ -18,6 +18,8 @@ export const QUIET = {
   CREWAI_DISABLE_VERSION_CHECK: 'true',
   CREWAI_TRACING_ENABLED: 'false',
   DO_NOT_TRACK: '1',
+  FASTMCP_CHECK_FOR_UPDATES: 'off',
+  FASTMCP_TELEMETRY_MODE: 'off',
   GOPROXY: 'off',
   LANGGRAPH_CLI_NO_ANALYTICS: '1',
   LANGGRAPH_NO_VERSION_CHECK: 'true',
@@ -51,7 +53,7 @@ export async function startDeadEnd() {
 /** What following the guide leaves in an example's folder. */
 const USERS_OWN = /\/(\.venv|node_modules|\.env|\.langgraph_api|conversations)$/;
 
-async function copyExample({ folder, edit }: Peer, target: string) {
+async function copyExample({ folder, edit }: Pick<Peer, 'folder' | 'edit'>, target: string) {
   await cp(join(EXAMPLES, folder), target, { recursive: true, filter: (path) => !USERS_OWN.test(path) });
   if (!edit) return;
   const source = await readFile(join(target, edit.file), 'utf8');
@@ -60,7 +62,7 @@ async function copyExample({ folder, edit }: Peer, target: string) {
 }
 
 /** A copy of the peer's example with its packages. Its programs get none of the user's settings or credentials. */
-export async function openWorkspace(peer: Peer, settings: Record<string, string>) {
+export async function openWorkspace(peer: Pick<Peer, 'stack' | 'folder' | 'edit'>, settings: Record<string, string>) {
   const { programs, modules } = await install(peer.stack);
   const root = await mkdtemp(join(tmpdir(), 'a2a-hub-framework-'));
   const [cwd, home] = [join(root, peer.folder), join(root, 'home')];

@@ -12,4 +12,4 @@ function build() {
 }
 
 if (process.argv[2] === 'older') await build().connect(new StdioServerTransport());
-else serveStdio(build);
+else serveStdio(build, { legacy: 'reject' });

@@ -1,7 +1,14 @@
 /** An MCP server that speaks on its standard input and output, as the handler of tasks. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isObject } from '@a2a-hub/a2a/cards/model';
-import { type Question, questionIn, questionParts, type Response, responseTo } from '@a2a-hub/a2a/tools/mcp-questions';
+import {
+  needsCurrentProtocol,
+  type Question,
+  questionIn,
+  questionParts,
+  type Response,
+  responseTo,
+} from '@a2a-hub/a2a/tools/mcp-questions';
 import { errorWords, progressNotes, readToolResult } from '@a2a-hub/a2a/tools/mcp-results';
 import { fromParts, textOf } from '@a2a-hub/contracts/content';
 import { INEXACT_NUMBER } from '@a2a-hub/contracts/exact-numbers';
@@ -23,11 +30,10 @@ import { programEnvironment } from './program.ts';
 interface Copy {
   client: Client;
   job?: Job | undefined;
+  isCurrent: boolean;
   ended: boolean;
 }
 
-/** An older server may ignore the request that asks for the current version. */
-const VERSION_PROBE_MS = 10_000;
 /** The task's own signal ends a call. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const PAUSE_MS = 250;
@@ -76,9 +82,11 @@ export class StdioServer {
   readonly #turns: Turns;
   readonly #stopping: AbortSignal;
   readonly #copies = new Set<Copy>();
-  #isOlder = false;
+  /** Most tools that ask can do so only in the older protocol, so the current one is for those that need it. */
+  readonly #needCurrent = new Set<string>();
+  #refusesOlder = false;
 
-  /** At most `copies` run at once. A further one starts only while the others are busy. */
+  /** At most `copies` work at once. A further one starts only while the others are busy. */
   constructor(command: string, args: string[], copies: number, stopping: AbortSignal) {
     this.#command = command;
     this.#args = args;
@@ -88,7 +96,12 @@ export class StdioServer {
 
   async tools(): Promise<Tool[]> {
     try {
-      return (await (await this.#start()).client.listTools()).tools;
+      const { client } = await this.#start(false).catch((error: unknown) => {
+        if (!(error instanceof ProtocolError)) throw error;
+        this.#refusesOlder = true;
+        return this.#start(true);
+      });
+      return (await client.listTools()).tools;
     } catch (error) {
       throw new UsageError(`"${this.#command}" does not answer as an MCP server on stdio: ${(error as Error).message}`);
     }
@@ -96,36 +109,36 @@ export class StdioServer {
 
   async call(name: string, job: Job): Promise<unknown> {
     const release = await this.#turns.take(name);
+    const isCurrent = this.#refusesOlder || this.#needCurrent.has(name);
     let copy: Copy | undefined;
     try {
       job.signal.throwIfAborted();
-      copy = [...this.#copies].find((each) => !each.job);
+      copy = [...this.#copies].find((each) => !each.job && each.isCurrent === isCurrent);
       if (copy) copy.job = job;
-      else copy = await this.#start(job);
+      else copy = await this.#start(isCurrent, job);
       return await callTool(copy.client, name, job);
     } catch (error) {
-      if (error instanceof ProtocolError) return job.fail(error.message);
       // Ctrl-C reaches the server too. Its task is then given back, and has not failed.
       if (copy?.ended && (await sleep(PAUSE_MS, this.#stopping)).aborted) await untilAborted(job.signal);
-      throw error;
+      if (!(error instanceof ProtocolError)) throw error;
+      if (isCurrent || !needsCurrentProtocol(error)) return job.fail(error.message);
     } finally {
       if (copy) copy.job = undefined;
       release();
     }
+    this.#needCurrent.add(name);
+    return this.call(name, job);
   }
 
   async close(): Promise<void> {
     await Promise.all([...this.#copies].map(({ client }) => client.close()));
   }
 
-  async #start(job?: Job): Promise<Copy> {
-    const versionNegotiation = {
-      mode: this.#isOlder ? 'legacy' : 'auto',
-      probe: { timeoutMs: VERSION_PROBE_MS },
-    } as const;
+  async #start(isCurrent: boolean, job?: Job): Promise<Copy> {
+    const versionNegotiation = { mode: isCurrent ? 'auto' : 'legacy' } as const;
     const capabilities = { elicitation: { form: {} } };
     const client = new Client({ name: 'a2a-hub', version: '1.0.0' }, { capabilities, versionNegotiation });
-    const copy: Copy = { client, job, ended: false };
+    const copy: Copy = { client, job, isCurrent, ended: false };
     client.setRequestHandler('elicitation/create', async ({ params }) => {
       const question = questionIn(params);
       return question && copy.job ? ask(copy.job, question) : { action: 'cancel' };
@@ -133,7 +146,6 @@ export class StdioServer {
     await client.connect(
       new StdioClientTransport({ command: this.#command, args: this.#args, env: programEnvironment() }),
     );
-    this.#isOlder = client.getProtocolEra() === 'legacy';
     this.#copies.add(copy);
     // oxlint-disable-next-line unicorn/prefer-add-event-listener -- the client is no event target
     client.onclose = () => {

@@ -12,6 +12,7 @@ type Value = string | number | boolean | string[];
 
 export type Response = { action: 'accept'; content: Record<string, Value> } | { action: 'decline' | 'cancel' };
 
+const INVALID_PARAMS = -32_602;
 const YES = /^(y|yes|true|ok|是|是的|好|好的|确认|同意)[.!。！]?$/i;
 const NO = /^(n|no|false|否|不|不是|取消|拒绝)[.!。！]?$/i;
 
@@ -22,6 +23,14 @@ export function questionIn(params: unknown): Question | null {
   const fields = { properties: isObject(properties) ? properties : {} };
   const names = Array.isArray(required) && { required: required.map(String) };
   return { message: params.message, requestedSchema: { ...params.requestedSchema, ...fields, ...names } };
+}
+
+/**
+ * Whether a JSON-RPC error says that the tool ended its call with a question, which the older protocol cannot carry.
+ * Such a tool is written to be called again from its start.
+ */
+export function needsCurrentProtocol({ code, message }: { code: number; message: string }): boolean {
+  return code === INVALID_PARAMS && /input_?required/i.test(message) && message.includes('2026-07-28');
 }
 
 /** The question, and the schema of its answer. `problem` says why the last answer did not fit. */

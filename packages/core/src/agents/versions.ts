@@ -13,7 +13,7 @@ import type { AgentVersion as VersionRow, Prisma } from '../platform/generated/c
 
 /** One tool of an MCP server, or one operation of a web service. A `repeatable` call does no harm when made twice. */
 export type ToolConnection = { endpoint: string; name: string; repeatable: boolean } & (
-  | { kind: 'mcp' }
+  | { kind: 'mcp'; keepsSessions: boolean }
   | { kind: 'openapi'; plan: OperationPlan }
 );
 

@@ -59,12 +59,19 @@ async function* round(
   return await result;
 }
 
-async function* callTool(call: ToolCall, input: JsonObject, answered?: Pause): AsyncGenerator<Report> {
+/** `answered` is the pause that the call goes on from. `again` repeats in the current protocol a call that needs it. */
+async function* callTool(
+  call: ToolCall,
+  input: JsonObject,
+  { answered, again = false }: { answered?: Pause | null; again?: boolean } = {},
+): AsyncGenerator<Report> {
   const { hub, assignment, tool, auth, signal, timeoutMs, version } = call;
   const news = new EventEmitter();
   const onProgress = progressNotes((note) => news.emit('news', { note }));
+  const older = tool.kind === 'mcp' && tool.keepsSessions && !answered && !again;
   const session = new Session(hub, {
     url: tool.endpoint,
+    older,
     auth,
     signal,
     timeoutMs,
@@ -76,8 +83,8 @@ async function* callTool(call: ToolCall, input: JsonObject, answered?: Pause): A
   let begun = false;
   try {
     await session.open();
-    await call.begin();
-    begun = true;
+    if (!again) await call.begin();
+    begun = !again;
     for (let pause = answered; ; await sleep(ROUND_PAUSE_MS, undefined, { signal })) {
       const { responses = {}, requestState } = pause ?? {};
       const inputResponses = Object.keys(responses).length > 0 ? responses : undefined;
@@ -94,10 +101,11 @@ async function* callTool(call: ToolCall, input: JsonObject, answered?: Pause): A
     }
   } catch (error) {
     if (begun && session.wire.callsTaken === 0) call.turnedAway();
-    throw error;
+    if (!older || !session.needsCurrent) throw error;
   } finally {
     session.close();
   }
+  yield* callTool(call, input, { again: true });
 }
 
 async function* answer(call: ToolCall): AsyncGenerator<Report> {
@@ -111,14 +119,14 @@ async function* answer(call: ToolCall): AsyncGenerator<Report> {
     loadMessage(hub, assignment.taskId, REQUEST_SEQ),
   ]);
   const parts = state && request ? addressedParts(hub, state.task, request.parts) : [];
-  yield* callTool(call, argumentsIn(parts), pause ?? undefined);
+  yield* callTool(call, argumentsIn(parts), { answered: pause });
 }
 
 /** The server is alive for this agent while it lists the tool. */
 async function probe(hub: Hub, { version, auth }: Contact): Promise<Probe> {
   const { endpoint: url, name } = toolOf(version.connection)!;
   try {
-    const isOffered = (await toolsAt(hub, url, auth)).some((tool) => tool.name === name);
+    const isOffered = (await toolsAt(hub, url, auth)).tools.some((tool) => tool.name === name);
     if (isOffered) return { verdict: 'alive', detail: say('mcp_tool_present', { url, name }) };
     return { verdict: 'down', detail: say('at_address', { url, cause: say('tool_unknown', { name }) }) };
   } catch (error) {

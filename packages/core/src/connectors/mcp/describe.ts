@@ -10,7 +10,7 @@ import { PROBE_TIMEOUT_MS } from '../ping.ts';
 import { namesWished, type Offering, type Wish } from '../tool-offering.ts';
 import { Session } from './session.ts';
 
-const LIST_BYTES = 4 * 2 ** 20;
+const LISTING = { timeoutMs: PROBE_TIMEOUT_MS, maxBytes: 4 * 2 ** 20 };
 
 function causeOf(error: AgentFault | CallFailure, http: number | undefined): Said {
   if (error instanceof CallFailure || http === undefined || error.why?.code !== 'agent_answered') {
@@ -20,11 +20,15 @@ function causeOf(error: AgentFault | CallFailure, http: number | undefined): Sai
 }
 
 /** Throws a refusal for the server's owner. */
-export async function toolsAt(hub: Hub, url: string, auth: Contact['auth']): Promise<Tool[]> {
-  const session = new Session(hub, { url, auth, timeoutMs: PROBE_TIMEOUT_MS, maxBytes: LIST_BYTES });
+export async function toolsAt(
+  hub: Hub,
+  url: string,
+  auth: Contact['auth'],
+): Promise<{ tools: Tool[] } & Pick<Session, 'isCurrent' | 'isKeptByServer'>> {
+  const session = new Session(hub, { url, auth, ...LISTING });
   try {
     await session.open();
-    return await session.listTools();
+    return { tools: await session.listTools(), isCurrent: session.isCurrent, isKeptByServer: session.isKeptByServer };
   } catch (error) {
     if (!(error instanceof AgentFault || error instanceof CallFailure)) throw error;
     const kind = error instanceof CallFailure ? error.kind : error.report.kind === 'failed' && error.report.code;
@@ -40,19 +44,38 @@ export async function toolsAt(hub: Hub, url: string, auth: Contact['auth']): Pro
   }
 }
 
-function described(url: string, tool: Tool): Offering['picked'][number] {
+/** Most tools that ask do so while their call stays open, which only a session of the older protocol allows. */
+async function alsoKeepsSessions(hub: Hub, url: string, auth: Contact['auth']): Promise<boolean> {
+  const session = new Session(hub, { url, auth, older: true, ...LISTING });
+  try {
+    await session.open();
+    return session.isKeptByServer;
+  } catch (error) {
+    if (error instanceof AgentFault || error instanceof CallFailure) return false;
+    throw error;
+  } finally {
+    session.close();
+  }
+}
+
+function described(url: string, tool: Tool, keepsSessions: boolean): Offering['picked'][number] {
   const { name, annotations, execution } = tool;
   if (execution?.taskSupport === 'required') return { name, refusal: say('tool_needs_tasks') };
   const repeatable = annotations?.readOnlyHint === true || annotations?.idempotentHint === true;
   const card = { ...toolCard(tool), endpoint: url };
-  return { name, described: { card, tool: { kind: 'mcp', endpoint: url, name, repeatable }, warnings: [] } };
+  return {
+    name,
+    described: { card, tool: { kind: 'mcp', endpoint: url, name, repeatable, keepsSessions }, warnings: [] },
+  };
 }
 
 export async function describeTools(hub: Hub, url: string, auth: Contact['auth'], wish: Wish): Promise<Offering> {
-  const tools = new Map((await toolsAt(hub, url, auth)).map((tool) => [tool.name, tool]));
+  const found = await toolsAt(hub, url, auth);
+  const keepsSessions = found.isCurrent ? await alsoKeepsSessions(hub, url, auth) : found.isKeptByServer;
+  const tools = new Map(found.tools.map((tool) => [tool.name, tool]));
   const choices = [...tools.values()].map(choiceOf);
   const picked = namesWished(wish, choices).map((name) =>
-    tools.has(name) ? described(url, tools.get(name)!) : { name },
+    tools.has(name) ? described(url, tools.get(name)!, keepsSessions) : { name },
   );
   return { choices, picked };
 }

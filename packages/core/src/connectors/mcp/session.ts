@@ -1,6 +1,6 @@
 /** One conversation with an MCP server, in whichever version of the protocol it speaks. No two tasks share one. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Question, questionIn, type Response } from '@a2a-hub/a2a/tools/mcp-questions';
+import { needsCurrentProtocol, type Question, questionIn, type Response } from '@a2a-hub/a2a/tools/mcp-questions';
 import { say } from '@a2a-hub/contracts/reasons';
 import type * as Mcp from '@modelcontextprotocol/client';
 import { SECOND_MS } from '../../platform/clock.ts';
@@ -12,6 +12,8 @@ import { Wire, type WireTerms } from './wire.ts';
 
 interface SessionTerms extends Omit<WireTerms, 'listens'> {
   url: string;
+  /** Tries the older protocol first, where the default is the current one. */
+  older?: boolean;
   signal?: AbortSignal;
   /** Answers an older server, which asks while its call stays open. The signal fires when it no longer waits. */
   onQuestion?: (question: Question, withdrawn: AbortSignal) => Promise<Response>;
@@ -37,6 +39,8 @@ function tooSlow(timeoutMs: number): CallFailure {
 /** Its methods throw nothing but `AgentFault` and `CallFailure`. */
 export class Session {
   readonly wire: Wire;
+  /** The server said that its tool can ask only in the current protocol. */
+  needsCurrent = false;
   readonly #hub: Hub;
   readonly #terms: SessionTerms;
   readonly #ended = new AbortController();
@@ -57,14 +61,21 @@ export class Session {
   async open(): Promise<void> {
     this.#sdk = await import('@modelcontextprotocol/client');
     const timeoutMs = Math.min(this.#terms.timeoutMs, CONNECT_TIMEOUT_MS);
-    const connecting = this.#connect('auto').catch((error: unknown) => {
-      // Some older servers trip over the request by which a client asks for the current version.
-      const tripped = error instanceof this.#sdk.SdkError && error.code === this.#sdk.SdkErrorCode.EraNegotiationFailed;
-      if (!tripped || error.cause instanceof CallFailure || this.#ended.signal.aborted) throw error;
-      return this.#connect('legacy');
+    const [first, second] = this.#terms.older ? (['legacy', 'auto'] as const) : (['auto', 'legacy'] as const);
+    const connecting = this.#connect(first).catch((error: unknown) => {
+      if (!this.#mayBeOtherVersion(error) || this.#ended.signal.aborted) throw error;
+      return this.#connect(second);
     });
     await this.#guarded(connecting, timeoutMs);
     if (this.#terms.onQuestion) await Promise.race([this.wire.quiet(), sleep(LISTEN_MS)]);
+  }
+
+  get isCurrent(): boolean {
+    return this.#client.getProtocolEra() === 'modern';
+  }
+
+  get isKeptByServer(): boolean {
+    return this.#transport?.sessionId !== undefined;
   }
 
   async listTools(): Promise<Mcp.Tool[]> {
@@ -99,6 +110,18 @@ export class Session {
     Promise.race([parting, sleep(PARTING_MS, null, { ref: false })])
       .finally(() => transport?.close())
       .catch(() => {});
+  }
+
+  /** A server may refuse the older handshake, or trip over the request by which a client asks for the current version. */
+  #mayBeOtherVersion(error: unknown): boolean {
+    const { ProtocolError, SdkError, SdkErrorCode, SdkHttpError } = this.#sdk;
+    if (this.#terms.older)
+      return error instanceof ProtocolError || (error instanceof SdkHttpError && error.status === 400);
+    return (
+      error instanceof SdkError &&
+      error.code === SdkErrorCode.EraNegotiationFailed &&
+      !(error.cause instanceof CallFailure)
+    );
   }
 
   #connect(mode: 'auto' | 'legacy'): Promise<void> {
@@ -147,6 +170,7 @@ export class Session {
       return statusFault(this.wire.refusal, this.#hub.clock.now());
     if (error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout) return tooSlow(this.#terms.timeoutMs);
     if (!(error instanceof ProtocolError)) return invalidReply(say('reply_not_mcp'));
+    this.needsCurrent = needsCurrentProtocol(error);
     return lastingFault(
       'agent_error',
       say('agent_error', { words: failureReason(error.message, say('no_reason_given')) }),
