@@ -16,7 +16,7 @@ export { signUpTenant } from './sign-up.ts';
 export { inLongSnapshot, inSnapshot } from './snapshot.ts';
 export { ALL_TIME, GRAINS, type Span, spanOf, startOf } from './spans.ts';
 export { during, duringById, readClosedUntil, rowsToSum, type Summary, type WalletName } from './summaries.ts';
-export { cashFeeOf, digitsOf, findTransfer, type Legs, postTransfer, smaller, type TransferRow } from './transfers.ts';
+export { cashFeeOf, digitsOf, findTransfer, postTransfer, smaller, type TransferRow } from './transfers.ts';
 export { WALLET_SUMS, walletChange } from './wallet-sums.ts';
 export {
   billedTenant,
