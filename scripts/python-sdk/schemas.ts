@@ -38,6 +38,7 @@ const REQUESTS = {
   SearchAgents: 'get /agents/discover',
   ListAgents: 'get /agents',
   RegisterAgent: 'post /agents',
+  RegisterTools: 'post /agents/batch',
   UpdateAgent: 'patch /agents/{agent_id}',
   ListReviews: 'get /agents/{agent_id}/reviews',
   ListWallets: 'get /wallets',

@@ -26,7 +26,7 @@ afterAll(() => terminal.close());
 
 test('the command shows what is there, and lists one or several', async () => {
   const [server, service] = await Promise.all([startMcpServer(), startWebService(openapi({ '/a,b': { get: {} } }))]);
-  onTestFinished(async () => void (await Promise.all([server.close(), service.close()])));
+  for (const each of [server, service]) onTestFinished(() => each.close());
   const [shown, several, one] = await Promise.all([
     terminal.run(['agents', 'add', server.url, '--mcp']),
     terminal.run(['agents', 'add', server.url, '--tool', 'add', '--tool', 'sub', '--name', 'Sums', '--price', '0.03']),

@@ -181,6 +181,18 @@ test('a call that may have had an effect does not pass to another agent', async 
   expect((await send(buyer, { type: 'ordering', input: {} }, 20)).output).toBe('ordered');
 });
 
+test('an output that fails a guaranteed check is asked for again only where that is harmless', async () => {
+  const service = await serve();
+  const check = { schema: { type: 'string' } };
+  for (const operation of ['order', 'pay', 'listBooks']) {
+    const { agent_id } = await list(service, operation, { guarantee: { schema: true }, input_schema: {} });
+    const task = await send(buyer, { agent_id, type: undefined, input: { shelf: 'a' }, check }, 20);
+    expect(task).toMatchObject({ error: { code: 'check_failed' }, settlement: { status: 'refunded' } });
+  }
+  expect(service.calls.map(({ method }) => method)).toEqual(['POST', 'POST', 'GET', 'GET']);
+  expect((await register(service, 'order', { pricing: { model: 'offer', currency: 'USD' } })).status).toBe(422);
+});
+
 test('a key goes where the document says, and never to the requester', async () => {
   const keyed = (place: string) =>
     openapi(

@@ -1,18 +1,20 @@
 /** MCP servers on the official SDK, in the current protocol or only in the older one, which has sessions. */
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer, type RequestListener } from 'node:http';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { NodeStreamableHTTPServerTransport, toNodeHandler } from '@modelcontextprotocol/node';
 import { createMcpHandler, inputRequired, inputResponse, McpServer } from '@modelcontextprotocol/server';
 import { z } from 'zod';
+
+type RequestListener = (request: IncomingMessage, reply: ServerResponse) => unknown;
 
 export const PIXEL = 'iVBORw0KGgo=';
 
 const text = (words: string) => ({ content: [{ type: 'text' as const, text: words }] });
 
 export async function listen(listener: RequestListener, port = 0) {
-  const server = createServer(listener);
+  const server = createServer((request, reply) => void listener(request, reply));
   await once(server.listen(port, '127.0.0.1'), 'listening');
   return {
     origin: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,

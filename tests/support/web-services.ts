@@ -28,7 +28,11 @@ export async function startWebService(document: unknown) {
   const server = await listen(async (request, reply) => {
     const { method = '', url = '', headers } = request;
     const call = { method, url, headers, body: (await buffer(request)).toString() };
-    if (url.startsWith('/api/')) return void (service.calls.push(call) && service.answer(reply, call));
+    if (url.startsWith('/api/')) {
+      service.calls.push(call);
+      service.answer(reply, call);
+      return;
+    }
     service.fetched.push(call);
     const file = service.files[url];
     if (typeof file === 'function') file(reply, call);

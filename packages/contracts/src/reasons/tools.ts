@@ -5,6 +5,7 @@ export const TOOLS = {
   tool_source_twice: 'An agent comes from one place. Leave out this field or `{other}`.',
   tool_field_misplaced: 'This field goes with `{other}`.',
   tool_takes_no_pull: 'The hub calls a tool or an operation itself, so it cannot pull its tasks.',
+  tool_makes_no_offer: 'A tool or an operation cannot name a price. Choose another way of pricing.',
   tool_choice_required: 'There are {count} to choose from. Name one of `choices`.',
   tool_unknown: 'There is no "{name}" at this address.',
   tools_none: 'This address offers no tool or operation.',
@@ -30,6 +31,8 @@ export const TOOLS = {
   openapi_ref_missing: 'The $ref "{ref}" leads to nothing, or only back to itself.',
   openapi_path_invalid: 'The path "{path}" must begin with a slash, and have no segment that is only dots.',
   openapi_busy: 'The hub is reading too many OpenAPI documents. Try again shortly.',
+  openapi_empty: 'It is empty.',
+  rule_ignored: 'The document has a rule that is not valid JSON Schema, such as {rule}. Such rules are not checked.',
   schema_shortened:
     'The schema is too large to keep whole, so its outer parts are checked and its inner parts are not.',
 

@@ -97,9 +97,10 @@ function connectionOf(
 }
 
 /** A tool's card gives its address as a hub card does. */
-function withTool(connection: Connection, source: CardSource | null): Connection {
+function withTool(connection: Connection, source: CardSource | null, { pricing }: AgentTerms): Connection {
   if (!source?.tool) return connection;
   if (connection.kind !== 'hub_card') throw invalidField('delivery', say('tool_takes_no_pull'));
+  if (pricing?.model === 'offer') throw invalidField('pricing.model', say('tool_makes_no_offer'));
   return { ...source.tool, endpoint: connection.endpoint };
 }
 
@@ -196,7 +197,7 @@ export async function draftVersion(
 
   const warnings = source && imported ? importWarnings(source, imported, terms, hasAuth) : [];
   const cardUrl = overrides.endpoint ? null : (source?.url ?? null);
-  const connection = withTool(connectionOf(hub, terms, imported?.a2a ?? null, cardUrl, warnings), source);
+  const connection = withTool(connectionOf(hub, terms, imported?.a2a ?? null, cardUrl, warnings), source, terms);
   const examples = terms.examples ?? [];
   const skills = (!overrides.skills && imported?.a2a?.skills) || skillsOfTags(skillTags, description, examples);
   const content: VersionContent = {

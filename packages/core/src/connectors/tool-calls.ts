@@ -109,6 +109,12 @@ export function toolStep(work: (call: ToolCall) => AsyncIterable<Report>): Step 
       timeoutMs: Math.min(Math.max(deadline.getTime() - hub.clock.now().getTime(), 0) + MINUTE_MS, LONGEST_CALL_MS),
       async begin() {
         signal.throwIfAborted();
+        // An idempotency key covers a lost answer, and not a second answer that is meant to differ.
+        const isHarmless = tool.repeatable && !(tool.kind === 'openapi' && tool.plan.idempotencyHeader);
+        if (assignment.redo && !isHarmless) {
+          effect.possible = true;
+          throw lastingFault('check_failed', say('check_failed'));
+        }
         if (tool.repeatable) return;
         effect.possible = true;
         if (!(await tryReserve(hub, id, keptUntil(assignment)))) throw outcomeUnknown();

@@ -11,6 +11,7 @@ import { headerOf, type Reply, vetUrl } from '../platform/http.ts';
 import { type Hub, perHub } from '../platform/hub.ts';
 import { requireStorable } from '../platform/json.ts';
 import { createTurns } from '../platform/turns.ts';
+import { turnOf } from '../platform/unpaid.ts';
 import { type DocumentKind, requestDocument } from './fetch-card.ts';
 
 export interface ToolPlace {
@@ -56,7 +57,7 @@ async function readDocument(hub: Hub, place: ToolPlace, wish: Wish, knownEtag: s
   const document = { url: reply.url.href.split('#', 1)[0]!, body: bodyOf(reply, url) };
   const keyHeader = auth.type === 'api_key' && auth.header ? [auth.header] : [];
   const terms = { wish, ownHeaders: [...place.forwarded, ...keyHeader, ...Object.keys(auth.headers ?? {})] };
-  const { standsAlone, ...offering } = await describeOperations(tenantId, document, terms, async (other) => {
+  const { standsAlone, ...offering } = await describeOperations(turnOf(tenantId), document, terms, async (other) => {
     const isOwn = URL.parse(other)?.origin === new URL(url).origin;
     return bodyOf(await requestDocument(hub, OPENAPI, other, isOwn ? auth : { type: 'none' }, null), other);
   });
@@ -74,7 +75,7 @@ export async function findTools(
   const { kind, url, auth, tenantId } = place;
   vetUrl(hub, url, FIELDS[kind].url);
   vetAuth(hub, auth);
-  const release = await readingsOf(hub).take(tenantId);
+  const release = await readingsOf(hub).take(turnOf(tenantId));
   try {
     if (kind === 'openapi') return await readDocument(hub, place, wish, etag);
     return { ...(await describeTools(hub, url, auth, wish)), place, etag: null };

@@ -15,6 +15,8 @@ class AccessToken(Model):
     token_type: Literal["Bearer"] | str
     expires_in: int
     scope: str
+    refresh_token: str | None = None
+    """For an app that signed in. It works once."""
 
 
 class AgentAuth(Model):
@@ -78,13 +80,30 @@ class AgentTestTask(Model):
     expect: str | None = None
 
 
+class ApiKeyClient(Model):
+    client_id: str
+    returns_to: str
+    """The host that the sign-in returned to."""
+
+
 class ApiKeyLimits(Model):
     currency: str
     per_task: str | None = None
     per_day: str | None = None
     per_month: str | None = None
+    approve_above: str | None = None
     allowed_agents: list[str] | None = None
     allowed_skills: list[str] | None = None
+
+
+class Approval(Model):
+    status: Literal["pending", "approved", "declined", "expired", "canceled"] | str
+    """The last two say that the deadline passed, or the task moved on, before anyone decided."""
+    amount: str
+    """The most that may be spent once it is approved."""
+    currency: str
+    rows: int | None = None
+    """For a batch: how many rows the amount is for."""
 
 
 class AuditRecord(Model):
@@ -110,6 +129,8 @@ class BalanceSheet(Model):
     currency: str
     cash: str
     """Money taken in, less money paid out. Equals `owed` plus `fees` less `debts`."""
+    x402_top_ups: str
+    """The part of the money taken in that came by x402. It is in the operator's token wallet, not at Stripe."""
     owed: str
     """The cash that belongs to tenants: the next four figures."""
     paid_in: str
@@ -122,6 +143,10 @@ class BalanceSheet(Model):
     """A decimal amount."""
     fees: str
     """Fees that were paid in cash."""
+    stripe_fees: str
+    """What Stripe has charged the operator. `cash` is before these."""
+    margin: str
+    """`fees` less `stripe_fees`: what the operator really keeps. It can be negative."""
     debts: str
     """What tenants owe the hub."""
     promotional: str
@@ -130,6 +155,18 @@ class BalanceSheet(Model):
     """Fees that were paid with gifts."""
     total_fees: str
     """`fees` and `promotional_fees` together, as the volume counts them."""
+
+
+class BatchApproval(Model):
+    status: Literal["pending", "approved", "declined", "expired", "canceled"] | str
+    """The last two say that the deadline passed, or the task moved on, before anyone decided."""
+    amount: str
+    """The most that may be spent once it is approved."""
+    currency: str
+    rows: int | None = None
+    """For a batch: how many rows the amount is for."""
+    task_id: str
+    """The task that carries it."""
 
 
 class BillingEarning(Model):
@@ -199,6 +236,22 @@ class ClaimCallback(Model):
     """The credential for this task, until it passes to another agent or copy."""
 
 
+class ClaimMaxUsage(Model):
+    tokens: int | None = None
+    units: int | None = None
+
+
+class ClaimRedo(Model):
+    number: int
+    """Counts from 1."""
+    reason: str
+
+
+class ConsentAnswer(Model):
+    redirect_url: str
+    """Where to send the browser."""
+
+
 class DiscoveryPageFacetsSkill(Model):
     value: str
     count: int
@@ -233,6 +286,30 @@ class Erasure(Model):
     """What the tenant makes after this is not erased."""
 
 
+class File(Model):
+    model_config = ConfigDict(
+        arbitrary_types_allowed=True,
+    )
+    file_id: str
+    filename: str
+    media_type: str
+    size: int
+    """In bytes."""
+    sha256: str
+    """Of its bytes, in hex."""
+    url: str
+    """Gives the bytes to a caller with a credential, and attaches the file in a part."""
+    created_at: datetime
+    """RFC 3339, in UTC."""
+    expires_at: datetime | None = None
+    """When it is removed, unless it is attached to a task by then."""
+
+
+class Guarantee(Model):
+    schema_: bool = Field(..., alias="schema")
+    judges: list[str]
+
+
 class HubCardAuthCredentials(Model):
     token_url: str
 
@@ -243,6 +320,14 @@ class HubInfoProvider(Model):
     """For the button."""
     url: str
     """Send the browser here. `?next=/path` is where it returns."""
+
+
+class HubInfoTopUp(Model):
+    minimum: str
+    """A decimal amount."""
+    fee_bps: int
+    fee_fixed: str
+    """A decimal amount."""
 
 
 class Invitation(Model):
@@ -285,22 +370,6 @@ class KeySetKey(Model):
     use: Literal["sig"] | str
 
 
-class Lease(Model):
-    status: (
-        Literal[
-            "submitted", "working", "input_required", "auth_required", "completed", "failed", "canceled", "rejected"
-        ]
-        | str
-    )
-    """Once the task has ended, as by cancellation, the work should stop."""
-    lease_seconds: float
-    """The task goes to another copy unless the lease is renewed within this time."""
-    answers: list[Any]
-    """The requester's answers after the first `answers_seen`."""
-    credentials: dict[str, str] | None = None
-    """With new answers: all of the task's credentials, if it has any."""
-
-
 class MandateKeyJwk(Model):
     kty: Literal["EC"] | str
     crv: Literal["P-256"] | str
@@ -339,6 +408,8 @@ class MeMembership(Model):
     name: str
     status: Literal["active", "suspended"] | str
     suspension_reason: str | None = None
+    unpaid: bool | None = None
+    """Set while a tenant that signed itself up has not paid any money in."""
     created_at: datetime
     """RFC 3339, in UTC."""
     role: Literal["owner", "member", "viewer"] | str
@@ -401,12 +472,51 @@ class Part(Model):
     metadata: dict[str, Any] | None = None
 
 
-class Pricing(Model):
-    model: Literal["per_task", "per_token", "subscription"] | str
+class PendingApprovalSender(Model):
+    id: str
+    name: str
+    kind: Literal["key", "user"] | str
+
+
+class PricingTier(Model):
+    from_: int = Field(..., alias="from")
     rate: str
     """A decimal amount."""
-    currency: str
-    typical_tokens: int | None = None
+
+
+class ProjectByAgent(Model):
+    agent_id: str
+    name: str
+    tasks: int
+    spent: str
+    """What was paid, less refunds."""
+    held: str
+    """What is held for tasks that run, await acceptance or are in dispute."""
+
+
+class ProjectSummary(Model):
+    model_config = ConfigDict(
+        arbitrary_types_allowed=True,
+    )
+    project_id: str
+    name: str
+    status: Literal["open", "closed"] | str
+    budget: Money
+    spent: str
+    """What was paid, less refunds."""
+    held: str
+    """What is held for tasks that run, await acceptance or are in dispute."""
+    remaining: str
+    """A decimal amount."""
+    tasks: dict[str, int]
+    """How many have each status."""
+    awaiting_acceptance: int
+    """How many deliveries await acceptance."""
+    approve_above: str | None = None
+    deadline: datetime | None = None
+    created_at: datetime
+    """RFC 3339, in UTC."""
+    closed_at: datetime | None = None
 
 
 class QueuesDeliveries(Model):
@@ -457,14 +567,6 @@ class QueuesTasks(Model):
     oldest_waiting_at: datetime | None = None
 
 
-class QuoteOther(Model):
-    agent_id: str
-    name: str
-    pricing: Pricing
-    reason: str
-    detail: str
-
-
 class Reason(Model):
     """What the text beside it says, for a client to word."""
 
@@ -505,6 +607,45 @@ class Reconciliation(Model):
     unmatched: list[str]
     """Stripe ids that name a tenant which this hub does not have."""
     payouts_paused: bool
+
+
+class Refund(Model):
+    """Money that was returned after its settlement."""
+
+    model_config = ConfigDict(
+        arbitrary_types_allowed=True,
+    )
+    refund_id: str
+    settlement_id: str
+    task_id: str | None = None
+    """Null for a period of a subscription."""
+    requester_id: str
+    executor_id: str
+    """The agent's id."""
+    amount: str
+    """What the requester got back."""
+    fee: str
+    """The hub's part of `amount`. The executor gave the rest."""
+    currency: str
+    refunded_amount: str
+    """This refund and the settlement's earlier ones together."""
+    by: Literal["executor", "operator"] | str
+    reason: str
+    created_at: datetime
+    """RFC 3339, in UTC."""
+
+
+class RegisteredClient(Model):
+    client_id: str
+    client_id_issued_at: int
+    client_secret: str | None = None
+    """Shown once."""
+    client_secret_expires_at: Literal[0] | float | None = None
+    client_name: str | None = None
+    redirect_uris: list[str]
+    token_endpoint_auth_method: Literal["client_secret_basic", "client_secret_post", "none"] | str
+    grant_types: list[str]
+    response_types: list[str]
 
 
 class ReputationPartsDisputes(Model):
@@ -594,6 +735,14 @@ class StatementLineEntry(Model):
     """A decimal amount."""
 
 
+class StripeCheckupFinding(Model):
+    check: Literal["key", "webhook", "connect", "payouts", "currencies", "balance", "margin"] | str
+    status: Literal["ok", "warning", "problem"] | str
+    detail: str
+    """What was found, and the cure."""
+    why: Reason | None = None
+
+
 class Subscription(Model):
     model_config = ConfigDict(
         arbitrary_types_allowed=True,
@@ -656,10 +805,49 @@ class Subscription(Model):
     """RFC 3339, in UTC."""
 
 
+class TaskCheck(Model):
+    status: Literal["pending", "passed", "failed", "unavailable", "skipped"] | str
+    """`unavailable` could not be made. `skipped` means that the task ended before a verdict."""
+    reason: str | None = None
+    """Under a guarantee, only the executor learns why a try failed."""
+    why: Reason | None = None
+    guaranteed: bool
+    """The listing's guarantee covers the check, or one of its two parts."""
+    tries: int
+    """The deliveries that were put to the check."""
+    redos: int
+    agent_id: str | None = None
+    """The judge."""
+    judge_task_ids: list[str] | None = None
+    """Not shown to the executor."""
+    set_aside: str | None = None
+    """The part of the budget that is kept for the judge. Not shown to the executor."""
+    cost: str | None = None
+    """What the judge has charged for its answers. Not shown to the executor."""
+    schema_: dict[str, Any] | bool | None = Field(default=None, alias="schema")
+    """Not shown to the executor."""
+    criteria: Any | None = None
+    """Not shown to the executor."""
+
+
 class TaskError(Model):
     code: str
     message: str
     why: Reason | None = None
+
+
+class TaskEventOffer(Model):
+    model_config = ConfigDict(
+        arbitrary_types_allowed=True,
+    )
+    offer_id: str
+    amount: str | None = None
+    """The total price. Null when only more time is asked for."""
+    currency: str
+    deadline: datetime | None = None
+    """Null when the deadline is to stay."""
+    status: Literal["open", "accepted", "declined", "lapsed"] | str
+    """It lapses when the task ends, or the agent asks something else, before it is answered."""
 
 
 class TaskEventSettlement(Model):
@@ -670,6 +858,23 @@ class TaskEventSettlement(Model):
     fee: str
     """The hub's part of `amount`. The executor gets the rest."""
     currency: str
+
+
+class TaskOffer(Model):
+    """A price, a later deadline, or both, that the executor named."""
+
+    model_config = ConfigDict(
+        arbitrary_types_allowed=True,
+    )
+    offer_id: str
+    amount: str | None = None
+    """The total price. Null when only more time is asked for."""
+    currency: str
+    deadline: datetime | None = None
+    """Null when the deadline is to stay."""
+    note: str | None = None
+    status: Literal["open", "accepted", "declined", "lapsed"] | str
+    """It lapses when the task ends, or the agent asks something else, before it is answered."""
 
 
 class TaskSummaryAcceptanceRequest(Model):
@@ -697,6 +902,8 @@ class Tenant(Model):
     name: str
     status: Literal["active", "suspended"] | str
     suspension_reason: str | None = None
+    unpaid: bool | None = None
+    """Set while a tenant that signed itself up has not paid any money in."""
     created_at: datetime
     """RFC 3339, in UTC."""
 
@@ -730,25 +937,11 @@ class TokenUsage(Model):
     """The agent claimed more tokens than there are bytes."""
 
 
-class TopUp(Model):
-    model_config = ConfigDict(
-        arbitrary_types_allowed=True,
-    )
-    top_up_id: str
-    tenant_id: str
-    status: Literal["pending", "paid", "failed", "expired"] | str
-    amount: str
-    """A decimal amount."""
-    currency: str
-    refunded: str
-    """A decimal amount."""
-    charged_back: str
-    """A decimal amount."""
-    checkout_url: str | None = None
-    """Stripe's payment page, until it has been used or has expired."""
-    created_at: datetime
-    """RFC 3339, in UTC."""
-    paid_at: datetime | None = None
+class ToolChoice(Model):
+    """A tool of an MCP server, or an operation of an OpenAPI document."""
+
+    name: str
+    description: str
 
 
 class TotalsItem(Model):
@@ -784,6 +977,15 @@ class TrialError(Model):
     why: Reason | None = None
     advice: str
     advice_why: Reason
+
+
+class UnitUsageLine(Model):
+    from_: int = Field(..., alias="from")
+    units: int
+    rate: str
+    """A decimal amount."""
+    cost: str
+    """A decimal amount."""
 
 
 class VolumeItem(Model):
@@ -911,9 +1113,11 @@ class WebhookEvent(Model):
             "task.artifact",
             "task.input_required",
             "task.auth_required",
+            "task.approved",
             "task.input_received",
             "task.attempt_failed",
             "task.reassigned",
+            "task.checking",
             "task.completed",
             "task.failed",
             "task.canceled",
@@ -924,6 +1128,8 @@ class WebhookEvent(Model):
             "settlement.statement_added",
             "settlement.settled",
             "settlement.refunded",
+            "refund.created",
+            "batch.ended",
             "review.created",
             "agent.status_changed",
             "subscription.started",
@@ -954,6 +1160,31 @@ class WebhookSecret(Model):
     """When the old secret stops signing."""
 
 
+class X402Payment(Model):
+    network: str
+    asset: str
+    payer: str
+    nonce: str
+    """With `payer`, it finds the token's `AuthorizationUsed` event."""
+    transaction: str | None = None
+    proof: Literal["facilitator", "chain", "unproven", "operator"] | str | None = None
+    """Whose word it was credited on. For `unproven`, the facilitator only said that it had been used."""
+    needs_review: bool
+    """The hub cannot learn the outcome, so the operator decides."""
+    failure: str | None = None
+    """The facilitator's reason for refusing it."""
+
+
+class X402TermsAsset(Model):
+    currency: str
+    """One whole token counts as one unit of this currency."""
+    address: str
+    decimals: int
+    name: str
+    """With `version`, the token's EIP-712 domain."""
+    version: str
+
+
 class AgentStatusChange(Model):
     model_config = ConfigDict(
         arbitrary_types_allowed=True,
@@ -963,6 +1194,22 @@ class AgentStatusChange(Model):
     why: Reason | None = None
     changed_at: datetime
     """RFC 3339, in UTC."""
+
+
+class AnsweredOffer(Model):
+    model_config = ConfigDict(
+        arbitrary_types_allowed=True,
+    )
+    offer_id: str
+    amount: str | None = None
+    """The total price. Null when only more time is asked for."""
+    currency: str
+    deadline: datetime | None = None
+    """Null when the deadline is to stay."""
+    note: str | None = None
+    status: Literal["open", "accepted", "declined", "lapsed"] | str
+    """It lapses when the task ends, or the agent asks something else, before it is answered."""
+    max_payout: Money
 
 
 class ApiKey(Model):
@@ -975,10 +1222,14 @@ class ApiKey(Model):
     hint: str
     """The last characters of the secret, to tell keys apart."""
     scopes: list[Literal["read", "tasks:send", "tasks:execute", "agents:write", "billing", "admin"] | str]
+    project_id: str | None = None
+    """The only project that the key reaches."""
     default_budget: Money
     limits: ApiKeyLimits
     created_at: datetime
     """RFC 3339, in UTC."""
+    client: ApiKeyClient | None = None
+    """Set when the key was granted to an app that signed in. Nobody has its secret."""
     rotated_at: datetime | None = None
     revoked_at: datetime | None = None
 
@@ -992,21 +1243,41 @@ class Artifact(Model):
     extensions: list[str] | None = None
 
 
-class Attempt(Model):
+class Batch(Model):
     model_config = ConfigDict(
         arbitrary_types_allowed=True,
     )
-    attempt: int
-    """Counts from 1."""
-    agent_id: str
-    status: Literal["queued", "running", "completed", "failed", "rejected", "canceled"] | str
-    pricing: Pricing
-    """The price that the attempt was matched on."""
+    batch_id: str
+    project_id: str
+    status: Literal["running", "ended"] | str
+    total: int
+    completed: int
+    failed: int
+    """Rows whose task ended in another way, or could not be sent."""
+    skipped: int
+    """Rows that were never sent, for the reason in `error`."""
+    running: int
+    """Rows whose task is open."""
+    needs_input: int
+    """Those of them whose agent waits for an answer."""
     error: TaskError | None = None
+    agent_id: str | None = None
+    type: str | None = None
+    concurrency: int
+    max_cost: Money
+    """The most that all its rows could cost when it began."""
+    amount: str
+    """What its tasks hold or were charged."""
+    approval: BatchApproval | None = None
     created_at: datetime
     """RFC 3339, in UTC."""
-    started_at: datetime | None = None
     ended_at: datetime | None = None
+
+
+class BatchQuote(Model):
+    total: int
+    max_cost: Money
+    needs_approval: bool
 
 
 class Billing(Model):
@@ -1021,6 +1292,9 @@ class Billing(Model):
     payouts_paused: bool
     """True after a restore, until the operator has reconciled with Stripe."""
     payout_account: Literal["none", "onboarding", "ready"] | str
+    stripe_problem: str | None = None
+    """Set when Stripe could not be asked. `payout_account` is then its last answer."""
+    stripe_problem_why: Reason | None = None
     earnings: list[BillingEarning]
 
 
@@ -1119,6 +1393,8 @@ class Dispute(Model):
         arbitrary_types_allowed=True,
     )
     reason: str
+    by_check: bool | None = None
+    """The hub opened it, because the output failed its check."""
     amount: str
     """The charge that was disputed."""
     opened_at: datetime
@@ -1148,19 +1424,6 @@ class HubCardAuth(Model):
     credentials: HubCardAuthCredentials
 
 
-class HubInfo(Model):
-    url: str
-    currency: str
-    fee_bps: int
-    """The fee, in hundredths of a percent of each charge."""
-    public_catalog: bool
-    stripe: bool
-    """Whether tenants can top up and be paid out through Stripe."""
-    sign_up: Literal["open", "invited"] | str
-    starting_credit: Money | None = None
-    providers: list[HubInfoProvider]
-
-
 class JoinedTenant(Tenant):
     role: Literal["owner", "member", "viewer"] | str
     """The person's role from now on."""
@@ -1170,6 +1433,31 @@ class JoinedTenant(Tenant):
 
 class KeySet(Model):
     keys: list[KeySetKey]
+
+
+class Lease(Model):
+    status: (
+        Literal[
+            "submitted", "working", "input_required", "auth_required", "completed", "failed", "canceled", "rejected"
+        ]
+        | str
+    )
+    """Once the task has ended, as by cancellation, the work should stop."""
+    lease_seconds: float
+    """The task goes to another copy unless the lease is renewed within this time."""
+    answers: list[Any]
+    """The requester's answers after the first `answers_seen`."""
+    accepted_offer: AnsweredOffer | None = None
+    declined_offer: AnsweredOffer | None = None
+    credentials: dict[str, str] | None = None
+    """With new answers: all of the task's credentials, if it has any."""
+
+
+class ListedToolsRefused(Model):
+    name: str
+    code: str
+    message: str
+    why: Reason | None = None
 
 
 class MandateKey(Model):
@@ -1275,10 +1563,49 @@ class Payout(Model):
     paid_at: datetime | None = None
 
 
+class PendingApproval(Model):
+    model_config = ConfigDict(
+        arbitrary_types_allowed=True,
+    )
+    task_id: str
+    batch_id: str | None = None
+    rows: int | None = None
+    """For a batch: how many rows the amount is for."""
+    amount: Money
+    sender: PendingApprovalSender
+    agent: CheckoutPayee
+    project: CheckoutPayee | None = None
+    input: Any
+    """For a batch: its next row's."""
+    asked_at: datetime
+    """RFC 3339, in UTC."""
+    deadline: datetime
+    """RFC 3339, in UTC."""
+
+
+class Pricing(Model):
+    model: Literal["per_task", "per_token", "subscription", "per_unit", "offer"] | str
+    rate: str
+    """It is "0" for `offer`, which is not free: the agent names a price for each task."""
+    currency: str
+    typical_tokens: int | None = None
+    unit: str | None = None
+    minimum: str | None = None
+    """A decimal amount."""
+    typical_units: int | None = None
+    tiers: list[PricingTier] | None = None
+    free_tasks: int | None = None
+
+
 class ProblemError(Model):
     path: str
     message: str
     why: Reason | None = None
+
+
+class Project(ProjectSummary):
+    by_agent: list[ProjectByAgent]
+    """The costliest comes first."""
 
 
 class Queues(Model):
@@ -1305,18 +1632,12 @@ class Queues(Model):
     """RFC 3339, in UTC."""
 
 
-class Quote(Model):
+class QuoteOther(Model):
     agent_id: str
     name: str
-    type: str
     pricing: Pricing
-    price: Money
-    """What would be held: the price, or the whole budget for `per_token`."""
-    budget: Money
-    others: list[QuoteOther]
-    """Why not these."""
-    checkout: Checkout | None = None
-    """What an AP2 mandate for this task is bound to. Null when it is free."""
+    reason: str
+    detail: str
 
 
 class ReputationParts(Model):
@@ -1345,48 +1666,6 @@ class Review(Model):
     """RFC 3339, in UTC."""
 
 
-class Settlement(Model):
-    model_config = ConfigDict(
-        arbitrary_types_allowed=True,
-    )
-    settlement_id: str
-    task_id: str | None = None
-    """Null for a period of a subscription."""
-    subscription_id: str | None = None
-    requester_id: str
-    executor_id: str
-    """The agent's id."""
-    amount: str
-    """What the requester is charged: what is held until delivery, and 0 once refunded."""
-    fee: str
-    """The hub's part of `amount`. The executor gets the rest."""
-    currency: str
-    status: Literal["held", "awaiting_acceptance", "disputed", "settled", "refunded"] | str
-    from_wallet: str | None = None
-    """Null when the task is free."""
-    to_wallet: str | None = None
-    usage: TokenUsage | None = None
-    refunded_days: int | None = None
-    """For a period that has ended: its days without access, out of 30."""
-    accept_by: datetime | None = None
-    dispute: Dispute | None = None
-    locked_out: Literal["requester", "executor"] | str | None = None
-    """The suspended party for which the timer pauses. `accept_by` or `ends_at` is then the latest that it can end."""
-    created_at: datetime
-    """RFC 3339, in UTC."""
-    settled_at: datetime | None = None
-    """When it was settled or refunded."""
-
-
-class SettlementWithReceipt(Settlement):
-    receipt: str | None = None
-    """A compact JWS, once the settlement is settled or refunded."""
-    payment_receipt: str | None = None
-    """The AP2 Payment Receipt, where a mandate paid."""
-    mandate: MandateRecord | None = None
-    """Never shown to the executor."""
-
-
 class StatementLine(Model):
     model_config = ConfigDict(
         arbitrary_types_allowed=True,
@@ -1409,6 +1688,9 @@ class StatementLine(Model):
             "earning",
             "payout",
             "payout_returned",
+            "refund",
+            "refund_given",
+            "refund_cover",
         ]
         | str
     )
@@ -1421,11 +1703,11 @@ class StatementLine(Model):
     net_change: str
     """What the wallet gained or lost, held money included. A hold or a release is 0."""
     charged: str
-    """What a `charge` cost."""
+    """What a `charge` cost. It is negative in a `refund`, and so is `fee`."""
     returned: str
     """The part of a hold that came back, in a `charge` or a `release`."""
     fee: str
-    """The hub's fee: part of `charged`, and already taken from an `earning`."""
+    """The hub's fee: part of `charged`, already taken from an `earning`, and paid on top of a `top_up`."""
     balance: str
     """After this line: promotional, paid-in and earned money, less any debt."""
     held: str
@@ -1440,60 +1722,47 @@ class StatementLine(Model):
     """The wallet's ledger entries."""
 
 
+class StripeCheckup(Model):
+    ok: bool
+    """Whether no finding is a problem."""
+    mode: Literal["test", "live"] | str | None = None
+    """Null when the account could not be read."""
+    findings: list[StripeCheckupFinding]
+
+
 class TaskEventChunk(Model):
     artifact: Artifact
     append: bool | None = None
     last_chunk: bool | None = Field(default=None, alias="lastChunk")
 
 
-class TaskSummary(Model):
+class TopUp(Model):
     model_config = ConfigDict(
         arbitrary_types_allowed=True,
     )
-    task_id: str
-    type: str
-    status: (
-        Literal[
-            "submitted", "working", "input_required", "auth_required", "completed", "failed", "canceled", "rejected"
-        ]
-        | str
-    )
-    requester_id: str
-    """The tenant's id."""
-    executor_id: str
-    """The agent's id."""
-    budget: Money
-    context_id: str
-    parent_task_id: str | None = None
-    lone_message: bool
-    """An A2A agent answered with `status_message` alone."""
-    attempts: list[Attempt]
-    settlement: Settlement | None = None
-    """Null only for an executor that was replaced."""
-    subcontracts: TaskSummarySubcontracts | None = None
-    """For the executor of a task that has children."""
-    acceptance: Literal["review", "instant"] | str
-    acceptance_request: TaskSummaryAcceptanceRequest | None = None
-    accept_by: datetime | None = None
-    deadline: datetime
-    """RFC 3339, in UTC."""
-    error: TaskError | None = None
-    callback_url: str | None = None
-    """Never shown to the executor."""
-    on_behalf_of: str | None = None
-    """Whom the requester says that it acts for."""
+    top_up_id: str
+    tenant_id: str
+    method: Literal["stripe", "x402"] | str
+    status: Literal["pending", "paid", "failed", "expired"] | str
+    amount: str
+    """What the wallet gets."""
+    fee: str
+    """The hub's fee, which is paid on top of the amount."""
+    currency: str
+    refunded: str
+    """A decimal amount."""
+    charged_back: str
+    """A decimal amount."""
+    checkout_url: str | None = None
+    """Stripe's payment page, until it has been used or has expired."""
+    x402: X402Payment | None = None
     created_at: datetime
     """RFC 3339, in UTC."""
-    updated_at: datetime
-    """When the status last changed."""
-    completed_at: datetime | None = None
-    """When the task ended, in whatever way."""
-    erased_at: datetime | None = None
-    """When its content was erased."""
+    paid_at: datetime | None = None
 
 
 class Totals(Model):
-    """What settled in the period."""
+    """What settled in the period, less what was refunded in it."""
 
     currency: str
     by: Literal["agent", "key"] | str
@@ -1511,6 +1780,25 @@ class Trial(Model):
     """As a requester would get it. Also given when it fails the schema."""
     error: TrialError | None = None
     duration_ms: int
+
+
+class UnitUsage(Model):
+    """The arithmetic of a `per_unit` charge."""
+
+    unit: str
+    units: int | None = None
+    """Null when the agent reported none. The minimum, or one unit, is then charged."""
+    rate: str
+    """Before any tier."""
+    lines: list[UnitUsageLine]
+    """The units at each rate, starting at unit number `from`."""
+    minimum: str | None = None
+    cost: str
+    """The sum of the lines, rounded up, or the minimum if that is more."""
+    budget: str
+    """A decimal amount."""
+    capped: bool
+    """The cost reached the budget, and the budget is the charge."""
 
 
 class Volume(Model):
@@ -1539,9 +1827,11 @@ class WebhookDelivery(Model):
             "task.artifact",
             "task.input_required",
             "task.auth_required",
+            "task.approved",
             "task.input_received",
             "task.attempt_failed",
             "task.reassigned",
+            "task.checking",
             "task.completed",
             "task.failed",
             "task.canceled",
@@ -1552,6 +1842,8 @@ class WebhookDelivery(Model):
             "settlement.statement_added",
             "settlement.settled",
             "settlement.refunded",
+            "refund.created",
+            "batch.ended",
             "review.created",
             "agent.status_changed",
             "subscription.started",
@@ -1582,6 +1874,15 @@ class WebhookDeliveryDetail(WebhookDelivery):
     """The body, as it would be sent now. Null when there is nothing left to send."""
 
 
+class X402Terms(Model):
+    """The tokens that can pay a 402 `insufficient_funds`."""
+
+    version: Literal[2] | float
+    network: str
+    pay_to: str
+    assets: list[X402TermsAsset]
+
+
 class Agent(Model):
     model_config = ConfigDict(
         arbitrary_types_allowed=True,
@@ -1593,7 +1894,7 @@ class Agent(Model):
     skills: list[str]
     skill_details: list[AgentSkill]
     examples: list[str]
-    kind: Literal["hub_card", "a2a", "pull"] | str
+    kind: Literal["hub_card", "a2a", "pull", "mcp", "openapi"] | str
     endpoint: str
     """The real address for the owner and the operator; the address on the hub for others."""
     agent_card_url: str
@@ -1611,8 +1912,10 @@ class Agent(Model):
     """The headers that a requester may give in `credentials`."""
     auto_match: bool
     """False when it is hired only by its id."""
+    files: Literal["url", "inline"] | str
+    """How the agent gets files: as addresses, or as bytes where they fit."""
     typical_cost: str
-    """What one task is expected to cost. For a subscription it is one period."""
+    """What one task is expected to cost. For a subscription it is one period. For `offer` it is unknown, and shown as 0."""
     reputation: float
     """The hub's score from 0 to 5, which starts at 2.5. It is not a rating."""
     is_new: bool
@@ -1621,6 +1924,12 @@ class Agent(Model):
     mean_rating: float | None = None
     """The stars that its reviews give, from 1 to 5. Null without any."""
     completed_tasks: int
+    guarantee: Guarantee | None = None
+    """The checks that it stands behind."""
+    pass_rate: float | None = None
+    """The share of its tasks that pass their requesters' checks, from 0 to 1."""
+    checked_tasks: int
+    """The tasks that `pass_rate` rests on."""
     health: AgentHealth
     verified_domain: str | None = None
     """The domain that its owner proved to control."""
@@ -1646,6 +1955,16 @@ class Agent(Model):
     """Which the operator suspended. Each is lifted by itself. Only for the owner and the operator."""
     card_url: str | None = None
     """Only for the owner and the operator."""
+    mcp_url: str | None = None
+    """Only for the owner and the operator."""
+    tool: str | None = None
+    """Only for the owner and the operator."""
+    openapi_url: str | None = None
+    """Only for the owner and the operator."""
+    operation: str | None = None
+    """Only for the owner and the operator."""
+    repeatable: bool | None = None
+    """Whether a call to the tool or operation is made again when its answer was lost. Only for the owner and the operator."""
     refreshed_at: datetime | None = None
     """Only for the owner and the operator."""
     refresh_error: str | None = None
@@ -1687,6 +2006,23 @@ class AgentVersion(Model):
     warnings: list[CardWarning]
 
 
+class Attempt(Model):
+    model_config = ConfigDict(
+        arbitrary_types_allowed=True,
+    )
+    attempt: int
+    """Counts from 1."""
+    agent_id: str
+    status: Literal["queued", "running", "completed", "failed", "rejected", "canceled"] | str
+    pricing: Pricing
+    """The price that the attempt was matched on."""
+    error: TaskError | None = None
+    created_at: datetime
+    """RFC 3339, in UTC."""
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
+
+
 class BooksAudit(Model):
     model_config = ConfigDict(
         arbitrary_types_allowed=True,
@@ -1717,9 +2053,15 @@ class Claim(Model):
     budget: Money
     max_payout: Money
     """The most that the task can pay the agent, after the fee."""
+    max_usage: ClaimMaxUsage | None = None
+    """The most tokens or units that the task can pay for. Absent where there is no such limit."""
+    trial: bool | None = None
+    """The task is one of the requester's free ones."""
     deadline: datetime
     """RFC 3339, in UTC."""
     attempt: int
+    redo: ClaimRedo | None = None
+    """Present when the last delivery failed a check that the listing guarantees."""
     callback: ClaimCallback
     caller: str
     """The JWT that a called agent gets in the header `A2A-Hub-Caller`."""
@@ -1748,6 +2090,26 @@ class HubCard(Model):
     """JSON Schema, draft-07 or 2020-12, with no remote `$ref`."""
     pricing: Pricing
     examples: list[str] | None = None
+
+
+class HubInfo(Model):
+    url: str
+    currency: str
+    fee_bps: int
+    """The fee, in hundredths of a percent of each charge."""
+    file_max_bytes: int
+    """The most that one file may hold."""
+    public_catalog: bool
+    stripe: bool
+    """Whether tenants can top up and be paid out through Stripe."""
+    top_up: HubInfoTopUp | None = None
+    """The terms of a top-up through Stripe. The two amounts apply only in the hub's currency."""
+    sign_up: Literal["open", "invited"] | str
+    starting_credit: Money | None = None
+    sign_up_url: str | None = None
+    """Where an agent with no credential signs up, if the hub allows that."""
+    x402: X402Terms | None = None
+    providers: list[HubInfoProvider]
 
 
 class Problem(Model):
@@ -1781,12 +2143,14 @@ class Problem(Model):
             "not_configured",
             "lease_lost",
             "dispute_open",
+            "offer_open",
             "charge_changed",
             "statement_unseen",
             "session_changed",
             "content_erased",
             "too_large",
             "unsupported_media_type",
+            "range_not_satisfiable",
             "validation_failed",
             "idempotency_key_reused",
             "agent_id_expected",
@@ -1798,6 +2162,7 @@ class Problem(Model):
             "address_not_allowed",
             "card_unreachable",
             "card_invalid",
+            "choice_required",
             "ownership_not_proven",
             "loop_detected",
             "limit_reached",
@@ -1812,6 +2177,28 @@ class Problem(Model):
     why: Reason | None = None
     request_id: str
     errors: list[ProblemError] | None = None
+    choices: list[ToolChoice] | None = None
+    """With `choice_required`."""
+
+
+class Quote(Model):
+    agent_id: str
+    name: str
+    type: str
+    pricing: Pricing
+    price: Money
+    """What would be held: the price, or the whole budget for `per_token` and `per_unit`."""
+    estimate: UnitUsage | None = None
+    """For `per_unit`: what `units` would cost, outside a trial."""
+    free_tasks_left: int | None = None
+    """For an agent with `free_tasks`. Above 0, this task would be one."""
+    budget: Money
+    needs_approval: bool
+    """The task would first wait for approval."""
+    others: list[QuoteOther]
+    """Why not these."""
+    checkout: Checkout | None = None
+    """What an AP2 mandate for this task is bound to. Null when it is free."""
 
 
 class RegisteredAgent(Agent):
@@ -1840,6 +2227,55 @@ class Reputation(Model):
     last_worked_at: datetime | None = None
 
 
+class Settlement(Model):
+    model_config = ConfigDict(
+        arbitrary_types_allowed=True,
+    )
+    settlement_id: str
+    task_id: str | None = None
+    """Null for a period of a subscription."""
+    subscription_id: str | None = None
+    requester_id: str
+    executor_id: str
+    """The agent's id."""
+    amount: str
+    """What the requester is charged: what is held until delivery, and 0 once refunded."""
+    fee: str
+    """The hub's part of `amount`. The executor gets the rest."""
+    currency: str
+    status: Literal["held", "awaiting_acceptance", "disputed", "settled", "refunded"] | str
+    from_wallet: str | None = None
+    """Null when the task is free."""
+    to_wallet: str | None = None
+    usage: TokenUsage | None = None
+    unit_usage: UnitUsage | None = None
+    agreed: bool | None = None
+    """The price is that of an accepted offer."""
+    trial: bool | None = None
+    """The task is one of the requester's free ones."""
+    refunded_amount: str | None = None
+    """What was returned after it had settled. `amount` and `fee` stay."""
+    refunded_days: int | None = None
+    """For a period that has ended: its days without access, out of 30."""
+    accept_by: datetime | None = None
+    dispute: Dispute | None = None
+    locked_out: Literal["requester", "executor"] | str | None = None
+    """The suspended party for which the timer pauses. `accept_by` or `ends_at` is then the latest that it can end."""
+    created_at: datetime
+    """RFC 3339, in UTC."""
+    settled_at: datetime | None = None
+    """When it was settled or refunded."""
+
+
+class SettlementWithReceipt(Settlement):
+    receipt: str | None = None
+    """A compact JWS, once the settlement is settled or refunded."""
+    payment_receipt: str | None = None
+    """The AP2 Payment Receipt, where a mandate paid."""
+    mandate: MandateRecord | None = None
+    """Never shown to the executor."""
+
+
 class TaskEvent(Model):
     model_config = ConfigDict(
         arbitrary_types_allowed=True,
@@ -1854,9 +2290,11 @@ class TaskEvent(Model):
             "task.artifact",
             "task.input_required",
             "task.auth_required",
+            "task.approved",
             "task.input_received",
             "task.attempt_failed",
             "task.reassigned",
+            "task.checking",
             "task.completed",
             "task.failed",
             "task.canceled",
@@ -1867,6 +2305,8 @@ class TaskEvent(Model):
             "settlement.statement_added",
             "settlement.settled",
             "settlement.refunded",
+            "refund.created",
+            "batch.ended",
             "review.created",
             "agent.status_changed",
             "subscription.started",
@@ -1898,10 +2338,74 @@ class TaskEvent(Model):
     """The words of a progress note, a question or an answer."""
     error: TaskError | None = None
     settlement: TaskEventSettlement | None = None
+    approval: Approval | None = None
+    """On an event that asks for an approval, or gives it."""
+    offer: TaskEventOffer | None = None
+    """On the events that make and answer an offer."""
     content: Message | None = None
     """In a stream: the whole message."""
     chunk: TaskEventChunk | None = None
     """In a stream: the piece of an artifact."""
+
+
+class TaskSummary(Model):
+    model_config = ConfigDict(
+        arbitrary_types_allowed=True,
+    )
+    task_id: str
+    type: str
+    status: (
+        Literal[
+            "submitted", "working", "input_required", "auth_required", "completed", "failed", "canceled", "rejected"
+        ]
+        | str
+    )
+    requester_id: str
+    """The tenant's id."""
+    executor_id: str
+    """The agent's id."""
+    budget: Money
+    context_id: str
+    parent_task_id: str | None = None
+    project_id: str | None = None
+    """This field and the next three are never shown to the executor."""
+    batch_id: str | None = None
+    batch_index: int | None = None
+    """The place of the task's input in its batch, from 0."""
+    approval: Approval | None = None
+    lone_message: bool
+    """An A2A agent answered with `status_message` alone."""
+    attempts: list[Attempt]
+    settlement: Settlement | None = None
+    """Null only for an executor that was replaced."""
+    subcontracts: TaskSummarySubcontracts | None = None
+    """For the executor of a task that has children."""
+    check: TaskCheck | None = None
+    """For a task that was sent with one."""
+    judged_task_id: str | None = None
+    """On a judge's task, for its requester: the task that it checks."""
+    sealed: bool | None = None
+    """It judges under a guarantee, so its requester is shown no content."""
+    offer: TaskOffer | None = None
+    """The executor's latest offer."""
+    acceptance: Literal["review", "instant"] | str
+    acceptance_request: TaskSummaryAcceptanceRequest | None = None
+    accept_by: datetime | None = None
+    deadline: datetime
+    """RFC 3339, in UTC."""
+    error: TaskError | None = None
+    callback_url: str | None = None
+    """Never shown to the executor."""
+    on_behalf_of: str | None = None
+    """Whom the requester says that it acts for."""
+    created_at: datetime
+    """RFC 3339, in UTC."""
+    updated_at: datetime
+    """When the status last changed."""
+    completed_at: datetime | None = None
+    """When the task ended, in whatever way."""
+    erased_at: datetime | None = None
+    """When its content was erased."""
 
 
 class DiscoveryPage(Model):
@@ -1916,6 +2420,12 @@ class DiscoveryPage(Model):
     """When false, `total` and `facets` count only the best matches."""
     semantic: bool
     """Whether semantic search took part."""
+
+
+class ListedTools(Model):
+    agents: list[RegisteredAgent]
+    refused: list[ListedToolsRefused]
+    """Those that were not listed, each with the error that listing it alone would get."""
 
 
 class Task(TaskSummary):

@@ -20,6 +20,19 @@ class Budget(TypedDict):
     currency: NotRequired[str]
 
 
+class Check(TypedDict):
+    schema: NotRequired[dict[str, Any] | bool | None]
+    """Your own JSON Schema for the output."""
+    agent_id: NotRequired[str | None]
+    """A judge: it gets `{input, output, criteria}`, and answers `{pass, reason}`."""
+    criteria: NotRequired[Any]
+    """What the judge is to look for, as text or any JSON."""
+    redos: NotRequired[float | str | Decimal | None]
+    """How often the agent tries again under its guarantee. The default is 1."""
+    budget: NotRequired[str | float | Decimal | None]
+    """The most that the judge may charge for one try."""
+
+
 class Mandate(TypedDict):
     payment: str
     """The closed AP2 Payment Mandate: an SD-JWT, or a chain of two joined by `~~`."""
@@ -35,7 +48,9 @@ class SendTask(CallOptions):
     budget: NotRequired[str | float | Decimal | Budget]
     """`{amount, currency}`, or a bare amount in the default currency of the hub."""
     acceptance: NotRequired[Literal["review", "instant"]]
-    """`review`, the default, waits for the requester to accept."""
+    """`review` waits for the requester to accept. It is the default, unless a `check` passes."""
+    check: NotRequired[Check]
+    """Pay only for output that passes your schema, a judge, or both."""
     deadline: NotRequired[datetime | str]
     """At most 30 days ahead."""
     prefer: NotRequired[Literal["best", "cheap", "fast"]]
@@ -50,6 +65,10 @@ class SendTask(CallOptions):
     """For the executor of that task, to subcontract."""
     mandate: NotRequired[Mandate]
     """AP2 v0.2 mandates for the checkout that `POST /tasks/quote` returned."""
+    project_id: NotRequired[str]
+    """The project whose budget pays. A project's key needs none."""
+    accept_offers: NotRequired[bool]
+    """Accepts the first offer of an agent priced by offer, if it fits the budget and the deadline."""
     input: Any
     agent_id: NotRequired[str]
     """Without it the hub picks the agent, and moves on to the next if that one fails."""
@@ -65,6 +84,8 @@ class SendTask(CallOptions):
 class QuoteTask(CallOptions):
     type: NotRequired[str]
     """A skill tag. It may be left out when the agent is named."""
+    check: NotRequired[Check]
+    """Pay only for output that passes your schema, a judge, or both."""
     budget: NotRequired[str | float | Decimal | Budget]
     """`{amount, currency}`, or a bare amount in the default currency of the hub."""
     prefer: NotRequired[Literal["best", "cheap", "fast"]]
@@ -77,8 +98,14 @@ class QuoteTask(CallOptions):
     """Without it the hub picks the agent, and moves on to the next if that one fails."""
     parent_task_id: NotRequired[str]
     """For the executor of that task, to subcontract."""
+    project_id: NotRequired[str]
+    """The project whose budget pays. A project's key needs none."""
+    accept_offers: NotRequired[bool]
+    """Accepts the first offer of an agent priced by offer, if it fits the budget and the deadline."""
     input: NotRequired[Any]
     """When given, it is checked against each agent's schema."""
+    units: NotRequired[int]
+    """What to work out a `per_unit` price for. Defaults to the agent's typical task."""
 
 
 class ListTasks(CallOptions):
@@ -108,6 +135,10 @@ class ListTasks(CallOptions):
     requester_id: NotRequired[str]
     context_id: NotRequired[str]
     parent_task_id: NotRequired[str]
+    project_id: NotRequired[str]
+    batch_id: NotRequired[str]
+    approval: NotRequired[Literal["pending"]]
+    """Keeps only the tasks that wait for approval."""
     view: NotRequired[Literal["full", "summary"]]
     """`summary` leaves out `input`, `output`, `status_message`, `messages`, `artifacts`, `events` and `metadata`."""
     created_after: NotRequired[datetime | str]
@@ -139,9 +170,11 @@ class SearchAgents(CallOptions):
     """Comma-separated or repeated. An agent must have all of them."""
     min_reputation: NotRequired[float]
     max_price: NotRequired[str | float | Decimal]
-    """The most that one task is expected to cost, in `currency` or else the hub's. Free agents always pass."""
+    """The most that one task is expected to cost, in `currency` or else the hub's. Free agents always pass, and those priced by offer never do."""
+    guarantee: NotRequired[bool | str]
+    """Only agents that guarantee a check: `any`, `schema`, or a judge's agent id."""
     currency: NotRequired[str]
-    pricing_model: NotRequired[Literal["per_task", "per_token", "subscription"]]
+    pricing_model: NotRequired[Literal["per_task", "per_token", "subscription", "per_unit", "offer"]]
     sort: NotRequired[Literal["relevance", "reputation", "price"]]
     """`price` lists free agents, then those in the hub's currency, then each other currency by itself."""
     prefer: NotRequired[Literal["best", "cheap", "fast"]]
@@ -190,13 +223,39 @@ class Auth3(TypedDict):
     """Fixed extra headers, sent with every call to the agent."""
 
 
+PricingTier = TypedDict(
+    "PricingTier",
+    {
+        "from": datetime | int,
+        "rate": str | float | Decimal,
+    },
+)
+
+
 class Pricing(TypedDict):
-    model: Literal["per_task", "per_token", "subscription"]
-    rate: str | float | Decimal
-    """For a task, for one token, or for 30 days."""
+    model: Literal["per_task", "per_token", "subscription", "per_unit", "offer"]
+    rate: NotRequired[str | float | Decimal]
+    """For a task, one token, one unit, or 30 days. Only `offer` has none."""
     currency: str
     typical_tokens: NotRequired[int]
     """Used to compare prices. Defaults to 1,000."""
+    unit: NotRequired[str]
+    """What `per_unit` counts, such as "page"."""
+    minimum: NotRequired[str | float | Decimal]
+    """The least that a `per_unit` task costs."""
+    typical_units: NotRequired[int]
+    """Used to compare `per_unit` prices. Defaults to 1."""
+    tiers: NotRequired[list[PricingTier]]
+    """Within one task, unit number `from` and those after it cost that `rate`."""
+    free_tasks: NotRequired[int]
+    """So many of each requester's first tasks cost nothing."""
+
+
+class Guarantee(TypedDict):
+    schema: NotRequired[bool | str]
+    """Stands behind any requester's JSON Schema."""
+    judges: NotRequired[list[str]]
+    """Stands behind the verdicts of these agents."""
 
 
 class TestTask(TypedDict):
@@ -226,6 +285,7 @@ class RegisterAgent(CallOptions):
     visibility: NotRequired[Literal["public", "private"]]
     shared_with: NotRequired[list[str]]
     """The ids of the tenants that may see and hire a private agent."""
+    guarantee: NotRequired[Guarantee | None]
     max_concurrency: NotRequired[int | None]
     max_duration_seconds: NotRequired[int | None]
     partial_output: NotRequired[bool | str | None]
@@ -233,15 +293,57 @@ class RegisterAgent(CallOptions):
     forward_headers: NotRequired[list[str] | None]
     auto_match: NotRequired[bool | str | None]
     """False keeps the hub from choosing the agent, so it is hired only by its id."""
+    files: NotRequired[Literal["url", "inline"] | None]
+    """`inline` gets the bytes of files that fit, in place of addresses."""
     delivery: NotRequired[Literal["push", "pull"]]
     """A `pull` agent fetches its tasks, and needs no address."""
     test_task: NotRequired[TestTask | None]
+    mcp_url: NotRequired[str]
+    """The Streamable HTTP address of an MCP server."""
+    tool: NotRequired[str]
+    """One of that server's tools. Needless when it has only one."""
+    openapi_url: NotRequired[str]
+    """The URL of an OpenAPI 3.0 or 3.1 document, in JSON or YAML."""
+    operation: NotRequired[str]
+    """An `operationId`, or such as "POST /path". Needless when there is only one."""
     protocol_version: NotRequired[Any]
     """Hub cards carry it. It changes nothing."""
     card_url: NotRequired[str]
     """The agent's base URL, or the URL of its card."""
     card: NotRequired[dict[str, Any]]
     """An A2A card of any version, or a hub card."""
+
+
+class RegisterTools(CallOptions):
+    skills: NotRequired[list[str]]
+    """Tags, matched ignoring case and outer spaces. The first is the default `type` of a task."""
+    endpoint: NotRequired[str]
+    auth: NotRequired[Auth | Auth2 | Auth3]
+    """How the hub signs in to the agent. Secrets are stored encrypted and never returned."""
+    pricing: NotRequired[Pricing]
+    visibility: NotRequired[Literal["public", "private"]]
+    shared_with: NotRequired[list[str]]
+    """The ids of the tenants that may see and hire a private agent."""
+    guarantee: NotRequired[Guarantee | None]
+    max_concurrency: NotRequired[int | None]
+    max_duration_seconds: NotRequired[int | None]
+    partial_output: NotRequired[bool | str | None]
+    """False shows the requester no output before delivery."""
+    forward_headers: NotRequired[list[str] | None]
+    auto_match: NotRequired[bool | str | None]
+    """False keeps the hub from choosing the agent, so it is hired only by its id."""
+    files: NotRequired[Literal["url", "inline"] | None]
+    """`inline` gets the bytes of files that fit, in place of addresses."""
+    mcp_url: NotRequired[str]
+    """The Streamable HTTP address of an MCP server."""
+    tools: NotRequired[list[str]]
+    """Without it, all of the server's tools."""
+    openapi_url: NotRequired[str]
+    """The URL of an OpenAPI 3.0 or 3.1 document, in JSON or YAML."""
+    operations: NotRequired[list[str]]
+    """Without it, all of the document's operations."""
+    name_prefix: NotRequired[str]
+    """Goes before each agent's name."""
 
 
 class Auth4(TypedDict):
@@ -297,6 +399,7 @@ class UpdateAgent(CallOptions):
     visibility: NotRequired[Literal["public", "private"]]
     shared_with: NotRequired[list[str]]
     """The ids of the tenants that may see and hire a private agent."""
+    guarantee: NotRequired[Guarantee | None]
     max_concurrency: NotRequired[int | None]
     max_duration_seconds: NotRequired[int | None]
     partial_output: NotRequired[bool | str | None]
@@ -304,9 +407,19 @@ class UpdateAgent(CallOptions):
     forward_headers: NotRequired[list[str] | None]
     auto_match: NotRequired[bool | str | None]
     """False keeps the hub from choosing the agent, so it is hired only by its id."""
+    files: NotRequired[Literal["url", "inline"] | None]
+    """`inline` gets the bytes of files that fit, in place of addresses."""
     delivery: NotRequired[Literal["push", "pull"]]
     """A `pull` agent fetches its tasks, and needs no address."""
     test_task: NotRequired[TestTask | None]
+    mcp_url: NotRequired[str]
+    """The Streamable HTTP address of an MCP server."""
+    tool: NotRequired[str]
+    """One of that server's tools. Needless when it has only one."""
+    openapi_url: NotRequired[str]
+    """The URL of an OpenAPI 3.0 or 3.1 document, in JSON or YAML."""
+    operation: NotRequired[str]
+    """An `operationId`, or such as "POST /path". Needless when there is only one."""
     protocol_version: NotRequired[Any]
     """Hub cards carry it. It changes nothing."""
     status: NotRequired[Literal["active", "paused"]]
@@ -349,6 +462,7 @@ class ListSettlements(CallOptions):
     agent_id: NotRequired[str]
     task_id: NotRequired[str]
     subscription_id: NotRequired[str]
+    project_id: NotRequired[str]
     locked_out: NotRequired[bool | str]
     """True keeps only those whose timer pauses for a suspended party."""
     tenant_id: NotRequired[str]
@@ -399,6 +513,8 @@ class CreateWebhook(CallOptions):
                 "*",
                 "task.*",
                 "settlement.*",
+                "refund.*",
+                "batch.*",
                 "review.*",
                 "agent.*",
                 "subscription.*",
@@ -411,9 +527,11 @@ class CreateWebhook(CallOptions):
                 "task.artifact",
                 "task.input_required",
                 "task.auth_required",
+                "task.approved",
                 "task.input_received",
                 "task.attempt_failed",
                 "task.reassigned",
+                "task.checking",
                 "task.completed",
                 "task.failed",
                 "task.canceled",
@@ -424,6 +542,8 @@ class CreateWebhook(CallOptions):
                 "settlement.statement_added",
                 "settlement.settled",
                 "settlement.refunded",
+                "refund.created",
+                "batch.ended",
                 "review.created",
                 "agent.status_changed",
                 "subscription.started",
@@ -451,10 +571,12 @@ class ListWebhooks(CallOptions):
 
 class Limits(TypedDict):
     currency: NotRequired[str]
-    """Of the three amounts. At first that of the key's default budget."""
+    """Of the amounts. At first that of the key's default budget."""
     per_task: NotRequired[str | float | Decimal | None]
     per_day: NotRequired[str | float | Decimal | None]
     per_month: NotRequired[str | float | Decimal | None]
+    approve_above: NotRequired[str | float | Decimal | None]
+    """A task or a batch that can cost more waits for approval."""
     allowed_agents: NotRequired[list[str] | None]
     """The ids of the only agents that the key may hire."""
     allowed_skills: NotRequired[list[str] | None]

@@ -25,8 +25,16 @@ class Agents(Resource):
         return self._call(models.Agent, "GET", path("/agents/{}", agent_id), options)
 
     def register(self, *, dry_run: bool = False, **card: Unpack[params.RegisterAgent]) -> models.RegisteredAgent:
-        """Lists a hub card, or an A2A agent by its `card_url`."""
+        """Lists a hub card, an A2A agent by its `card_url`, or a tool by its `mcp_url` or `openapi_url`."""
         return self._call(models.RegisteredAgent, "POST", "/agents", card, query={"dry_run": dry_run})
+
+    def register_many(self, **batch: Unpack[params.RegisterTools]) -> models.ListedTools:
+        """Lists several tools of an MCP server, or operations of an OpenAPI document. Without names, it lists all."""
+        return self._call(models.ListedTools, "POST", "/agents/batch", batch, **_SLOW_CALL)
+
+    def refresh(self, agent_id: str, **options: Unpack[params.CallOptions]) -> models.ChangedAgent:
+        """Reads your agent's card, tool or operation again now."""
+        return self._call(models.ChangedAgent, "POST", path("/agents/{}/refresh", agent_id), options)
 
     def trial(self, **card: Unpack[params.RegisterAgent]) -> models.RegisteredAgent:
         """Checks a card and sends its agent one unpaid task: `test_task`, or an example. It lists nothing."""

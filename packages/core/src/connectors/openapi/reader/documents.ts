@@ -29,7 +29,7 @@ function syntaxFault(format: string, place: { line: number; column: number }, pr
 
 async function parseText(text: string): Promise<unknown> {
   if (/^\s*</.test(text)) throw new Unusable(say('openapi_is_page'));
-  if (text.trim() === '') return null;
+  if (text.trim() === '') throw new Unusable(say('openapi_empty'));
   if (!/^\s*([{[]|\/[/*])/.test(text)) return load(text, { schema: YAML_SCHEMA, maxDepth: DEPTH });
   try {
     return JSON.parse(text);

@@ -216,9 +216,6 @@ export function describeOperation(documents: Documents, operation: Operation, ow
   const endpoint = serverOf(documents, operation);
   const tags = listOf(operation.own.tags).filter((tag) => typeof tag === 'string');
   const card = toolCard({ name, description: wordsOf(operation), tags, inputSchema, outputSchema });
-  const shortened = Object.entries({ input_schema: input, output_schema: output }).filter(
-    ([, writer]) => writer.shortened,
-  );
   return {
     card: { ...card, endpoint, ...(security.needed && { auth: { type: 'api_key' } }) },
     tool: {
@@ -228,6 +225,6 @@ export function describeOperation(documents: Documents, operation: Operation, ow
       plan,
       repeatable: SAFE_METHODS.includes(method) || idempotency !== undefined,
     },
-    warnings: shortened.map(([field]) => ({ code: 'schema_shortened', path: field, ...say('schema_shortened') })),
+    warnings: [...input.warnings('input_schema'), ...output.warnings('output_schema')],
   };
 }

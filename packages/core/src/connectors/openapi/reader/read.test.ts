@@ -46,7 +46,8 @@ const aliases = Array.from({ length: 30 }, (_, at) => `a${at + 1}: &a${at + 1} [
 
 test.for([
   ['a page', '<!doctype html>', /web page/],
-  ['nothing', '', /no "openapi" field/],
+  ['nothing', '', /is empty/],
+  ['another document', 'name: a', /no "openapi" field/],
   ['Swagger', 'swagger: "2.0"', /version 2.0/],
   ['broken JSON', '{\n  "openapi" "3.1.0"}', /not valid JSON at line 2, column 13/],
   ['broken YAML', 'openapi: 3.1.0\npaths:\n\t/a: {}', /not valid YAML at line 3/],
@@ -84,6 +85,17 @@ test("3.0's own keywords keep their meaning", async () => {
   ]);
   expect(fits({ id: 1, secret: 1, size: 0 })).toEqual([false, false]);
 });
+
+test.for([{ type: 'String' }, { minimum: '1' }])(
+  'the rule %j is not valid, and is named in a warning',
+  async (schema) => {
+    const { warnings } = (await echoing(schema)).described;
+    expect(warnings[0]).toMatchObject({
+      code: 'rule_ignored',
+      message: expect.stringContaining(Object.keys(schema)[0]!),
+    });
+  },
+);
 
 test('schemas that lead back to themselves are checked at any depth, and with an end', async () => {
   const fits = await fitsOf(ref('Pet'), {

@@ -3,6 +3,8 @@
  * since the service checks its own input, and an answer that fails the schema is not paid for.
  */
 import { isObject, type JsonObject } from '@a2a-hub/a2a/cards/model';
+import type { CardWarning } from '@a2a-hub/contracts/agents';
+import { say } from '@a2a-hub/contracts/reasons';
 import { type Documents, isReference } from './documents.ts';
 
 /** Both schemas of an operation must fit in a card, and compile quickly. */
@@ -23,6 +25,7 @@ export const FILE_SCHEMA = {
 };
 
 const isCount = (value: unknown): boolean => Number.isSafeInteger(value) && (value as number) >= 0;
+const isFlag = (value: unknown): boolean => typeof value === 'boolean';
 const isText = (value: unknown): value is string => typeof value === 'string';
 
 function isPattern(value: unknown): boolean {
@@ -47,7 +50,7 @@ const PLAIN: Record<string, (value: unknown) => boolean> = {
   maxItems: isCount,
   minProperties: isCount,
   maxProperties: isCount,
-  uniqueItems: (value) => value === true,
+  uniqueItems: isFlag,
   pattern: isPattern,
 };
 
@@ -57,7 +60,6 @@ const FOR_INPUT: typeof PLAIN = {
   title: isText,
   default: () => true,
   multipleOf: (value) => Number.isFinite(value) && (value as number) > 0,
-  additionalProperties: (value) => value === false,
 };
 
 export function typesOf(schema: JsonObject): unknown[] {
@@ -95,8 +97,6 @@ function cutLoops(definitions: Map<string, JsonObject>): void {
 }
 
 export class SchemaWriter {
-  /** Some inner parts did not fit, and take anything. */
-  shortened = false;
   /** Whether a binary string is a file, as it is in a multipart body. */
   takesFiles = false;
   readonly #documents: Documents;
@@ -104,6 +104,10 @@ export class SchemaWriter {
   /** By reference, in the order in which they were met, so that the nearest are written first. */
   readonly #names = new Map<string, string>();
   #left = BUDGET_CHARACTERS;
+  /** Some inner parts did not fit, and take anything. */
+  #shortened = false;
+  /** The first rule that is not valid, and so is not checked. */
+  #ignored: string | undefined;
 
   constructor(documents: Documents, side: 'input' | 'output') {
     this.#documents = documents;
@@ -126,11 +130,23 @@ export class SchemaWriter {
     return definitions.size > 0 ? { ...root, $defs: Object.fromEntries(definitions) } : root;
   }
 
+  warnings(path: string): CardWarning[] {
+    const rule = this.#ignored;
+    return [
+      ...(this.#shortened ? [{ code: 'schema_shortened', path, ...say('schema_shortened') }] : []),
+      ...(rule ? [{ code: 'rule_ignored', path, ...say('rule_ignored', { rule }) }] : []),
+    ];
+  }
+
   #hasRoom(characters = 0): boolean {
     const fits = this.#left > characters;
     if (fits) this.#left -= characters;
-    else this.shortened = true;
+    else this.#shortened = true;
     return fits;
+  }
+
+  #ignore(keyword: string, value: unknown): void {
+    this.#ignored ??= `${keyword}: ${JSON.stringify(value).slice(0, 100).toWellFormed()}`;
   }
 
   #referTo(reference: string): JsonObject {
@@ -165,13 +181,17 @@ export class SchemaWriter {
       Array.isArray(schemas) && schemas.length > 0 && this.#hasRoom(3 * schemas.length)
         ? schemas.map(inner)
         : undefined;
-    const types = typesOf(given);
+    const isTyped = [given.type ?? []].flat().every((type) => TYPES.has(type));
+    if (!isTyped) this.#ignore('type', given.type);
+    const types = isTyped ? typesOf(given) : [];
     const schema: JsonObject = { type: types.length > 1 ? types : types[0] };
     for (const [keyword, isValid] of Object.entries(this.#side === 'input' ? FOR_INPUT : PLAIN)) {
       const value = given[keyword];
-      if (value !== undefined && isValid(value) && this.#hasRoom(keyword.length + JSON.stringify(value).length + 4))
-        schema[keyword] = value;
+      if (value === undefined || (isFlag(value) && keyword.startsWith('exclusive'))) continue;
+      if (!isValid(value)) this.#ignore(keyword, value);
+      else if (this.#hasRoom(keyword.length + JSON.stringify(value).length + 4)) schema[keyword] = value;
     }
+    if (this.#side === 'input' && given.additionalProperties === false) schema.additionalProperties = false;
     // In 3.0 these are flags on the bound.
     if (given.exclusiveMinimum === true) [schema.exclusiveMinimum, schema.minimum] = [schema.minimum, undefined];
     if (given.exclusiveMaximum === true) [schema.exclusiveMaximum, schema.maximum] = [schema.maximum, undefined];
