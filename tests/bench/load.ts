@@ -21,7 +21,7 @@ export function median(values: number[]) {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)]!;
 }
 
-const TEXT = 'The quick brown fox jumps over the lazy dog.';
+export const TEXT = 'The quick brown fox jumps over the lazy dog.';
 
 export interface Sending {
   acceptance?: 'instant' | 'review';

@@ -1,5 +1,6 @@
 import { availableParallelism, cpus } from 'node:os';
 import { Argument, Option, program } from 'commander';
+import { benchBatch } from './batch.ts';
 import { benchClosedMonths } from './closed-months.ts';
 import { benchDiscovery } from './discovery.ts';
 import { benchFiles } from './files.ts';
@@ -25,6 +26,7 @@ const PARTS: Record<string, () => AsyncIterable<Finding>> = {
   'long-tasks': () => benchLongTasks(options.streams),
   streams: benchStreams,
   pieces: benchPieces,
+  batch: () => benchBatch(options.seconds, options.rows),
   limits: benchLimits,
   files: () => benchFiles(options.mebibytes),
   neighbours: () => benchNeighbours(options.abuse),
@@ -47,6 +49,7 @@ program
   .option('--seconds <n>', 'the length of one round', Number, 5)
   .option('--streams <n>', 'the long tasks that stream at once', Number, 2000)
   .option('--tasks <n>', 'the stored tasks of the large history, the timers and the upgrade', Number, 1_000_000)
+  .option('--rows <n>', 'the rows of the batch', Number, 100_000)
   .option('--agents <n>', 'the listed agents of the large catalogue', Number, 100_000)
   .option('--mebibytes <n>', 'the size of the file that is moved', Number, 1024)
   .option('--minutes <n>', 'the length of the soak', Number, 10)
@@ -56,6 +59,7 @@ const options = program.opts<{
   seconds: number;
   streams: number;
   tasks: number;
+  rows: number;
   agents: number;
   mebibytes: number;
   minutes: number;

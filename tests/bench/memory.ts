@@ -10,12 +10,12 @@ import { CONNECTIONS, type Rig, withRig } from './rig.ts';
 const STREAMS = 5000;
 
 /** Makes the hub process print its memory after a full collection, on a signal. */
-const MEMORY_PROBE = [
+export const MEMORY_PROBE = [
   '--expose-gc',
   '--import=data:text/javascript,process.on("SIGUSR2",()=>{gc();gc();console.log("memory",JSON.stringify(process.memoryUsage()))})',
 ];
 
-async function memoryOf({ hub }: Rig): Promise<NodeJS.MemoryUsage> {
+export async function memoryOf({ hub }: Rig): Promise<NodeJS.MemoryUsage> {
   const readings = () => [...hub.output().matchAll(/^memory (.*)\n/gm)];
   const earlier = readings().length;
   hub.child.kill('SIGUSR2');

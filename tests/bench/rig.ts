@@ -55,7 +55,11 @@ export async function startRig(options: RigOptions) {
     const listing = { card_url: agent.url, agent_name: `Echo ${number}`, pricing };
     const { agent_id } = bodyOf(await owner.post('/agents', listing));
     const path = `/agents/${agent_id}/a2a/jsonrpc`;
-    return { requester, call: (sending?: Sending) => paidMessage(path, requester.apiKey, { acceptance, ...sending }) };
+    return {
+      requester,
+      agentId: agent_id as string,
+      call: (sending?: Sending) => paidMessage(path, requester.apiKey, { acceptance, ...sending }),
+    };
   }
   const pairs: Awaited<ReturnType<typeof newPair>>[] = [];
   while (pairs.length < CONNECTIONS) pairs.push(await newPair(pairs.length));

@@ -160,6 +160,7 @@ export async function check(market: Market, tasks: Map<Order, any>, resumeSecond
     'Each buyer gets its free tasks, and no more': trialProblems(market, [...tasks.keys()]),
     'No webhook is missing': each((order, task) => webhookProblem(market, order, task)),
     "Wallets match the clients' own sums": await walletProblems(market, tasks),
+    'Each project spends its budget and no more, and hires each row once': [...records.projects.values()].flat(),
     'Each payout is one transfer': payoutProblems(market),
     "The hub's audit finds nothing": audit.ok ? [] : audit.problems.map((problem: unknown) => JSON.stringify(problem)),
     'No client gets a 500 or a wrong refusal': records.surprises,

@@ -9,6 +9,7 @@ import { patientClient } from './client.ts';
 import { startCluster } from './cluster.ts';
 import { strike } from './faults.ts';
 import { openMarket } from './market.ts';
+import { runProjects } from './projects.ts';
 import { newRecords, type Order, type Records } from './records.ts';
 import { SABOTAGE, sabotage } from './sabotage.ts';
 import { listAgents } from './sellers.ts';
@@ -54,6 +55,7 @@ Tasks      ${tasks.size}: ${tally([...tasks.values()].map((task) => task.status)
 Agents     ${tally(orders.map((order) => order.agent))}
 Acts       ${tally(orders.map((order) => order.act))}
 Money      ${disputes} disputes, ${refunds} refunds, ${records.subscribers.length} subscriptions, ${records.topUps.length} top-ups, ${records.payouts.length} payouts
+Projects   ${records.projects.size}
 Webhooks   ${deliveries}
 Faults     ${tally(records.faults)}
 Resumed    ${records.resumptions.map(({ seconds }) => `${seconds.toFixed(1)} s`).join(', ') || 'nothing was killed'}
@@ -104,6 +106,7 @@ async function run(onEnd: (stop: () => unknown) => void) {
   await Promise.all([
     trade(market, { rate: options.rate, short: options.seconds !== undefined, done }),
     bank(market, cluster.urls, () => progress.over),
+    runProjects(market, () => progress.over),
     strike(cluster, market, () => progress.over || enough(CALM_SECONDS), say, options.only).then(
       () => (progress.struck = true),
     ),

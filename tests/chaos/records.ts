@@ -90,6 +90,8 @@ export function newRecords() {
     waits: [] as { during: string; seconds: number }[],
     /** Tenants whose tasks all fail, so that their wallets end as they began. */
     noisy: [] as Party[],
+    /** What was wrong with each project. */
+    projects: new Map<string, string[]>(),
     faults: [] as string[],
     /** Answers that no client should ever get. */
     surprises: [] as string[],

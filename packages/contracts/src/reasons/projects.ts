@@ -48,7 +48,7 @@ export const PROJECTS = {
     'Cell {column} has no name in the header. Remove any title above the header, and put quotes around a cell that holds the separator.',
   csv_header_repeated: 'It repeats the header. Remove it.',
   cell_ambiguous_number:
-    '"{text}" can be read as two different numbers. Write it with no thousands separator, and with a point for decimals.',
+    '"{text}" can be read as two different numbers. Leave out a thousands separator, or add a zero to three decimals.',
   csv_too_many_columns: 'A file has at most {limit} columns.',
   batch_row_differs: 'It is open or completed, but row {index} of its batch has another task or none.',
 } as const;

@@ -40,9 +40,10 @@ function typesOf(parts: Schema[]): Set<unknown> {
 }
 
 /** A number with grouped digits or a decimal comma, in JSON's spelling. */
-function plainNumber(given: string, path: string): string {
+function plainNumber(given: string, path: string, pointsMayGroup: boolean): string {
   const text = given.replace(/^\u2212/, '-').replace(/(?<=\d)[ '’](?=\d{3}\b)/g, '');
-  if (/^[+-]?[1-9]\d{0,2},\d{3}$/.test(text)) throw invalidField(path, say('cell_ambiguous_number', { text: given }));
+  const mark = /^[+-]?[1-9]\d{0,2}([,.])\d{3}$/.exec(text)?.[1];
+  if (mark === ',' || (mark && pointsMayGroup)) throw invalidField(path, say('cell_ambiguous_number', { text: given }));
   if (/^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$/.test(text)) return text.replaceAll(',', '');
   if (/^[+-]?[1-9]\d{0,2}((\.\d{3})+,\d*|(\.\d{3}){2,})$/.test(text)) return text.replaceAll('.', '').replace(',', '.');
   return text.replace(',', '.');
@@ -57,11 +58,12 @@ export function exactJson(text: string, path: string): unknown {
 }
 
 /** Text that is none of the types stays text, and the schema then says what is wrong with it. */
-function valueOf(text: string, types: Set<unknown>, path: string): unknown {
+function valueOf(text: string, types: Set<unknown>, path: string, delimiter: string): unknown {
   if (types.has('string') || types.size === 0) return text;
   const word = text.normalize('NFKC').trim().toLowerCase();
   if (types.has('number') || types.has('integer')) {
-    const literal = plainNumber(word, path);
+    // Spreadsheets save with semicolons where the comma is the decimal mark.
+    const literal = plainNumber(word, path, delimiter === ';' || !types.has('number'));
     if (/^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/.test(literal)) {
       if (!isExact(literal)) throw invalidField(path, say('inexact_number'));
       return Number(literal);
@@ -90,11 +92,11 @@ export function columnKey(name: string): string {
  * A column fills the property of its name, in whatever letter case. An empty cell leaves out a property that may be left
  * out. Under a schema that wants no object, a lone column is the input itself.
  */
-export function cellReader(schema: unknown, columns: string[]): (cells: string[]) => unknown {
+export function cellReader(schema: unknown, columns: string[], delimiter: string): (cells: string[]) => unknown {
   const parts = partsOf(schema, schema);
   const whole = typesOf(parts);
   if (columns.length === 1 && whole.size > 0 && !whole.has('object')) {
-    return ([text = '']) => valueOf(text, whole, 'input');
+    return ([text = '']) => valueOf(text, whole, 'input', delimiter);
   }
   const properties = parts.flatMap((part) => (isObject(part['properties']) ? Object.entries(part['properties']) : []));
   const names = new Set(properties.map(([name]) => name));
@@ -113,7 +115,7 @@ export function cellReader(schema: unknown, columns: string[]): (cells: string[]
     Object.fromEntries(
       fields.flatMap(({ name, types, keepsEmpty }, at) => {
         const text = cells[at] ?? '';
-        return text === '' && !keepsEmpty ? [] : [[name, valueOf(text, types, `input.${name}`)]];
+        return text === '' && !keepsEmpty ? [] : [[name, valueOf(text, types, `input.${name}`, delimiter)]];
       }),
     );
 }

@@ -44,6 +44,13 @@ test.each([
   expect(await read(text)).toEqual([{ sku: '007', unit_price: 1234.5, rush: true }, { sku: '茶' }]);
 });
 
+test('a point that may group digits is not taken for a decimal point', async () => {
+  const refusal = [expect.stringContaining('12.500')];
+  expect(await read('sku;unit_price\na;12.500\n')).toEqual(refusal);
+  expect(await read('count\n12.500\n', { type: 'integer' })).toEqual(refusal);
+  expect(await read('sku,unit_price\na,12.500\n')).toEqual([{ sku: 'a', unit_price: 12.5 }]);
+});
+
 test('cells follow the schema, and stay text without one', async () => {
   expect(await read('sku\tunit_price\ttags\n5" nail\t\t[1]\n')).toEqual([{ sku: '5" nail', tags: [1] }]);
   expect(await read('n,__proto__\n1,\n', null)).toEqual([JSON.parse('{"n":"1","__proto__":""}')]);

@@ -82,7 +82,7 @@ async function* csvRecords(
 }
 
 /** Makes rows of the records under this header. A column with neither a name nor content is passed over. */
-function rowsUnder({ line: headerLine, cells: header }: CsvRecord): (record: CsvRecord) => GivenRow {
+function rowsUnder({ line: headerLine, cells: header }: CsvRecord, delimiter: string): (record: CsvRecord) => GivenRow {
   const places = header.flatMap((name, at) => (name === '' ? [] : at));
   if (places.length > MOST_COLUMNS) throw unreadable(say('csv_too_many_columns', { limit: MOST_COLUMNS }), headerLine);
   const columns = places.map((at) => header[at]!);
@@ -98,17 +98,17 @@ function rowsUnder({ line: headerLine, cells: header }: CsvRecord): (record: Csv
       if (columns.length > 1 && named.every((cell, at) => cell === columns[at])) {
         throw invalidField('', say('csv_header_repeated'));
       }
-      if (!readers.has(schema)) readers.set(schema, cellReader(schema, columns));
+      if (!readers.has(schema)) readers.set(schema, cellReader(schema, columns, delimiter));
       return readers.get(schema)!(named);
     },
   });
 }
 
-async function* csvRows(records: AsyncIterable<CsvRecord>): AsyncGenerator<GivenRow> {
+async function* csvRows(records: AsyncIterable<CsvRecord>, delimiter: string): AsyncGenerator<GivenRow> {
   let rowOf: ReturnType<typeof rowsUnder> | undefined;
   for await (const record of records) {
     if (rowOf) yield rowOf(record);
-    else rowOf = rowsUnder(record);
+    else rowOf = rowsUnder(record, delimiter);
   }
 }
 
@@ -140,7 +140,7 @@ export async function* rowsOfFile(
     const declared = /^"?sep=(.)"?$/i.exec(head[0]!)?.[1];
     const delimiter = declared ?? separatorOf(head[0]!);
     if (declared) [head, skipped] = [head.slice(1), skipped + 1];
-    yield* csvRows(csvRecords(all, skipped, delimiter));
+    yield* csvRows(csvRecords(all, skipped, delimiter), delimiter);
   } finally {
     await pieces.return(undefined);
   }
