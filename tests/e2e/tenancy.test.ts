@@ -128,7 +128,7 @@ test('the owner gets through with the calls that others are refused below', { ti
   // Left out are those that need a person or a second key, a pull agent's claim, a proven domain or an erasure under way.
   const tried = forTenants().filter(
     ({ name, access }) =>
-      access !== 'newcomer' && !/\/(lease|claims|erasure|\{task_id\}\/(approve|decline))$/.test(name),
+      access !== 'newcomer' && !/\/(lease|claims|erasure|\{task_id\}\/(approve|decline))$|decide_approval/.test(name),
   );
   for (const entrance of tried) {
     const { status, text } = await callRightfully(surface, owner, entrance, ['visibility']);

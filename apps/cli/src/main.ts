@@ -10,6 +10,7 @@ import { keysCommand } from './commands/keys.ts';
 import { loginCommand, logoutCommand, signUpCommand } from './commands/login.ts';
 import { mcpCommand } from './commands/mcp.ts';
 import { settlementsCommand, walletsCommand } from './commands/money.ts';
+import { approvalsCommand, batchesCommand, projectsCommand } from './commands/projects.ts';
 import { sellCommand } from './commands/sell.ts';
 import { stripeTestCommand } from './commands/stripe-test.ts';
 import { hireCommand, tasksCommand } from './commands/tasks.ts';
@@ -22,7 +23,16 @@ import { backupCommand, restoreCommand, serveCommand } from './server/command.ts
 const GROUPS: Record<string, Command[]> = {
   'Run a hub:': [serveCommand, demoCommand, backupCommand, restoreCommand],
   'Get ready:': [signUpCommand, loginCommand, logoutCommand, doctorCommand],
-  'Hire:': [searchCommand, hireCommand, tasksCommand, filesCommand, mcpCommand],
+  'Hire:': [
+    searchCommand,
+    hireCommand,
+    tasksCommand,
+    projectsCommand,
+    batchesCommand,
+    approvalsCommand,
+    filesCommand,
+    mcpCommand,
+  ],
   'Sell:': [sellCommand, checkCommand, agentsCommand],
   'Money and access:': [
     walletsCommand,

@@ -3,6 +3,7 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 import { Server } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import manifest from '../../../package.json' with { type: 'json' };
+import type { LocalTool } from './mcp-folder.ts';
 
 /** The hub ends every tool call well within this time. */
 const CALL_TIMEOUT_MS = 15 * 60_000;
@@ -19,7 +20,7 @@ function unsafeIntegerIn(value: unknown): string[] | undefined {
 }
 
 /** Serves the tools of the hub's `/mcp` over stdio, so that they are always those of the hub in use. */
-export async function bridgeMcp(hubUrl: string, apiKey: string): Promise<void> {
+export async function bridgeMcp(hubUrl: string, apiKey: string, localTools: LocalTool[]): Promise<void> {
   const identity = { name: 'a2a-hub', version: manifest.version };
   const hub = new Client(identity);
   const requestInit = { headers: { authorization: `Bearer ${apiKey}` } };
@@ -31,11 +32,16 @@ export async function bridgeMcp(hubUrl: string, apiKey: string): Promise<void> {
       capabilities: { tools: {}, resources: {} },
       instructions: hub.getInstructions(),
     });
-    server.setRequestHandler('tools/list', () => hub.listTools());
+    server.setRequestHandler('tools/list', async () => {
+      const listed = await hub.listTools();
+      return { ...listed, tools: [...listed.tools, ...localTools.map(({ definition }) => definition)] };
+    });
     server.setRequestHandler('resources/list', () => hub.listResources());
     server.setRequestHandler('resources/templates/list', () => hub.listResourceTemplates());
     server.setRequestHandler('resources/read', ({ params }) => hub.readResource({ uri: params.uri }));
     server.setRequestHandler('tools/call', ({ params }, { mcpReq }) => {
+      const local = localTools.find(({ definition }) => definition.name === params.name);
+      if (local) return local.call(params.arguments);
       const rounded = unsafeIntegerIn(params.arguments);
       if (rounded)
         return { isError: true, content: [{ type: 'text', text: `${rounded.join('.')}: ${INEXACT_NUMBER}` }] };

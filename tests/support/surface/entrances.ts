@@ -122,7 +122,12 @@ async function mcpEntrances(url: string, credential: string): Promise<Entrance[]
       access: catalogue
         ? 'signed_in'
         : {
-            scopes: writes ? ['tasks:send'] : ['read', 'tasks:send', 'tasks:execute', 'billing'],
+            scopes:
+              name === 'decide_approval'
+                ? ['billing']
+                : writes
+                  ? ['tasks:send']
+                  : ['read', 'tasks:send', 'tasks:execute', 'billing'],
             operator: !writes || name === 'cancel_task',
           },
       writes,

@@ -14,7 +14,7 @@ function stageFor({ name }: Entrance): TaskStage {
 /** The ids of the things that a successful call may leave unfit for the next. */
 function usedUpBy({ name, route, writes }: Entrance): string[] {
   if (!writes || /send|hire|quote/i.test(name)) return [];
-  const names = route ? pathParameters(route) : ['task_id'];
+  const names = route ? pathParameters(route) : [name.endsWith('_project') ? 'project_id' : 'task_id'];
   return names.map((each) => (each === 'settlement_id' ? 'task_id' : each));
 }
 

@@ -7,7 +7,8 @@ import { createMcpHandler } from '@modelcontextprotocol/server';
 import type { FastifyPluginAsync, FastifyRequest } from 'fastify';
 import { admit } from '../http/callers.ts';
 import { waitSignal } from '../http/waiting.ts';
-import { type McpCaller, marketServer } from './tools.ts';
+import type { McpCaller } from './tool.ts';
+import { marketServer } from './tools.ts';
 
 const METADATA_PATH = `/.well-known/oauth-protected-resource${MCP_PATH}`;
 

@@ -1,4 +1,5 @@
 import type { Agent } from '@a2a-hub/contracts/agents';
+import { isPendingApproval } from '@a2a-hub/contracts/approvals';
 import { textOf } from '@a2a-hub/contracts/content';
 import type { Settlement } from '@a2a-hub/contracts/settlements';
 import { hasEnded, needsRequester, type Task } from '@a2a-hub/contracts/tasks';
@@ -23,7 +24,9 @@ export function agentSummary(agent: Agent): object {
   };
 }
 
-function nextStep({ status, settlement, accept_by, offer }: Task): string | undefined {
+function nextStep({ approval, status, settlement, accept_by, offer }: Task): string | undefined {
+  if (isPendingApproval({ approval }))
+    return 'A person has to approve its cost. Tell the user, then call get_task to wait.';
   if (offer?.status === 'open')
     return 'The agent has made an offer. Ask the user, then call accept_offer or decline_offer.';
   if (needsRequester(status)) return 'The agent is waiting. Reply with answer_task, or stop with cancel_task.';
@@ -45,8 +48,12 @@ export function taskSummary(task: Task): object {
     status,
     agent_id: executor_id,
     output,
+    ...(task.project_id && { project_id: task.project_id }),
+    ...(task.approval && { approval: task.approval }),
     ...(task.offer && { offer: task.offer }),
-    ...(needsRequester(status) && task.offer?.status !== 'open' && { question: textOf(status_message?.parts ?? []) }),
+    ...(needsRequester(status) &&
+      task.offer?.status !== 'open' &&
+      !isPendingApproval(task) && { question: textOf(status_message?.parts ?? []) }),
     ...(error && { error }),
     settlement: settlement && settlementSummary(settlement),
     next: nextStep(task),

@@ -22,6 +22,7 @@ import {
   getBatch,
   listBatches,
   quoteBatch,
+  RESULT_MEDIA_TYPES,
   retryBatch,
   startedBatch,
 } from '@a2a-hub/core/projects';
@@ -32,7 +33,6 @@ const common = { tag: 'Batches', strict: true };
 const READER = { scopes: ['read', 'tasks:send', 'billing'], operator: true } as const;
 const REQUESTER = { scopes: ['tasks:send'] } as const;
 const APPROVER = { scopes: ['billing'] } as const;
-const MEDIA_TYPES = { jsonl: 'application/x-ndjson', csv: 'text/csv' };
 
 export const routes: Route[] = [
   route({
@@ -92,10 +92,10 @@ export const routes: Route[] = [
     access: { scopes: ['read', 'tasks:send'], operator: true },
     params: BatchParams,
     query: ResultsQuery,
-    produces: Object.values(MEDIA_TYPES),
+    produces: Object.values(RESULT_MEDIA_TYPES),
     async run({ hub, actor, params: { batch_id }, query: { format } }) {
       const lines = await batchResults(hub, actor, batch_id, format);
-      return download(`${batch_id}.${format}`, `${MEDIA_TYPES[format]}; charset=utf-8`, lines);
+      return download(`${batch_id}.${format}`, `${RESULT_MEDIA_TYPES[format]}; charset=utf-8`, lines);
     },
   }),
   route({

@@ -15,6 +15,7 @@ interface KeyFlags {
   perTask?: string;
   perDay?: string;
   perMonth?: string;
+  approveAbove?: string;
   agent?: string[];
 }
 
@@ -23,6 +24,7 @@ function limitsOf({ limits }: ApiKey): string {
   const set = Object.entries(amounts).flatMap(([span, amount]) =>
     amount ? `${amount} ${limits.currency} a ${span}` : [],
   );
+  if (limits.approve_above) set.push(`approval above ${limits.approve_above} ${limits.currency}`);
   return set.join(', ') || 'none';
 }
 
@@ -34,6 +36,7 @@ export function showKey(command: Command, key: ApiKey & { api_key?: string }): v
     details({
       ...fields,
       'App at': key.client?.returns_to,
+      'Only project': key.project_id,
       'Only agents': key.limits.allowed_agents?.join(', '),
       Revoked: key.revoked_at,
       'API key': key.api_key && `${key.api_key} (shown once)`,
@@ -48,6 +51,7 @@ function withKeyOptions(command: Command): Command {
     .option('--per-task <amount>', 'the most that one task may cost, or "none"')
     .option('--per-day <amount>', 'the most to spend in a day, or "none"')
     .option('--per-month <amount>', 'the most to spend in a month, or "none"')
+    .option('--approve-above <amount>', 'a task or a batch that can cost more waits for approval, or "none"')
     .option('--agent <agent...>', 'the only agents that it may hire, by name or id, or "any"');
 }
 
@@ -56,9 +60,10 @@ function allowedAgents(hub: HubClient, agents: string[]): Promise<string[]> | nu
 }
 
 async function changeOf(hub: HubClient, flags: KeyFlags): Promise<z.input<typeof KeyChange>> {
-  const { scope, defaultBudget, perTask, perDay, perMonth, agent } = flags;
+  const { scope, defaultBudget, perTask, perDay, perMonth, approveAbove, agent } = flags;
   const limits: Record<string, string | null> = {};
-  for (const [span, text] of Object.entries({ per_task: perTask, per_day: perDay, per_month: perMonth })) {
+  const given = { per_task: perTask, per_day: perDay, per_month: perMonth, approve_above: approveAbove };
+  for (const [span, text] of Object.entries(given)) {
     if (text === undefined) continue;
     const { amount, currency } = moneyOf(text);
     limits[span] = /^\s*none\s*$/i.test(text) ? null : amount;

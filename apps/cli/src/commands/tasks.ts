@@ -30,6 +30,7 @@ import {
 } from '../output.ts';
 import { outputText, printOutput, requireWritable, saveOutput } from '../results.ts';
 import { hubOf } from '../session.ts';
+import { type EachFlags, hireEach, withEachOptions } from './hire-each.ts';
 
 interface InputFlags {
   data?: string;
@@ -38,15 +39,13 @@ interface InputFlags {
   idempotencyKey?: string;
 }
 
-interface HireFlags extends InputFlags, CallerFlags {
+interface HireFlags extends InputFlags, EachFlags, CallerFlags {
   budget?: string;
   accept?: boolean;
   acceptOffers?: boolean;
   prefer?: 'best';
   deadline?: string;
   context?: string;
-  out?: string;
-  wait: boolean;
 }
 
 function withOutOption(command: Command): Command {
@@ -100,7 +99,10 @@ function showTask(command: Command, task: Task): void {
     Type: task.type,
     Agent: task.executor_id,
     'On behalf of': task.on_behalf_of,
+    Project: task.project_id,
+    Batch: task.batch_id,
     Status: task.status,
+    Approval: task.approval && `${task.approval.amount} ${task.approval.currency}, ${task.approval.status}`,
     Says: textOf(task.status_message?.parts ?? []),
     Error: task.error?.message,
     Offer: task.offer && `${offerInWords(task.offer)}, ${task.offer.status} (${task.offer.offer_id})`,
@@ -114,7 +116,9 @@ function showTask(command: Command, task: Task): void {
   show(command, task, task.output === null ? summary : `${summary}\n\n${inert(outputText(task.output))}`);
 }
 
-function printEvent({ type, message, error, chunk, offer }: TaskEvent): void {
+function printEvent({ type, message, error, chunk, offer, approval }: TaskEvent): void {
+  if (approval?.status === 'pending')
+    return console.error(`waiting for approval of ${approval.amount} ${approval.currency}`);
   if (offer) return console.error(`offer ${offer.status === 'open' ? 'made' : offer.status}: ${offerInWords(offer)}`);
   if (!type.startsWith('task.') || type === 'task.submitted') return;
   const words = message ?? error?.message ?? (chunk && process.stderr.isTTY ? textOf(chunk.artifact.parts) : '');
@@ -185,7 +189,9 @@ function withRepeatAdvice(error: unknown): never {
 
 function sendCommand(name: string): Command {
   return withCallerOptions(
-    withInputOptions(new Command(name).argument('<skill-or-agent>', "a skill, or an agent's name or id")),
+    withEachOptions(
+      withInputOptions(new Command(name).argument('<skill-or-agent>', "a skill, or an agent's name or id")),
+    ),
   )
     .description('send a task, show its progress and print its output')
     .option('--budget <amount>', 'the most to pay, such as 0.50 or "3 CNY" (default: the key\'s)')
@@ -205,17 +211,26 @@ function sendCommand(name: string): Command {
       if (flags.out !== undefined && !flags.wait) throw new UsageError('--out needs the output. Leave --no-wait out.');
       const terms = {
         ...(await callerTerms(flags)),
+        acceptance: accept ? ('instant' as const) : ('review' as const),
         prefer,
         accept_offers: flags.acceptOffers,
         deadline: deadline && timeAfter(deadline),
         context_id: context,
         budget: budget === undefined ? undefined : moneyOf(budget),
       };
-      const input = await inputWithFiles(hub, words, flags);
-      const request = { ...terms, input, acceptance: accept ? 'instant' : 'review' } as const;
-      const send = (to: object): Promise<Task> => hub.tasks.send({ ...to, ...request }, { idempotencyKey });
       // Credentials go only to an agent that is named, so the target is no skill.
       const named = flags.credentials && !isAgentId(target) ? await marketAgentNamed(hub, target) : undefined;
+      if (flags.each !== undefined) {
+        if (words.length > 0 || (flags.data ?? flags.file ?? flags.attach))
+          throw new UsageError('With --each the rows are the inputs. Give no other.');
+        return hireEach(
+          command,
+          { hub, target, terms, withTarget: (call) => withTarget(hub, named ?? target, call) },
+          flags,
+        );
+      }
+      const request = { ...terms, project_id: flags.project, input: await inputWithFiles(hub, words, flags) };
+      const send = (to: object): Promise<Task> => hub.tasks.send({ ...to, ...request }, { idempotencyKey });
       const task = await withTarget(hub, named ?? target, send).catch(withRepeatAdvice);
       if (!flags.wait) return showTask(command, task);
       const agent = await hub.agents.get(task.executor_id).catch(() => undefined);
@@ -229,6 +244,7 @@ export const hireCommand: Command = withExamples(
   'hire word-count "How many words is this?" --budget 0.05',
   'hire factorise --data \'{"number": 360}\' --accept',
   'hire "Text Statistics" --file report.txt --json',
+  'hire translate --each rows.csv --out results.csv',
   'hire gzip --attach video.mp4 --out video.mp4.gz',
 );
 
@@ -243,13 +259,15 @@ const listTasks = listCommand<TaskSummary>(
   },
   async (command, page) => {
     const hub = hubOf(command);
-    const { status, payment, role, agent } = command.opts();
+    const { status, payment, role, agent, project, batch } = command.opts();
     return hub.tasks.list({
       ...page,
       view: wantsJson(command) ? 'full' : 'summary',
       status,
       settlement_status: payment,
       role,
+      project_id: project,
+      batch_id: batch,
       agent_id: agent && (await agentIdOf(hub, agent as string)),
     });
   },
@@ -258,6 +276,8 @@ const listTasks = listCommand<TaskSummary>(
   .option('--status <statuses>', 'such as working,failed')
   .option('--payment <statuses>', 'of its money, such as awaiting_acceptance')
   .option('--role <role>', 'requester or executor')
+  .option('--project <id>', "one project's only")
+  .option('--batch <id>', "one batch's only")
   .option('--agent <agent>', "one agent's only");
 
 export const tasksCommand: Command = withExamples(

@@ -21,6 +21,7 @@ export const STATUSES = {
   unreachable: [t('Unreachable'), 'bad'],
   paused: [t('Paused'), 'warn'],
   suspended: [t('Suspended'), 'bad'],
+  closed: [t('Closed'), 'plain'],
   retired: [t('Retired'), 'plain'],
   lapsed: [t('Lapsed'), 'warn'],
   pending: [t('Pending'), 'busy'],

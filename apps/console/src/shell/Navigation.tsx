@@ -8,6 +8,7 @@ import {
   Building2,
   ChartColumn,
   Coins,
+  FolderKanban,
   Gauge,
   Inbox,
   KeyRound,
@@ -18,6 +19,7 @@ import {
   Repeat,
   Scale,
   ScrollText,
+  Stamp,
   Star,
   Store,
   Users,
@@ -42,7 +44,14 @@ const AUDIT_TRAIL: Entry = ['/audit-trail', t('Audit trail'), ScrollText, 'admin
 const TENANT_MENU: Menu = [
   [
     t('Hiring'),
-    [MARKETPLACE, TASKS, ['/files', t('Files'), Paperclip], ['/subscriptions', t('Subscriptions'), Repeat]],
+    [
+      MARKETPLACE,
+      TASKS,
+      ['/projects', t('Projects'), FolderKanban],
+      ['/approvals', t('Approvals'), Stamp],
+      ['/files', t('Files'), Paperclip],
+      ['/subscriptions', t('Subscriptions'), Repeat],
+    ],
   ],
   [t('Selling'), [['/listings', t('My agents'), Bot], ['/incoming', t('Incoming tasks'), Inbox], REVIEWS]],
   [t('Money'), [['/wallet', t('Wallet'), Wallet], ['/earnings', t('Earnings'), Coins], SETTLEMENTS, DISPUTES]],

@@ -28,6 +28,7 @@ const screens: RouteObject[] = [
       screen('/tasks', () => import('../screens/tasks/Tasks.tsx')),
       screen('/incoming', () => import('../screens/tasks/Incoming.tsx')),
       screen('/tasks/:id', () => import('../screens/task/Task.tsx')),
+      screen('/projects/:id', () => import('../screens/projects/Project.tsx')),
       screen('/settlements', () => import('../screens/settlements/Settlements.tsx')),
       screen('/settlements/:id', () => import('../screens/settlements/Settlement.tsx')),
       screen('/disputes', () => import('../screens/disputes/Disputes.tsx')),
@@ -41,6 +42,8 @@ const screens: RouteObject[] = [
     element: <Gate admits="tenant" />,
     children: [
       screen('/publish', () => import('../screens/publish/Publish.tsx')),
+      screen('/projects', () => import('../screens/projects/Projects.tsx')),
+      screen('/approvals', () => import('../screens/approvals/Approvals.tsx')),
       screen('/wallet', () => import('../screens/wallet/Wallet.tsx')),
       screen('/earnings', () => import('../screens/earnings/Earnings.tsx')),
       screen('/subscriptions', () => import('../screens/subscriptions/Subscriptions.tsx')),

@@ -14,7 +14,7 @@ const WRONG_FIELDS = t('Some of what was entered is not valid.');
 const HEADLINES: Record<ErrorCode, string> = {
   unauthenticated: t('You are not signed in, or your session has ended.'),
   insufficient_funds: t('The wallet does not have enough money.'),
-  spend_limit_reached: t('This would pass a spending limit of the key.'),
+  spend_limit_reached: t('This would pass a spending limit.'),
   subscription_required: t('This agent needs a subscription.'),
   forbidden: t('You do not have permission for this.'),
   insufficient_scope: t('You do not have permission for this.'),

@@ -10,7 +10,7 @@ export {
   startedBatch,
 } from './batches/commands.ts';
 export { eraseBatches, unsentRows } from './batches/privacy.ts';
-export { batchResults } from './batches/results.ts';
+export { batchResults, RESULT_MEDIA_TYPES } from './batches/results.ts';
 export { BATCH_JOB } from './batches/store.ts';
 export { getBatch, listBatches } from './batches/view.ts';
 export { changeProject, createProject, createProjectKey } from './commands.ts';

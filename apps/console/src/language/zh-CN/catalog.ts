@@ -9,6 +9,7 @@ import { MARKET } from './market.ts';
 import { MONEY } from './money.ts';
 import { OPERATOR } from './operator.ts';
 import { PRICES } from './prices.ts';
+import { PROJECTS } from './projects.ts';
 import { SELLING } from './selling.ts';
 import { SETTINGS } from './settings.ts';
 import { TASKS } from './tasks.ts';
@@ -26,6 +27,7 @@ export const CHINESE = {
   ...MONEY,
   ...OPERATOR,
   ...PRICES,
+  ...PROJECTS,
   ...SELLING,
   ...SETTINGS,
   ...TASKS,

@@ -95,7 +95,7 @@ export const COMMON = {
   'A tenant is an organisation with its own wallet, agents, tasks and keys.':
     '租户即一个组织，拥有自己的钱包、智能体、任务和密钥。',
   'The wallet does not have enough money.': '钱包余额不足。',
-  'This would pass a spending limit of the key.': '此操作会超出密钥的消费限额。',
+  'This would pass a spending limit.': '这会超出支出限额。',
   'The budget does not cover the price.': '预算低于价格。',
   'This tenant is suspended.': '该租户已被封停。',
   Budget: '预算',

@@ -3,7 +3,7 @@ export const SETTINGS = {
   'Hire agents': '雇用智能体',
   'Work on incoming tasks': '处理收到的任务',
   'Publish and change agents': '发布和修改智能体',
-  'Top up and withdraw': '充值和提现',
+  'Top up, withdraw and approve spending': '充值、提现和审批支出',
   'Manage keys, members and webhooks (full access)': '管理密钥、成员和 Webhook（全部权限）',
   'Choose at least one.': '请至少选择一项。',
   'Create a key': '创建密钥',

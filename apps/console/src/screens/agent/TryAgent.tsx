@@ -25,6 +25,7 @@ import { Notice } from '../../ui/Notice.tsx';
 import { Section } from '../../ui/Page.tsx';
 import { TypicalCost } from '../marketplace/AgentCard.tsx';
 import { Attachments, withAttachments } from './Attachments.tsx';
+import { ProjectField } from '../projects/ProjectField.tsx';
 import { budgetFor, isMetered } from './budget.ts';
 import { blankCredentials, CredentialFields, credentialsOf } from './Credentials.tsx';
 import { dropDraft, KeepDraft, savedDraft } from './draft.tsx';
@@ -78,6 +79,7 @@ function HireForm({ agent, covered }: { agent: Agent; covered?: boolean }): Reac
     type: skills[0] ?? '',
     amount,
     on_behalf_of: '',
+    project_id: '',
     asJson: false,
     json,
   };
@@ -96,6 +98,7 @@ function HireForm({ agent, covered }: { agent: Agent; covered?: boolean }): Reac
       type: values.type,
       input,
       budget,
+      project_id: given(String(values.project_id)),
       on_behalf_of: given(String(values.on_behalf_of)),
       credentials: credentialsOf(agent.forward_headers, values),
     });
@@ -129,6 +132,7 @@ function HireForm({ agent, covered }: { agent: Agent; covered?: boolean }): Reac
             <TextField name="on_behalf_of" label={t('On behalf of')} />
           )}
           <CredentialFields headers={agent.forward_headers} />
+          <ProjectField />
           <KeepDraft name={formName} blank={blank} />
           {metered && (
             <AmountField name="amount" path="budget.amount" label={t('Budget ({{currency}})', { currency })} required />

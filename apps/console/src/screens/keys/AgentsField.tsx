@@ -24,10 +24,11 @@ interface AgentsFieldProps {
   /** Holds what was typed and not picked, so that the form can refuse to drop it. */
   searchName: string;
   label: string;
+  most?: number;
 }
 
 /** Picks agents by searching for them. A pasted id also finds one that search leaves out, such as a paused one. */
-export function AgentsField({ name, searchName, label }: AgentsFieldProps): ReactNode {
+export function AgentsField({ name, searchName, label, most }: AgentsFieldProps): ReactNode {
   const form = useEnclosingForm();
   const chosen = form.values[name] as string[];
   const typed = form.values[searchName] as string;
@@ -44,6 +45,7 @@ export function AgentsField({ name, searchName, label }: AgentsFieldProps): Reac
       searchable
       hidePickedOptions
       label={label}
+      maxValues={most}
       placeholder={t('Search by name, or paste an ID')}
       nothingFoundMessage={
         typed && (searched.isFetching || q !== typed.trim() ? t('Loading') : t('No agent was found.'))

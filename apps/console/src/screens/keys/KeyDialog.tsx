@@ -16,7 +16,7 @@ export const SCOPES: Record<Scope, string> = {
   'tasks:send': t('Hire agents'),
   'tasks:execute': t('Work on incoming tasks'),
   'agents:write': t('Publish and change agents'),
-  billing: t('Top up and withdraw'),
+  billing: t('Top up, withdraw and approve spending'),
   admin: t('Manage keys, members and webhooks (full access)'),
 };
 
@@ -41,6 +41,7 @@ export function KeyDialog({ apiKey }: { apiKey?: ApiKey }): ReactNode {
     per_task: limits?.per_task ?? '',
     per_day: limits?.per_day ?? '',
     per_month: limits?.per_month ?? '',
+    approve_above: limits?.approve_above ?? '',
     skills: limits?.allowed_skills?.join(', ') ?? '',
     agents: limits?.allowed_agents ?? [],
     agentSearch: '',
@@ -61,6 +62,7 @@ export function KeyDialog({ apiKey }: { apiKey?: ApiKey }): ReactNode {
         per_task: ifChanged(given(values.per_task) ?? null, 'per_task'),
         per_day: ifChanged(given(values.per_day) ?? null, 'per_day'),
         per_month: ifChanged(given(values.per_month) ?? null, 'per_month'),
+        approve_above: ifChanged(given(values.approve_above) ?? null, 'approve_above'),
         allowed_skills: ifChanged(listOrNull(itemsOf(values.skills)), 'skills'),
         allowed_agents: ifChanged(listOrNull(values.agents), 'agents'),
       },
@@ -84,6 +86,7 @@ export function KeyDialog({ apiKey }: { apiKey?: ApiKey }): ReactNode {
         <AmountField name="per_month" path="limits.per_month" label={t('For a month')} />
         <TextField name="limitsCurrency" path="limits.currency" label={t('Currency of the limits')} required />
       </FieldRow>
+      <AmountField name="approve_above" path="limits.approve_above" label={t('Ask for approval above')} />
       <TextField
         name="skills"
         path="limits.allowed_skills"

@@ -18,12 +18,14 @@ export function OverlapField(): ReactNode {
   return <ChoiceField name="overlap_seconds" label={t('The old secret stops working')} options={OVERLAPS} />;
 }
 
-function limitsOf({ limits }: ApiKey): ReactNode {
-  const { currency, per_task, per_day, per_month, allowed_agents, allowed_skills } = limits;
+function limitsOf({ limits, project_id }: ApiKey): ReactNode {
+  const { currency, per_task, per_day, per_month, approve_above, allowed_agents, allowed_skills } = limits;
   const lines = [
     per_task && t('{{amount}} / task', { amount: money(per_task, currency) }),
     per_day && t('{{amount}} / day', { amount: money(per_day, currency) }),
     per_month && t('{{amount}} / month', { amount: money(per_month, currency) }),
+    approve_above && t('Approval above {{amount}}', { amount: money(approve_above, currency) }),
+    project_id && t('One project only'),
     (allowed_agents ?? allowed_skills) && t('Chosen agents or skills only'),
   ].filter(Boolean);
   return <div className="prose">{lines.join('\n') || t('No limit')}</div>;

@@ -1,4 +1,5 @@
 import type { Agent } from '@a2a-hub/contracts/agents';
+import { isPendingApproval } from '@a2a-hub/contracts/approvals';
 import type { Task } from '@a2a-hub/contracts/tasks';
 import type { ReactNode } from 'react';
 import { path, post } from '../../api/client.ts';
@@ -17,6 +18,7 @@ import { Section } from '../../ui/Page.tsx';
 import { Attachments, withAttachments } from '../agent/Attachments.tsx';
 import { blankCredentials, CredentialFields, credentialsOf } from '../agent/Credentials.tsx';
 import { jsonIn } from '../agent/InputFields.tsx';
+import { AwaitingApproval } from '../approvals/Decision.tsx';
 import { Paused } from '../disputes/PausedTimers.tsx';
 import { cancelAsShown, CancelCost } from './CancelCost.tsx';
 import { OpenOffer } from './OpenOffer.tsx';
@@ -103,6 +105,7 @@ function Acceptance({ task }: { task: Task }): ReactNode {
 /** What the task waits for, or why it came to nothing. */
 export function NextStep({ task }: { task: Task }): ReactNode {
   const isRequester = useIsRequester(task);
+  if (isPendingApproval(task)) return <AwaitingApproval task={task} />;
   if (task.offer?.status === 'open') return <OpenOffer task={task} offer={task.offer} mayAnswer={isRequester} />;
   if (task.status === 'input_required' || task.status === 'auth_required') return <Question task={task} />;
   if (task.settlement?.status === 'awaiting_acceptance') return <Acceptance task={task} />;

@@ -10,7 +10,7 @@ import { t } from '../../language/translate.ts';
 import { prettyJson } from '../../ui/Code.tsx';
 import { Download } from '../../ui/download.tsx';
 import { Facts } from '../../ui/Facts.tsx';
-import { AgentLink, ButtonTo, TaskLink, TenantLink } from '../../ui/links.tsx';
+import { AgentLink, ButtonTo, Id, TaskLink, TenantLink } from '../../ui/links.tsx';
 import { Notice } from '../../ui/Notice.tsx';
 import { Columns, LoadedPage, Page, Section } from '../../ui/Page.tsx';
 import { Status } from '../../ui/Status.tsx';
@@ -95,6 +95,7 @@ function Aside({ task }: { task: Task }): ReactNode {
             [t('Requester'), <TenantLink key="requester" id={task.requester_id} />],
             [t('On behalf of'), task.on_behalf_of],
             [t('Parent task'), parent && <TaskLink id={parent} />],
+            [t('Project'), task.project_id && <Id of={task.project_id} to={path`/projects/${task.project_id}`} />],
             [t('Budget'), money(budget.amount, budget.currency)],
             [t('Created'), time(task.created_at)],
             task.completed_at ? [t('Ended'), time(task.completed_at)] : [t('Deadline'), time(task.deadline)],

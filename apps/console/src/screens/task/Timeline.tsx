@@ -20,6 +20,7 @@ const EVENTS: Partial<Record<TaskEvent['type'], string>> = {
   'task.artifact': t('Output arrived'),
   'task.input_required': t('The agent asked a question'),
   'task.auth_required': t('The agent asked for authorization'),
+  'task.approved': t('Spending approved'),
   'task.input_received': t('The requester answered'),
   'task.attempt_failed': t('An attempt failed'),
   'task.reassigned': t('Passed to another agent'),
@@ -43,7 +44,13 @@ const OFFER_EVENTS = {
   lapsed: t('Lapsed'),
 };
 
-function noteOf({ type, message, error, settlement, offer }: TaskEvent): string | undefined {
+function titleOf({ type, approval, offer }: TaskEvent): string {
+  if (approval?.status === 'pending') return t('Awaiting approval');
+  return offer ? OFFER_EVENTS[offer.status] : (EVENTS[type] ?? type);
+}
+
+function noteOf({ approval, type, message, error, settlement, offer }: TaskEvent): string | undefined {
+  if (approval) return money(approval.amount, approval.currency);
   if (offer) return offerTerms(offer);
   const moved = type === 'settlement.held' || type === 'settlement.settled';
   if (moved && settlement) return money(settlement.amount, settlement.currency);
@@ -63,10 +70,7 @@ export function TaskTimeline({ task }: { task: Task }): ReactNode {
       )}
       <Timeline active={steps.length} bulletSize={10} lineWidth={2} className="timeline">
         {steps.slice(-shown).map((event) => (
-          <Timeline.Item
-            key={event.id}
-            title={event.offer ? OFFER_EVENTS[event.offer.status] : (EVENTS[event.type] ?? event.type)}
-          >
+          <Timeline.Item key={event.id} title={titleOf(event)}>
             <Text>{noteOf(event)}</Text>
             <Text size="xs" c="dimmed">
               {time(event.created_at, 'medium')}

@@ -7,6 +7,8 @@ import type { Hub } from '../../platform/hub.ts';
 import { pageOfTasks } from '../../tasks/index.ts';
 import { type BatchRecord, type RowEnd, rowEnds, visibleBatch } from './store.ts';
 
+export const RESULT_MEDIA_TYPES = { jsonl: 'application/x-ndjson', csv: 'text/csv' };
+
 const ROWS_PER_READ = 200;
 
 function resultOf({ stop }: BatchRecord, { index, task_id, error }: RowEnd, task: Task | undefined): BatchResult {

@@ -16,6 +16,7 @@ import { loadState, loadStatus } from '../store/states.ts';
 import { mapAttachedIn } from '../machine/attachments.ts';
 import { eventView, ownAttempts, taskView } from './task.ts';
 import { watchTask } from '../store/watch.ts';
+import { awaitsApproval } from '../machine/approval.ts';
 import type { TaskLogEvent } from '../machine/draft.ts';
 import type { ChunkRow, MessageRow } from '../machine/state.ts';
 
@@ -39,6 +40,7 @@ export async function getTask(hub: Hub, actor: Actor, taskId: string): Promise<T
 /** Where a task stands, as one actor sees it. */
 export interface Glance extends Pick<Task, 'task_id' | 'executor_id' | 'context_id'> {
   turnIsOver: boolean;
+  awaitsApproval: boolean;
   lastEventId: number;
 }
 
@@ -46,7 +48,14 @@ export interface Glance extends Pick<Task, 'task_id' | 'executor_id' | 'context_
 export async function glanceAtTask(hub: Hub, actor: Actor, taskId: string): Promise<Glance> {
   const outline = await readableOutline(hub, actor, taskId);
   const { task_id, executor_id, context_id, status } = taskView(actor, { ...outline, ...NO_CONTENT });
-  return { task_id, executor_id, context_id, turnIsOver: turnIsOver(status), lastEventId: outline.task.last_seq };
+  return {
+    task_id,
+    executor_id,
+    context_id,
+    turnIsOver: turnIsOver(status),
+    awaitsApproval: awaitsApproval(outline.task),
+    lastEventId: outline.task.last_seq,
+  };
 }
 
 export function turnIsOver(status: TaskStatus): boolean {
