@@ -67,12 +67,14 @@ describe('tenants and keys', () => {
     bodyOf(await tenant.patch(`/keys/${key.key_id}`, { limits: { per_day: null, allowed_agents: [] } }));
     await eventually(async () =>
       expect(await keyTerms(second.hub, key.key_id)).toEqual({
+        makerKeyId: null,
         defaultBudget: { micros: 2_000_000n, currency: 'CNY' },
         limits: {
           currency: 'CNY',
           perTaskMicros: 500_000n,
           perDayMicros: null,
           perMonthMicros: null,
+          approveAboveMicros: null,
           allowedAgents: [],
           allowedSkills: ['translate'],
         },

@@ -77,7 +77,7 @@ describe.each([
     const buyer = await hub.newTenant({ credit: 1 });
     const { client, call } = await assistant(transport(buyer.apiKey), mode);
     expect(client.getInstructions()).toContain('search_agents');
-    expect((await client.listTools()).tools).toHaveLength(14);
+    expect((await client.listTools()).tools).toHaveLength(25);
 
     const { items } = await call('search_agents', { q: 'is this number prime?', max_price: 0.1 });
     expect(items).toMatchObject([{ name: 'Prime Factors', input_schema: { required: ['number'] } }]);

@@ -19,7 +19,7 @@ import { SIDES } from '../settlements/Settlements.tsx';
 
 const LAPSES: Record<LapseReason, string> = {
   insufficient_funds: t('The wallet does not have enough money.'),
-  spend_limit_reached: t('This would pass a spending limit of the key.'),
+  spend_limit_reached: t('This would pass a spending limit.'),
   over_budget: t('The budget does not cover the price.'),
   agent_unavailable: t('This agent is not taking tasks now.'),
   pricing_changed: t('The agent changed how it charges.'),
