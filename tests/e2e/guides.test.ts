@@ -18,7 +18,7 @@ afterAll(async () => {
   await hub.close();
 });
 
-test.concurrent.each(['requesters', 'agent-owners', 'operators'])(
+test.concurrent.each(['requesters', 'agent-owners', 'operators', 'projects'])(
   'the guide for %s works as written',
   async (guide) => {
     const key =

@@ -10,7 +10,7 @@ export const ProjectParams = z.object({ project_id: Id });
 
 export const ProjectInput = z.object({
   name: DisplayName,
-  budget: BudgetInput.describe('The most that all its tasks may cost together. Nothing is held for it.'),
+  budget: BudgetInput.nonoptional().describe('The most that all its tasks may cost together. Nothing is held for it.'),
   approve_above: BudgetInput.nullish().describe('A task or a batch that can cost more waits for approval.'),
   deadline: TimeInput.nullish().describe('The project closes then, and none of its tasks runs longer.'),
 });

@@ -6,6 +6,7 @@ import { Id, PageQuery } from '@a2a-hub/contracts/common';
 import { ProjectInput, ProjectParams } from '@a2a-hub/contracts/projects';
 import { storeFile } from '@a2a-hub/core/files';
 import { approveTask, declineTask } from '@a2a-hub/core/hiring';
+import { requireHirer } from '@a2a-hub/core/platform/actor';
 import { SECOND_MS } from '@a2a-hub/core/platform/clock';
 import { invalidField } from '@a2a-hub/core/platform/errors';
 import { runOnce, withIdempotencyKey, withMaskedCredentials } from '@a2a-hub/core/platform/idempotency';
@@ -115,6 +116,7 @@ export const PROJECT_TOOLS = [
     },
     async (call, { wait_seconds, idempotency_key, dry_run, ...request }) => {
       const { hub } = call;
+      requireHirer(call.actor, 'tasks:send');
       if (dry_run) return quoteBatch(hub, call.actor, request);
       const { project_id: projectId = call.actor.projectId, ...batch } = request;
       if (projectId === undefined)
@@ -157,6 +159,7 @@ export const PROJECT_TOOLS = [
       annotations: ADDS,
     },
     async ({ hub, actor }, { batch_id, format }) => {
+      requireHirer(actor, 'tasks:send');
       const bytes = Readable.from(await batchResults(hub, actor, batch_id, format), { objectMode: false });
       const file = await storeFile(hub, actor, {
         filename: `${batch_id}.${format}`,
