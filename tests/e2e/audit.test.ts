@@ -71,7 +71,7 @@ const DAMAGE: [check: string, statement: string][] = [
   ],
   [
     'payments_match_settlements',
-    "UPDATE tasks SET settlement_status = 'refunded', amount_micros = 0, fee_micros = 0 WHERE settled_at IS NOT NULL",
+    "UPDATE tasks SET settlement_status = 'refunded', amount_micros = 0, fee_micros = 0 WHERE settled_at IS NOT NULL AND refunded_micros IS NULL",
   ],
   ['fees_follow_their_rate', 'UPDATE tasks SET fee_bps = 251'],
   ['settlements_follow_tasks', "UPDATE tasks SET status = 'failed' WHERE completed_at IS NOT NULL"],
