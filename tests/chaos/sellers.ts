@@ -108,11 +108,13 @@ function pricingOf(name: AgentName) {
 
 async function startHubCardAgent(market: Market, name: AgentName) {
   const agent = await startAgent((call, response) => {
-    const order = market.records.orders.get(call.params.input)!;
+    // The verdict on an offer is in the hub's words, so the offer's note names the order.
+    const order = market.records.orders.get(call.params.accepted_offer?.note ?? call.params.input)!;
     order.idsSeen.add(call.params.task_id);
     order.callsAt.push(performance.now());
     if (name === 'flaky') return { status: 'failed', message: 'Not today.' };
-    if (name === 'bidder' && call.method === 'tasks/send') return { status: 'offer', amount: toAmount(PRICES.bidder) };
+    if (name === 'bidder' && call.method === 'tasks/send')
+      return { status: 'offer', amount: toAmount(PRICES.bidder), note: order.name };
     return name === 'broker' ? subcontract(market, order, call) : perform(market, order, call, response);
   });
   market.onEnd(() => agent.close());
