@@ -45,7 +45,7 @@ test('an owner prices by the page, a buyer works out the price and accepts an of
   await expectText(buyer.locator('main'), 'Done');
 
   await owner.goto(`/settlements/${(await send('short')).settlement.settlement_id}`);
-  await expectText(owner.locator('main'), '10 × $0.10', '4 × $0.05');
+  await expectText(owner.locator('main'), '10 page × $0.10 = $1.00', '4 page × $0.05 = $0.20');
   const refund = { 'Amount to return (USD)': '0.40', 'Why? Both parties can read this.': 'Blank pages.' };
   await (await submitDialog(button(owner, 'Give a refund'), refund)).waitFor({ state: 'detached' });
   await expectText(owner.locator('main'), 'Blank pages.');

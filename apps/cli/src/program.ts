@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
-import { type ChildProcess, spawn } from 'node:child_process';
+import { type ChildProcess, type ChildProcessByStdio, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { access, constants } from 'node:fs/promises';
 import { delimiter, join, sep } from 'node:path';
-import { Readable } from 'node:stream';
+import { Readable, type Writable } from 'node:stream';
 import { toParts } from '@a2a-hub/contracts/content';
 import { INEXACT_NUMBER, inexactNumbers } from '@a2a-hub/contracts/exact-numbers';
 import { readFileAddress } from '@a2a-hub/contracts/file-parts';
@@ -11,6 +11,7 @@ import type { Handler, Job } from '@a2a-hub/sdk/selling/job';
 import { INLINE_CHARACTERS } from './attachments.ts';
 import { UsageError } from './exit.ts';
 import { Printed, TooMuch } from './printed.ts';
+import { serveChannel } from './program-channel.ts';
 
 const KILL_AFTER_MS = 2000;
 /** With a process group of its own, a program and its children end together, and Ctrl-C lets them finish. */
@@ -81,10 +82,11 @@ async function runProgram(program: string, args: string[], job: Job, printed: Pr
       A2A_TASK_ID: job.task_id,
       A2A_CALLER: job.caller,
       A2A_CREDENTIALS: JSON.stringify(job.credentials),
+      A2A_MAX_USAGE: Number.isFinite(job.remaining()) ? String(job.remaining()) : '',
     },
-    stdio: ['pipe', 'pipe', 'inherit'],
+    stdio: ['pipe', 'pipe', 'inherit', 'pipe'],
     detached: HAS_GROUPS,
-  });
+  }) as ChildProcessByStdio<Writable, Readable, null>;
   let killing: NodeJS.Timeout | undefined;
   function stop(): void {
     signalProgram(child, 'SIGTERM');
@@ -99,7 +101,7 @@ async function runProgram(program: string, args: string[], job: Job, printed: Pr
     stop();
   }
   input.on('error', breakOff).pipe(child.stdin.on('error', () => {}));
-  const heard = printed.take(child.stdout).catch(breakOff);
+  const heard = Promise.all([printed.take(child.stdout), serveChannel(child, job)].map((end) => end.catch(breakOff)));
   const [code, signal] = await once(child, 'close').finally(async () => {
     input.destroy();
     await heard;
