@@ -114,7 +114,9 @@ test('a refund of a closed month is booked in the open one, and frees no earning
   let behindMs = realNow() - startOf('month', new Date(), -3).getTime() - DAY_MS;
   const clock = vi.spyOn(Date, 'now').mockImplementation(() => realNow() - behindMs);
   const [hub, agent] = await Promise.all([startTestHub(), startAgent()]);
-  onTestFinished(async () => void (await Promise.all([hub.close(), agent.close()]).finally(() => clock.mockRestore())));
+  onTestFinished(async () => {
+    await Promise.all([hub.close(), agent.close()]).finally(() => clock.mockRestore());
+  });
   const [buyer, owner] = await Promise.all([hub.newTenant({ credit: 20 }), hub.newTenant()]);
   const [agentId, clubId] = [await listAt(owner, agent, '4'), await listAt(owner, agent, '2', 'subscription')];
   const old = await paid(buyer, agentId);

@@ -1,4 +1,7 @@
 export const PRICES = {
+  'Free tasks are counted': '免费任务均已计数',
+  'Refunds match the ledger': '退款与账本一致',
+  'Refunds match their settlements': '退款与结算一致',
   'Priced by offer': '按报价',
   '{{amount}} / {{unit}}': '{{amount}} / {{unit}}',
   'Per unit': '按单位',
