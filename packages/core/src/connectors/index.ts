@@ -6,4 +6,4 @@ export { authHeaders } from './credentials.ts';
 export { describeTools } from './mcp/describe.ts';
 export { describeOperations } from './openapi/describe.ts';
 export { connectorOfKind } from './table.ts';
-export type { DescribedTool, Offering, Wish } from './tool-offering.ts';
+export type { Offering, Wish } from './tool-offering.ts';
