@@ -33,7 +33,9 @@ test('a requester uploads 50 MB, accepts an offer and downloads the result', asy
     market.buyer(),
     mkdtemp(join(tmpdir(), 'a2a-hub-upload-')),
   ]);
-  onTestFinished(async () => void (await Promise.all([seller.close(0), rm(folder, { recursive: true })])));
+  onTestFinished(async () => {
+    await Promise.all([seller.close(0), rm(folder, { recursive: true })]);
+  });
   const distinct = Array.from({ length: 9000 }, (_row, index) => `${index},${randomBytes(2500).toString('hex')}\n`);
   const path = join(folder, '订单.csv');
   await writeFile(path, ['id,note\n', ...distinct, ...distinct.slice(0, 1000)].join(''));
@@ -82,7 +84,7 @@ test("a schema's file fields and an answer each have a picker", async () => {
   const choose = async (label: string, name: string) => {
     await field(page, label).setInputFiles({ name, mimeType: 'application/octet-stream', buffer: Buffer.from(name) });
     await button(page, `Remove ${name}`).waitFor();
-    await page.getByRole('progressbar').waitFor({ state: 'detached' });
+    await page.getByRole('progressbar', { name: 'Upload' }).waitFor({ state: 'detached' });
   };
   await choose('Logo', 'logo.png');
   await button(page, 'Hire for $0.10').click();

@@ -97,7 +97,9 @@ test('a backup holds the files, and a restore names any that are lost', async ()
   await backUp(source, bare, { files: false });
 
   const [first, second] = await Promise.all([createEmptyDatabase(), createEmptyDatabase()]);
-  onTestFinished(async () => void (await Promise.all([first.drop(), second.drop()])));
+  onTestFinished(async () => {
+    await Promise.all([first.drop(), second.drop()]);
+  });
   const target = { HUB_DATA_DIR: folder, HUB_SECRET: await readFile(join(dataDir, 'secret'), 'utf8') };
   await expect(restore({ ...target, DATABASE_URL: first.url }, bare)).rejects.toThrow('1 of its 1 files');
   expect(await restore({ ...target, DATABASE_URL: second.url }, whole)).toContain('Files: 1.');

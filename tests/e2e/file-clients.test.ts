@@ -116,7 +116,9 @@ describe('the command', () => {
   test('gzip is sold, and its bytes reach a pipe, whether they are few or more than a body holds', async () => {
     const [owner, buyer] = await Promise.all([terminalOf(), terminalOf()]);
     const { child, match } = await owner.start(['sell', '--', 'gzip', '-1c'], /a2a-hub hire (agt_\w+)/);
-    onTestFinished(async () => void (await endProcess(child, 'SIGTERM')));
+    onTestFinished(async () => {
+      await endProcess(child, 'SIGTERM');
+    });
     for (const bytes of [randomBytes(100), randomBytes(9 * MIB)]) {
       const args = [buyer.main, 'hire', match[1]!, '--attach', await buyer.save('in.bin', bytes)];
       const hire = spawn(process.execPath, args, {

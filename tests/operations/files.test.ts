@@ -23,7 +23,9 @@ afterAll(async () => {
 
 async function ownDatabase({ onTestFinished }: TestContext) {
   const database = await createTestDatabase();
-  onTestFinished(async () => void (await database.drop()));
+  onTestFinished(async () => {
+    await database.drop();
+  });
   return database.url;
 }
 

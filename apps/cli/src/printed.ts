@@ -12,7 +12,8 @@ export class Printed {
   #pieces: Buffer[] = [];
   #folder: string | undefined;
 
-  constructor(maxFileBytes: number) {
+  /** An older hub names no size, and takes no files. */
+  constructor(maxFileBytes = 0) {
     this.#maxBytes = Math.max(maxFileBytes, LIMITS.bodyBytes);
   }
 

@@ -67,7 +67,8 @@ export async function saveOutput(hub: HubClient, { task_id, output }: Task, out:
   if (files.length === 0) {
     const path = folder ? freePathIn(folder, `${task_id}.${typeof output === 'string' ? 'txt' : 'json'}`) : out;
     await writeFile(path, asText(output));
-    return void console.error(oneLine(`Saved ${path}`));
+    console.error(oneLine(`Saved ${path}`));
+    return undefined;
   }
   for (const file of files) await saveFile(hub, file, folder ? freePathIn(folder, await nameOf(hub, file)) : out);
   const rest = toParts(output).filter((part) => !isAtHand(part));

@@ -25,7 +25,7 @@ async function sellProgram(program: string, args: string[], flags: SellFlags, co
   if ('endpoint' in saved)
     throw new UsageError(`A sold program pulls its tasks. Remove the endpoint from ${flags.card}.`);
   const hub = hubOf(command);
-  const [{ ownListing, sell }, { tenant }, { currency, file_max_bytes: maxBytes = 0 }] = await Promise.all([
+  const [{ ownListing, sell }, { tenant }, { currency, file_max_bytes: maxBytes }] = await Promise.all([
     import('@a2a-hub/sdk/selling/sell'),
     hub.me(),
     hub.info(),

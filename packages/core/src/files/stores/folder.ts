@@ -73,7 +73,9 @@ export function folderStore(root: string): FileStore {
       return file && file.createReadStream({ ...range, highWaterMark: MIB / 4 });
     },
     has: async (id) => (await stat(pathOf(id)).catch(unlessAbsent)) !== null,
-    remove: async (id) => void (await rm(pathOf(id)).catch(unlessAbsent)),
+    async remove(id) {
+      await rm(pathOf(id)).catch(unlessAbsent);
+    },
     close() {},
   };
 }
