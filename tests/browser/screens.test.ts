@@ -33,7 +33,7 @@ beforeAll(async () => {
       'task-unaccepted': `/tasks/${tasks.unaccepted.task_id}`,
       settlement: `/settlements/${tasks.split.settlement!.settlement_id}`,
       webhook: `/webhooks/${webhook.webhook_id}`,
-      ...addresses('tasks', 'projects', 'approvals', 'subscriptions', 'wallet', 'keys', 'webhooks', 'team'),
+      ...addresses('tasks', 'projects', 'approvals', 'files', 'subscriptions', 'wallet', 'keys', 'webhooks', 'team'),
     },
     owner: {
       listing: `/listings/${agents.factors.agent_id}`,

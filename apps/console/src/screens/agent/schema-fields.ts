@@ -224,6 +224,7 @@ export function assemble(fields: SchemaField[], values: unknown[]): unknown {
 
 /** A small input with the required fields. */
 export function sampleInput(inputSchema: JsonSchema): unknown {
+  if (takesParts(inputSchema) === 'only') return { parts: [{ url: '<the url from POST /a2a/v1/files>' }] };
   const fields = fieldsOf(inputSchema);
   return assemble(
     fields,
