@@ -1,5 +1,6 @@
 /** Reduces the OpenAPI document to two JSON Schemas, of answers and of requests, from which plain Python comes. */
 import { openApiDocument, ROUTES } from '@a2a-hub/api';
+import { BatchResult } from '@a2a-hub/contracts/batches';
 import { ReceiptClaims } from '@a2a-hub/contracts/receipts';
 import { WebhookEvent } from '@a2a-hub/contracts/webhooks';
 import { z } from 'zod';
@@ -35,15 +36,28 @@ const REQUESTS = {
   CancelTask: 'post /tasks/{task_id}/cancel',
   AcceptTask: 'post /tasks/{task_id}/accept',
   ReviewTask: 'post /tasks/{task_id}/reviews',
+  ApproveTask: 'post /tasks/{task_id}/approve',
   SearchAgents: 'get /agents/discover',
   ListAgents: 'get /agents',
   RegisterAgent: 'post /agents',
   RegisterTools: 'post /agents/batch',
   UpdateAgent: 'patch /agents/{agent_id}',
   ListReviews: 'get /agents/{agent_id}/reviews',
+  ListFiles: 'get /files',
+  CreateProject: 'post /projects',
+  ListProjects: 'get /projects',
+  UpdateProject: 'patch /projects/{project_id}',
+  CreateProjectKey: 'post /projects/{project_id}/keys',
+  ListApprovals: 'get /approvals',
+  QuoteBatch: 'post /batches/quote',
+  CreateBatch: 'post /projects/{project_id}/tasks',
+  ListBatches: 'get /batches',
+  RetryBatch: 'post /batches/{batch_id}/retry',
   ListWallets: 'get /wallets',
   ListSettlements: 'get /settlements',
   ResolveDispute: 'post /settlements/{settlement_id}/resolve',
+  CreateRefund: 'post /settlements/{settlement_id}/refunds',
+  ListRefunds: 'get /refunds',
   CreateSubscription: 'post /agents/{agent_id}/subscriptions',
   ListSubscriptions: 'get /subscriptions',
   CreateWebhook: 'post /webhooks',
@@ -57,8 +71,8 @@ const REQUESTS = {
   DebitTenant: 'post /tenants/{tenant_id}/debits',
 };
 
-/** What the hub signs. No route answers with these, so the document lacks them. */
-const SIGNED = { ReceiptClaims, WebhookEvent };
+/** No route answers with these as JSON, so the document lacks them. */
+const UNLISTED = { BatchResult, ReceiptClaims, WebhookEvent };
 
 const CALL_OPTIONS: Schema = {
   type: 'object',
@@ -92,7 +106,10 @@ function isNullable({ type, anyOf = [] }: Schema): boolean {
 /** The hub also takes a bare amount, one text, one choice and a `datetime`'s text, which the document leaves unsaid. */
 function withOtherSpellings(field: string, schema: Schema): Schema {
   const or = (other: Schema): Schema => ({ anyOf: [other, schema] });
-  if (schema.properties?.amount && field.endsWith('budget')) return or(schema.properties.amount);
+  const money = [schema, ...(schema.anyOf ?? [])].find(
+    ({ properties = {} }) => shapeOf(Object.keys(properties)) === '["amount","currency"]',
+  );
+  if (money) return or(money.properties!.amount!);
   if (field === 'description' && schema.type === 'object') return or({ type: 'string' });
   if (field.endsWith('status') && schema.items) return or(schema.items);
   return TIME_FIELD.test(field) ? or({ type: 'string', format: 'date-time' }) : schema;
@@ -155,7 +172,7 @@ const ANSWERS: Schemas = Object.fromEntries([
   ...Object.entries(components.schemas).filter(
     ([name, { properties }]) => properties && !/^Rpc|(Input|Request)$/.test(name),
   ),
-  ...Object.entries(SIGNED).map(([name, { shape }]) => [name, z.toJSONSchema(z.object(shape))]),
+  ...Object.entries(UNLISTED).map(([name, { shape }]) => [name, z.toJSONSchema(z.object(shape))]),
 ]);
 
 /** A model of a related name whose fields this one has too, such as `Agent` for `FoundAgent`. */

@@ -164,6 +164,9 @@ export const STACKS = [...new Set(PEERS.map(({ stack }) => stack))];
 /** The gateway that the benchmark compares the hub with. */
 export const LITELLM = python('litellm', 'litellm[proxy]==1.108.22', 'a2a-sdk');
 
+/** The official x402 client for Python, which `tests/python` pays with. */
+export const X402_PYTHON = python('x402-python', 'x402[evm]==2.25.0');
+
 /** What `tests/x402` runs: the official client and facilitator, a chain, and what compiles its token. */
 export const X402_STACK = node(
   'x402',

@@ -33,7 +33,7 @@ beforeAll(async () => {
 afterAll(() => rm(scratch, { recursive: true, force: true }));
 
 async function expectOfOwnHub(check: (hub: TestHub) => Promise<unknown>) {
-  const hub = await startTestHub();
+  const hub = await startTestHub({ HUB_AGENT_SIGN_UP: 'true' });
   try {
     await check(hub);
     await expectSoundBooks(hub);

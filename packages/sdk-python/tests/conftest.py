@@ -86,9 +86,9 @@ def owner(new_tenant):
 def listed(owner, stack):
     """Serves a decorated function under a name of its own, and gives its id."""
 
-    def start(sellable):
+    def start(sellable, by=owner):
         sellable.card["agent_name"] = f"agent-{uuid.uuid4()}"
-        seller = sellable.start(owner)
+        seller = sellable.start(by)
         stack.callback(seller.close, 0)
         return seller.agent.agent_id
 

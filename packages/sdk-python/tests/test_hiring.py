@@ -180,9 +180,8 @@ def test_takes_an_address_and_a_key_as_people_paste_them(buyer):
     for mistake in [lambda: HubClient("ftp://x"), lambda: HubClient(api_key="a b"), lambda: buyer.tasks.get("..")]:
         with pytest.raises(HubError, match="not the address|space|not an id"):
             mistake()
-    for not_json in [b"bytes", float("nan")]:
-        with pytest.raises((TypeError, ValueError), match="JSON"):
-            buyer.hire(type="echo", input=not_json)
+    with pytest.raises(ValueError, match="JSON"):
+        buyer.hire(type="echo", input=float("nan"))
 
 
 def test_a_list_fetches_pages_as_they_are_needed(buyer):
@@ -234,7 +233,7 @@ def test_the_async_client_hires_at_once_cancels_and_outlives_a_loop(buyer, liste
 
 
 def test_the_tools_hire_and_return_refusals_to_the_model(buyer, listed):
-    search, hire, get, answer, cancel, accept, dispute = buyer.tools()
+    search, hire, get, answer, _, _, cancel, accept, dispute = buyer.tools()
     agent_id = listed(interview)
     assert agent_id in [agent["agent_id"] for agent in search("asks and writes in pieces")["items"]]
     assert hire(agent_id, "x", "0.10")["code"] == "budget_too_low"

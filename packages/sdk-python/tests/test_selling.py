@@ -4,6 +4,7 @@ import threading
 import uuid
 from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
+from pathlib import Path
 from typing import Annotated, Literal
 
 import pytest
@@ -60,10 +61,14 @@ def test_a_mistake_in_the_decorator_is_named():
     async def mixed(job: Job):
         """A coroutine with the job of a plain function."""
 
+    def local(path: Path | None):
+        """A parameter through which a requester would name the seller's files."""
+
     for mistake, words in [
         (lambda: sell(undescribed), "price"),
         (lambda: sell(price=1)(undescribed), "docstring"),
         (lambda: sell(price=1)(mixed), "AsyncJob"),
+        (lambda: sell(price=1)(local), "JobFile"),
         (lambda: sell(price=1, description="x")(lambda *values: 0), "parameter"),
     ]:
         with pytest.raises(TypeError, match=words):

@@ -4,7 +4,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from a2a_hub import VerificationError, sell, verify_receipt, verify_webhook
+from a2a_hub import Job, TaskError, VerificationError, sell, verify_caller, verify_receipt, verify_webhook
 
 # Python and JavaScript spell these numbers, and sort these keys, differently.
 AWKWARD = {"\U0001f6a2": [1.0, 1e21, 1e-7, 10**16], "\uff5e": "a\u2028\x7f", "10": None, "9": True}
@@ -55,3 +55,28 @@ def test_a_webhook_verifies_as_it_arrived(buyer, listed, stack):
             verify_webhook(*changed, webhook.secret)
     buyer.webhooks.delete(webhook.webhook_id)
     assert list(buyer.webhooks.list()) == []
+
+
+def test_an_agent_learns_who_is_calling_and_gets_their_credentials(buyer, owner, listed):
+    tokens = []
+
+    @sell(price="1", forward_headers=["X-User-Token"])
+    def whoami(job: Job) -> list:
+        """Says who is calling."""
+        tokens.append(job.caller)
+        claims, first = verify_caller(job.caller, agent_id=job.agent_id, hub=owner), dict(job.credentials)
+        job.ask("Sign in again.")
+        return [claims.sub, claims.on_behalf_of, *first.values(), *job.credentials.values()]
+
+    agent_id = listed(whoami)
+    with pytest.raises(TaskError) as asked:
+        buyer.hire(agent_id=agent_id, input=None, on_behalf_of="ada", credentials={"X-User-Token": "old"})
+    task_id = buyer.tasks.answer(asked.value.task.task_id, "Done", credentials={"X-User-Token": "new"}).task_id
+    assert buyer.tasks.follow(task_id).output == [buyer.me().tenant.tenant_id, "ada", "old", "new"]
+
+    keys = owner.published_keys()
+    assert verify_caller({"A2A-Hub-Caller": tokens[0]}, agent_id=agent_id, keys=keys).task_id == task_id
+    receipt = buyer.settlements.get(buyer.tasks.accept(task_id).settlement.settlement_id).receipt
+    for call, own_id in [(tokens[0], "another agent"), (receipt, agent_id), ({}, agent_id), (None, agent_id)]:
+        with pytest.raises(VerificationError):
+            verify_caller(call, agent_id=own_id, keys=keys)

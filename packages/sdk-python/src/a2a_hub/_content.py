@@ -5,7 +5,8 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from a2a_hub.models import Message
+from a2a_hub._file_values import BYTES_CLASSES
+from a2a_hub.models import Message, Part
 
 
 def has_ended(status: str) -> bool:
@@ -40,8 +41,10 @@ def value_of(message: Message) -> Any:
 
 
 def _plain(value: object) -> Any:
-    if isinstance(value, bytes | bytearray | memoryview):
-        raise TypeError("Bytes are not JSON. Decode them, or upload them as a file.")
+    if isinstance(value, BYTES_CLASSES):
+        raise TypeError(f"A {type(value).__name__} is not JSON. Upload it with files.upload, and give its url.")
+    if isinstance(value, Part):
+        return value.model_dump(exclude_unset=True)
     return to_jsonable_python(value)
 
 

@@ -1,5 +1,7 @@
 """The rules of a request that involve no waiting: addresses, keys, queries, refusals and pauses."""
 
+import base64
+import json
 import logging
 import os
 import random
@@ -7,7 +9,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any
+from typing import Any, Protocol
 from urllib.parse import quote
 
 import httpx
@@ -26,6 +28,12 @@ _LONGEST_RETRY_AFTER_SECONDS = 60
 log = logging.getLogger("a2a_hub")
 
 
+class Payer(Protocol):
+    """An `x402HTTPClientSync` or `x402HTTPClient`, from the package `x402`."""
+
+    def handle_402_response(self, headers: dict[str, str], body: bytes | None, request_url: str, /) -> Any: ...
+
+
 @dataclass(frozen=True)
 class Settings:
     url: str
@@ -34,6 +42,7 @@ class Settings:
     timeout: float
     strict: bool
     on_warning: Callable[[CardWarning], object]
+    pay_with: Payer | None
     httpx_options: dict[str, Any]
 
 
@@ -100,6 +109,15 @@ def retry_after(response: httpx.Response) -> float | None:
     asked = response.headers.get("retry-after", "")
     seconds = int(asked) if asked.isdecimal() else 0
     return seconds if response.status_code in _PASSING_STATUSES and seconds <= _LONGEST_RETRY_AFTER_SECONDS else None
+
+
+def needs_payment(response: httpx.Response) -> bool:
+    """A request that was paid for needs another payment only if that one arrived, and another request spent it."""
+    if response.status_code != 402 or "payment-required" not in response.headers:
+        return False
+    outcome = response.headers.get("payment-response")
+    was_overtaken = outcome is not None and json.loads(base64.b64decode(outcome))["success"]
+    return was_overtaken or "payment-signature" not in response.request.headers
 
 
 def refusal_in(response: httpx.Response, url: str) -> HubError:

@@ -29,6 +29,13 @@ async def async_resolve(result: T | Awaitable[T]) -> T:
     return await result if inspect.isawaitable(result) else result
 
 
+def offload(call: Callable[..., T], *arguments: object) -> T:
+    return call(*arguments)
+
+
+async_offload = asyncio.to_thread
+
+
 def shield(call: Callable[[], object]) -> None:
     call()
 

@@ -44,6 +44,8 @@ class TaskError(HubError):
     def __str__(self) -> str:
         task = self.task
         said = text_of(task.status_message)
+        if task.offer and task.offer.status == "open":
+            return f"Task {task.task_id} waits on an offer. {said}".strip()
         if needs_requester(task.status):
             return f"Task {task.task_id} waits for an answer: {said}"
         return f"Task {task.task_id} ended as {task.status}. {task.error.message if task.error else said}".strip()

@@ -1280,6 +1280,31 @@ class BatchQuote(Model):
     needs_approval: bool
 
 
+class BatchResult(Model):
+    index: int
+    """The place of its input, from 0."""
+    task_id: str | None = None
+    status: (
+        Literal[
+            "submitted",
+            "working",
+            "input_required",
+            "auth_required",
+            "completed",
+            "failed",
+            "canceled",
+            "rejected",
+            "waiting",
+            "skipped",
+        ]
+        | str
+    )
+    output: Any
+    error: TaskError | None = None
+    amount: str
+    """A decimal amount."""
+
+
 class Billing(Model):
     """How money enters and leaves the hub, and what the tenant can withdraw."""
 

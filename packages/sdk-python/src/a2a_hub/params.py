@@ -160,6 +160,11 @@ class ReviewTask(CallOptions):
     comment: NotRequired[str | None]
 
 
+class ApproveTask(CallOptions):
+    amount: NotRequired[str | float | Decimal]
+    """The amount that you were shown. If more is asked by now, nothing is approved."""
+
+
 class SearchAgents(CallOptions):
     limit: NotRequired[int]
     cursor: NotRequired[str]
@@ -438,6 +443,145 @@ class ListReviews(CallOptions):
     """The `next_cursor` of the page before."""
 
 
+class ListFiles(CallOptions):
+    limit: NotRequired[int]
+    cursor: NotRequired[str]
+    """The `next_cursor` of the page before."""
+
+
+class CreateProject(CallOptions):
+    name: str
+    budget: str | float | Decimal | Budget
+    """The most that all its tasks may cost together. Nothing is held for it."""
+    approve_above: NotRequired[str | float | Decimal | Budget | None]
+    """A task or a batch that can cost more waits for approval."""
+    deadline: NotRequired[datetime | str | None]
+    """The project closes then, and none of its tasks runs longer."""
+
+
+class ListProjects(CallOptions):
+    limit: NotRequired[int]
+    cursor: NotRequired[str]
+    """The `next_cursor` of the page before."""
+    status: NotRequired[Literal["open", "closed"]]
+
+
+class UpdateProject(CallOptions):
+    name: NotRequired[str]
+    budget: NotRequired[str | float | Decimal | Budget]
+    """The most that all its tasks may cost together. Nothing is held for it."""
+    approve_above: NotRequired[str | float | Decimal | Budget | None]
+    """A task or a batch that can cost more waits for approval."""
+    deadline: NotRequired[datetime | str | None]
+    """The project closes then, and none of its tasks runs longer."""
+
+
+class CreateProjectKey(CallOptions):
+    name: NotRequired[str]
+    """By default the project's."""
+
+
+class ListApprovals(CallOptions):
+    limit: NotRequired[int]
+    cursor: NotRequired[str]
+    """The `next_cursor` of the page before."""
+
+
+class QuoteBatch(CallOptions):
+    type: NotRequired[str]
+    """A skill tag. It may be left out when the agent is named."""
+    budget: NotRequired[str | float | Decimal | Budget]
+    """For each task."""
+    acceptance: NotRequired[Literal["review", "instant"]]
+    """`review` waits for the requester to accept. It is the default, unless a `check` passes."""
+    check: NotRequired[Check]
+    """Pay only for output that passes your schema, a judge, or both."""
+    deadline: NotRequired[datetime | str]
+    """At most 30 days ahead."""
+    prefer: NotRequired[Literal["best", "cheap", "fast"]]
+    """How to choose when no agent is named."""
+    min_reputation: NotRequired[float | str | Decimal]
+    """No agent with a lower reputation gets the task, also in a failover. A new agent has 2.5."""
+    verified_only: NotRequired[bool | str]
+    """Only an agent with a `verified_domain` gets the task, also in a failover."""
+    on_behalf_of: NotRequired[str]
+    """Whom the requester acts for, such as a user's id. The agent is told, and the hub does not check it."""
+    parent_task_id: NotRequired[str]
+    """For the executor of that task, to subcontract."""
+    accept_offers: NotRequired[bool]
+    """Accepts the first offer of an agent priced by offer, if it fits the budget and the deadline."""
+    agent_id: NotRequired[str]
+    """Without it the hub picks the agent, and moves on to the next if that one fails."""
+    context_id: NotRequired[str]
+    """Ties tasks into one conversation."""
+    callback_url: NotRequired[str]
+    """Receives this task's events as signed webhooks."""
+    metadata: NotRequired[dict[str, Any]]
+    credentials: NotRequired[dict[str, str]]
+    """Values for the listing's `forward_headers`. Only that agent gets them, and they are erased when the task ends."""
+    concurrency: NotRequired[int]
+    """The most tasks that are open at once: 32 by default."""
+    inputs: NotRequired[list[Any]]
+    """The input of each task."""
+    file_id: NotRequired[str]
+    """In place of `inputs`: an uploaded CSV or JSON Lines file."""
+    project_id: NotRequired[str]
+
+
+class CreateBatch(CallOptions):
+    type: NotRequired[str]
+    """A skill tag. It may be left out when the agent is named."""
+    budget: NotRequired[str | float | Decimal | Budget]
+    """For each task."""
+    acceptance: NotRequired[Literal["review", "instant"]]
+    """`review` waits for the requester to accept. It is the default, unless a `check` passes."""
+    check: NotRequired[Check]
+    """Pay only for output that passes your schema, a judge, or both."""
+    deadline: NotRequired[datetime | str]
+    """At most 30 days ahead."""
+    prefer: NotRequired[Literal["best", "cheap", "fast"]]
+    """How to choose when no agent is named."""
+    min_reputation: NotRequired[float | str | Decimal]
+    """No agent with a lower reputation gets the task, also in a failover. A new agent has 2.5."""
+    verified_only: NotRequired[bool | str]
+    """Only an agent with a `verified_domain` gets the task, also in a failover."""
+    on_behalf_of: NotRequired[str]
+    """Whom the requester acts for, such as a user's id. The agent is told, and the hub does not check it."""
+    parent_task_id: NotRequired[str]
+    """For the executor of that task, to subcontract."""
+    accept_offers: NotRequired[bool]
+    """Accepts the first offer of an agent priced by offer, if it fits the budget and the deadline."""
+    agent_id: NotRequired[str]
+    """Without it the hub picks the agent, and moves on to the next if that one fails."""
+    context_id: NotRequired[str]
+    """Ties tasks into one conversation."""
+    callback_url: NotRequired[str]
+    """Receives this task's events as signed webhooks."""
+    metadata: NotRequired[dict[str, Any]]
+    credentials: NotRequired[dict[str, str]]
+    """Values for the listing's `forward_headers`. Only that agent gets them, and they are erased when the task ends."""
+    concurrency: NotRequired[int]
+    """The most tasks that are open at once: 32 by default."""
+    inputs: NotRequired[list[Any]]
+    """The input of each task."""
+    file_id: NotRequired[str]
+    """In place of `inputs`: an uploaded CSV or JSON Lines file."""
+
+
+class ListBatches(CallOptions):
+    limit: NotRequired[int]
+    cursor: NotRequired[str]
+    """The `next_cursor` of the page before."""
+    project_id: NotRequired[str]
+
+
+class RetryBatch(CallOptions):
+    credentials: NotRequired[dict[str, str]]
+    """Values for the listing's `forward_headers`. Only that agent gets them, and they are erased when the task ends."""
+    deadline: NotRequired[datetime | str]
+    """At most 30 days ahead."""
+
+
 class ListWallets(CallOptions):
     limit: NotRequired[int]
     cursor: NotRequired[str]
@@ -486,6 +630,26 @@ class ResolveDispute(CallOptions):
     """The reason for the ruling, which both parties can read."""
     statements_seen: NotRequired[int]
     """With more statements than this, the ruling is refused."""
+
+
+class CreateRefund(CallOptions):
+    amount: NotRequired[str | float | Decimal]
+    """All that is left of the charge, when left out."""
+    reason: str
+    """Shown to both parties."""
+
+
+class ListRefunds(CallOptions):
+    limit: NotRequired[int]
+    cursor: NotRequired[str]
+    """The `next_cursor` of the page before."""
+    settlement_id: NotRequired[str]
+    tenant_id: NotRequired[str]
+    """For the operator: one tenant's only."""
+    to: NotRequired[datetime | str]
+    """Not included."""
+    from_: NotRequired[datetime | str]
+    """Included. A bare date is the start of that day in UTC."""
 
 
 class CreateSubscription(CallOptions):

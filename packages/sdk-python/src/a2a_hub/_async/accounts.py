@@ -25,6 +25,13 @@ class AsyncSettlements(AsyncResource):
     async def get(self, settlement_id: str, **options: Unpack[params.CallOptions]) -> models.SettlementWithReceipt:
         return await self._call(models.SettlementWithReceipt, "GET", path("/settlements/{}", settlement_id), options)
 
+    async def refund(self, settlement_id: str, **refund: Unpack[params.CreateRefund]) -> models.Refund:
+        """For the payee or the operator: returns all or part of a settled charge."""
+        return await self._call(models.Refund, "POST", path("/settlements/{}/refunds", settlement_id), refund)
+
+    def refunds(self, **query: Unpack[params.ListRefunds]) -> AsyncPages[models.Refund]:
+        return AsyncPages(self._connection, models.Refund, "/refunds", query)
+
     async def resolve(self, settlement_id: str, **ruling: Unpack[params.ResolveDispute]) -> models.Settlement:
         """For the operator: ends a dispute."""
         return await self._call(models.Settlement, "POST", path("/settlements/{}/resolve", settlement_id), ruling)

@@ -3,6 +3,7 @@ from __future__ import annotations
 import uuid
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any, cast
 
 from typing_extensions import Self, Unpack
@@ -12,16 +13,19 @@ from a2a_hub._content import has_ended
 from a2a_hub._runtime import async_shield
 from a2a_hub.errors import ApiError, HubError, TaskError
 
-from . import accounts
+from . import accounts, projects
 from .agents import AsyncAgents
 from .connection import AsyncConnection, RequestOptions
-from .tasks import AsyncTasks, OnEvent, OnQuestion, OnText
+from .files import AsyncFiles
+from .tasks import AsyncTasks, OnApproval, OnEvent, OnOffer, OnQuestion, OnText, with_uploaded_input
 from .tools import market_tools
 
 _FULL_AUDIT_SECONDS = 3600
 _FIRST_WAIT_SECONDS = 2
 """Most quick tasks end within the request that sends them."""
+_SEARCH_RESULTS = 25
 _SEARCH_CANDIDATES = 5
+"""Some of the results may be ruled out, and this many of the rest are asked for a quote."""
 _UNSUITABLE = ("input_invalid", "budget_too_low", "subscription_required", "agent_unavailable")
 """The refusals that are about one agent, so that the next may do."""
 
@@ -36,6 +40,7 @@ class AsyncHubClient:
         timeout: float = 60,
         strict: bool = False,
         on_warning: Callable[[models.CardWarning], object] = _http.log_warning,
+        pay_with: _http.Payer | None = None,
         httpx_options: Mapping[str, Any] | None = None,
     ) -> None:
         """
@@ -46,19 +51,31 @@ class AsyncHubClient:
             timeout: The seconds of silence that end a try, on top of any `wait`.
             strict: Has the hub refuse a request with a field that it does not know, instead of ignoring that field.
             on_warning: Is told of each field that the hub ignored.
+            pay_with: An x402 client, which pays for what the wallet cannot cover.
             httpx_options: Arguments for the httpx client, such as `verify` or `proxy`.
         """
         self.url = _http.hub_address(url)
         key, more = _http.hub_key(api_key), dict(httpx_options or {})
-        self.connection = AsyncConnection(_http.Settings(self.url, key, max_retries, timeout, strict, on_warning, more))
+        settings = _http.Settings(self.url, key, max_retries, timeout, strict, on_warning, pay_with, more)
+        self.connection = AsyncConnection(settings)
         self.agents = AsyncAgents(self.connection)
         self.tasks = AsyncTasks(self.connection)
+        self.files = AsyncFiles(self.connection)
+        self.projects = projects.AsyncProjects(self.connection)
+        self.batches = projects.AsyncBatches(self.connection)
         self.wallets = accounts.AsyncWallets(self.connection)
         self.settlements = accounts.AsyncSettlements(self.connection)
         self.subscriptions = accounts.AsyncSubscriptions(self.connection)
         self.webhooks = accounts.AsyncWebhooks(self.connection)
         self.keys = accounts.AsyncKeys(self.connection)
         self.tenants = accounts.AsyncTenants(self.connection)
+
+    @classmethod
+    async def sign_up(cls, name: str, url: str | None = None, **options: Any) -> AsyncSignedUp:
+        """Makes a tenant on a hub that lets agents sign up. `options` are those of the client that it returns."""
+        async with cls(url, "", **options) as anonymous:
+            tenant = await anonymous.connection.call(models.NewTenant, "POST", "/sign-up", {"name": name})
+        return AsyncSignedUp(cls(url, tenant.api_key, **options), tenant.tenant_id, tenant.key_id, tenant.api_key)
 
     async def hire(
         self,
@@ -67,6 +84,8 @@ class AsyncHubClient:
         on_event: OnEvent | None = None,
         on_text: OnText | None = None,
         on_question: OnQuestion | None = None,
+        on_offer: OnOffer | None = None,
+        on_approval: OnApproval | None = None,
         **terms: Unpack[params.SendTask],
     ) -> models.Task:
         """Sends a task and returns it once it is completed. A task that ends otherwise raises a `TaskError`.
@@ -81,6 +100,7 @@ class AsyncHubClient:
                     f"A repeated search can find another agent, so it cannot take an idempotency_key. {advice}"
                 )
             terms = await self.choose_agent(search=search, **terms)
+        terms = await with_uploaded_input(self.connection, terms)
         terms["idempotency_key"] = terms.get("idempotency_key") or str(uuid.uuid4())
         is_streaming = bool(on_event or on_text)
         task = None
@@ -88,7 +108,12 @@ class AsyncHubClient:
             task = await self.tasks.send(wait=0 if is_streaming else _FIRST_WAIT_SECONDS, **terms)
             if is_streaming or not has_ended(task.status):
                 task = await self.tasks.follow(
-                    task.task_id, on_event=on_event, on_text=on_text, on_question=on_question
+                    task.task_id,
+                    on_event=on_event,
+                    on_text=on_text,
+                    on_question=on_question,
+                    on_offer=on_offer,
+                    on_approval=on_approval,
                 )
         except BaseException as error:
             if not isinstance(error, Exception):
@@ -102,19 +127,29 @@ class AsyncHubClient:
         with suppress(HubError):
             # Only the send's answer names the task, so one that was cut short is repeated under its key.
             terms["max_retries"] = 1
-            task = task or await self.tasks.send(**terms)
+            task = task or await AsyncTasks(self.connection.using(pay_with=None)).send(**terms)
             await self.tasks.cancel(task.task_id, max_retries=1)
 
     async def choose_agent(self, *, search: str, **terms: Unpack[params.SendTask]) -> params.SendTask:
         """Gives the terms back with an `agent_id`, found by asking the best matches for a quote."""
         if terms.get("agent_id"):
             return terms
+        terms = await with_uploaded_input(self.connection, terms)
         given: dict[str, Any] = dict(terms)
-        filters: dict[str, Any] = {"skills": given.get("type"), "prefer": given.get("prefer")}
-        matches = await self.agents.search(search, limit=_SEARCH_CANDIDATES, **filters).page()
+        if given.get("credentials"):
+            raise HubError("Credentials go only to an agent that you name. Give its agent_id in place of a search.")
+        filters: dict[str, Any] = {name: given.get(name) for name in ("prefer", "min_reputation")}
+        filters.update(skills=given.get("type"), limit=_SEARCH_RESULTS)
+        matches = [
+            agent
+            for agent in (await self.agents.search(search, **filters).page()).items
+            if agent.auto_match
+            and (agent.verified_domain or not given.get("verified_only"))
+            and (agent.pricing.model != "offer" or given.get("accept_offers"))
+        ]
         quoted = {name: value for name, value in given.items() if name in params.QuoteTask.__annotations__}
         refusals: list[HubError] = []
-        for agent in matches.items:
+        for agent in matches[:_SEARCH_CANDIDATES]:
             try:
                 await self.tasks.quote(**{**quoted, "agent_id": agent.agent_id, "idempotency_key": None})
                 return cast(params.SendTask, {**terms, "agent_id": agent.agent_id})
@@ -159,3 +194,12 @@ class AsyncHubClient:
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
+
+
+@dataclass(frozen=True)
+class AsyncSignedUp:
+    hub: AsyncHubClient
+    tenant_id: str
+    key_id: str
+    api_key: str = field(repr=False)
+    """Keep it, for it is shown only once."""

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import itertools
 import uuid
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import replace
 from typing import Any, Generic
 
@@ -12,14 +12,16 @@ from typing_extensions import TypedDict, Unpack
 from a2a_hub import _http
 from a2a_hub._content import to_json
 from a2a_hub._model import Answer, Page
-from a2a_hub._runtime import AsyncPool, async_sleep
-from a2a_hub.errors import ConnectionError
-from a2a_hub.models import CardWarning
+from a2a_hub._runtime import AsyncPool, async_resolve, async_sleep
+from a2a_hub.errors import ApiError, ConnectionError
+from a2a_hub.models import CardWarning, Problem
 
 
 class RequestOptions(TypedDict, total=False):
     query: Mapping[str, Any]
     body: Any
+    content: Callable[[], AsyncIterator[bytes]]
+    """A body of bytes, opened anew for each try."""
     headers: Mapping[str, str]
     idempotency_key: str | None
     max_retries: int
@@ -36,8 +38,9 @@ class AsyncConnection:
         limits = httpx.Limits(max_connections=None, max_keepalive_connections=20)
         self.pool = pool or AsyncPool({"limits": limits, **settings.httpx_options})
 
-    def with_key(self, api_key: str) -> AsyncConnection:
-        return AsyncConnection(replace(self.settings, api_key=api_key), self.pool)
+    def using(self, **settings: Any) -> AsyncConnection:
+        """The same hub and connections, with other settings."""
+        return AsyncConnection(replace(self.settings, **settings), self.pool)
 
     async def call(
         self, model: type[Answer], method: str, route: str, arguments: Mapping[str, Any], **more: Unpack[RequestOptions]
@@ -75,13 +78,15 @@ class AsyncConnection:
         key = options.get("idempotency_key", str(uuid.uuid4()) if method == "POST" else None)
         headers = self._headers(options, key)
         query = _http.query_of(options.get("query", {}))
-        content = to_json(options["body"]) if "body" in options else None
+        body = to_json(options["body"]) if "body" in options else None
         timeout = options.get("timeout", settings.timeout) + float(query.get("wait", 0))
+        retries = options.get("max_retries", settings.max_retries)
         url = httpx.URL(settings.url + full_path)
         url = url.copy_merge_params(query) if query else url
 
         for failures in itertools.count():
             client = self.pool.client
+            content = options["content"]() if "content" in options else body
             request = client.build_request(method, url, content=content, headers=headers, timeout=timeout)
             try:
                 response = await client.send(request, stream=stream, follow_redirects=False)
@@ -89,11 +94,15 @@ class AsyncConnection:
                     break
                 await response.aread()
                 failure, pause = _http.refusal_in(response, settings.url), _http.retry_after(response)
+                if settings.pay_with and _http.needs_payment(response) and failures <= retries:
+                    # The payment stays with the request through its retries, and the hub credits it once.
+                    headers.update(await _payment(settings.pay_with, response))
+                    continue
             except httpx.RequestError as fault:
                 failure, pause = _http.unreachable(fault, settings.url), 0
             if isinstance(failure, ConnectionError):
                 failure.idempotency_key = key
-            if pause is None or failures >= options.get("max_retries", settings.max_retries):
+            if pause is None or failures >= retries:
                 raise failure
             await async_sleep(pause + _http.backoff(failures))
         return response
@@ -109,6 +118,18 @@ class AsyncConnection:
         if "body" in options:
             headers["content-type"] = "application/json"
         return headers
+
+
+async def _payment(payer: _http.Payer, refusal: httpx.Response) -> Mapping[str, str]:
+    """A payer that declines, such as for its own spending limit, leaves the hub's refusal standing."""
+    try:
+        signing = payer.handle_402_response(dict(refusal.headers), refusal.content, str(refusal.url))
+        headers: Mapping[str, str] = (await async_resolve(signing))[0]
+        return headers
+    except Exception as error:
+        problem = Problem.model_validate_json(refusal.content)
+        problem.detail += f" It was not paid: {error}"
+        raise ApiError(problem) from error
 
 
 class AsyncPages(Generic[Answer]):

@@ -15,20 +15,30 @@ from a2a_hub._runtime import async_closing, async_resolve, async_sleep
 from a2a_hub.errors import ApiError, ConnectionError
 from a2a_hub.models import Task, TaskEvent
 
-from .connection import AsyncPages, AsyncResource
+from .connection import AsyncConnection, AsyncPages, AsyncResource
+from .files import AsyncFiles, with_uploads
 
 OnEvent = Callable[[TaskEvent], object]
 OnText = Callable[[str], object]
 OnQuestion = Callable[[str, Task], object]
+OnOffer = Callable[[models.TaskOffer, Task], object]
+OnApproval = Callable[[Task], object]
 
 _LONG_POLL_SECONDS = 30
 _SILENCE_SECONDS = 60
 """The hub sends a heartbeat well within this time, so longer silence means a dead connection."""
 
 
+async def with_uploaded_input(connection: AsyncConnection, terms: params.SendTask) -> params.SendTask:
+    if "input" not in terms:
+        raise TypeError("Give the task an input, which can be None.")
+    return {**terms, "input": await with_uploads(AsyncFiles(connection), terms["input"], terms.get("idempotency_key"))}
+
+
 class AsyncTasks(AsyncResource):
     async def send(self, *, wait: float | None = None, **terms: Unpack[params.SendTask]) -> Task:
-        """`wait` is the seconds, at most 60, to wait for the task to end or to need input."""
+        """Uploads any bytes in the input first. `wait` is the seconds, at most 60, to wait for the task to rest."""
+        terms = await with_uploaded_input(self._connection, terms)
         return await self._call(Task, "POST", "/tasks/send", terms, query={"wait": wait})
 
     async def quote(self, **terms: Unpack[params.QuoteTask]) -> models.Quote:
@@ -43,8 +53,45 @@ class AsyncTasks(AsyncResource):
         model: Any = models.TaskSummary if query.get("view") == "summary" else Task
         return AsyncPages(self._connection, model, "/tasks", query)
 
-    async def answer(self, task_id: str, input: object, **options: Unpack[params.CallOptions]) -> Task:
-        return await self._call(Task, "POST", path("/tasks/{}/input", task_id), {"input": input, **options})
+    async def answer(
+        self,
+        task_id: str,
+        input: object,
+        *,
+        credentials: dict[str, str] | None = None,
+        **options: Unpack[params.CallOptions],
+    ) -> Task:
+        """`credentials` add to those of the send, or replace them by name."""
+        input = await with_uploads(AsyncFiles(self._connection), input, options.get("idempotency_key"))
+        answer = {"input": input, "credentials": credentials, **options}
+        return await self._call(Task, "POST", path("/tasks/{}/input", task_id), answer)
+
+    async def accept_offer(
+        self, task_id: str, offer_id: str, *, wait: float | None = None, **options: Unpack[params.CallOptions]
+    ) -> Task:
+        """Makes the offer's amount the task's fixed charge, and holds it."""
+        route = path("/tasks/{}/offer/accept", task_id)
+        return await self._call(Task, "POST", route, {"offer_id": offer_id, **options}, query={"wait": wait})
+
+    async def decline_offer(
+        self,
+        task_id: str,
+        offer_id: str | None = None,
+        *,
+        wait: float | None = None,
+        **options: Unpack[params.CallOptions],
+    ) -> Task:
+        """Ends a task that had no price. Any other goes on at its old terms."""
+        route = path("/tasks/{}/offer/decline", task_id)
+        return await self._call(Task, "POST", route, {"offer_id": offer_id, **options}, query={"wait": wait})
+
+    async def approve(self, task_id: str, **terms: Unpack[params.ApproveTask]) -> Task:
+        """Lets a task that waits for approval go on. The key that sent it may not."""
+        return await self._call(Task, "POST", path("/tasks/{}/approve", task_id), terms)
+
+    async def decline(self, task_id: str, reason: str | None = None, **options: Unpack[params.CallOptions]) -> Task:
+        """Ends a task that waits for approval."""
+        return await self._call(Task, "POST", path("/tasks/{}/decline", task_id), {"reason": reason, **options})
 
     async def quote_cancel(self, task_id: str, **options: Unpack[params.CallOptions]) -> models.Cancellation:
         """What canceling would cost at this moment. It changes nothing."""
@@ -97,8 +144,14 @@ class AsyncTasks(AsyncResource):
         on_event: OnEvent | None = None,
         on_text: OnText | None = None,
         on_question: OnQuestion | None = None,
+        on_offer: OnOffer | None = None,
+        on_approval: OnApproval | None = None,
     ) -> Task:
-        """Waits, however long, until the task ends or asks a question that there is no `on_question` for."""
+        """Waits, however long, until the task ends or needs an answer that there is no callback for.
+
+        `on_question` returns the answer, and `on_offer` whether to accept, which may be above the budget. `on_approval`
+        is told when the task begins to wait for someone to approve its cost, and the waiting goes on.
+        """
         relay = _Relay(self, task_id, on_event, on_text) if on_event or on_text else None
         try:
             while True:
@@ -107,18 +160,45 @@ class AsyncTasks(AsyncResource):
                 task = await self.get(task_id, wait=0 if relay else _LONG_POLL_SECONDS, max_retries=PATIENT_RETRIES)
                 if not is_at_rest(task.status) or (relay and relay.is_behind(task)):
                     continue
-                if has_ended(task.status) or not on_question:
+                if task.approval and task.approval.status == "pending":
+                    if on_approval:
+                        await async_resolve(on_approval(task))
+                    await self._next_event(task)
+                elif task.offer and task.offer.status == "open":
+                    if not on_offer:
+                        return task
+                    await self._answer_offer(task_id, task.offer, await async_resolve(on_offer(task.offer, task)))
+                elif has_ended(task.status) or not on_question:
                     return task
-                answer = await async_resolve(on_question(text_of(task.status_message), task))
-                try:
-                    await self.answer(task_id, answer, max_retries=PATIENT_RETRIES)
-                except ApiError as error:
-                    # The task ended, or someone else answered, while the question was open.
-                    if error.code != "invalid_state":
-                        raise
+                else:
+                    await self._answer_question(
+                        task_id, await async_resolve(on_question(text_of(task.status_message), task))
+                    )
         except ConnectionError as error:
             error.task_id = task_id
             raise
+
+    async def _next_event(self, task: Task) -> None:
+        async with async_closing(self.events(task.task_id, after=task.events[-1].id)) as later:
+            async for _ in later:
+                return
+
+    async def _answer_question(self, task_id: str, answer: object) -> None:
+        try:
+            await self.answer(task_id, answer, max_retries=PATIENT_RETRIES)
+        except ApiError as error:
+            # The task ended, or someone else answered, while the question was open.
+            if error.code not in ("invalid_state", "offer_open"):
+                raise
+
+    async def _answer_offer(self, task_id: str, offer: models.TaskOffer, accepts: object) -> None:
+        try:
+            answer = self.accept_offer if accepts else self.decline_offer
+            await answer(task_id, offer.offer_id, max_retries=PATIENT_RETRIES)
+        except ApiError as error:
+            # The same offer would only be refused again.
+            if error.code != "invalid_state" or (await self.get(task_id, max_retries=PATIENT_RETRIES)).offer == offer:
+                raise
 
 
 class _Relay:

@@ -4,6 +4,7 @@ from __future__ import annotations
 import uuid
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any, cast
 
 from typing_extensions import Self, Unpack
@@ -13,16 +14,19 @@ from a2a_hub._content import has_ended
 from a2a_hub._runtime import shield
 from a2a_hub.errors import ApiError, HubError, TaskError
 
-from . import accounts
+from . import accounts, projects
 from .agents import Agents
 from .connection import Connection, RequestOptions
-from .tasks import OnEvent, OnQuestion, OnText, Tasks
+from .files import Files
+from .tasks import OnApproval, OnEvent, OnOffer, OnQuestion, OnText, Tasks, with_uploaded_input
 from .tools import market_tools
 
 _FULL_AUDIT_SECONDS = 3600
 _FIRST_WAIT_SECONDS = 2
 """Most quick tasks end within the request that sends them."""
+_SEARCH_RESULTS = 25
 _SEARCH_CANDIDATES = 5
+"""Some of the results may be ruled out, and this many of the rest are asked for a quote."""
 _UNSUITABLE = ("input_invalid", "budget_too_low", "subscription_required", "agent_unavailable")
 """The refusals that are about one agent, so that the next may do."""
 
@@ -37,6 +41,7 @@ class HubClient:
         timeout: float = 60,
         strict: bool = False,
         on_warning: Callable[[models.CardWarning], object] = _http.log_warning,
+        pay_with: _http.Payer | None = None,
         httpx_options: Mapping[str, Any] | None = None,
     ) -> None:
         """
@@ -47,19 +52,31 @@ class HubClient:
             timeout: The seconds of silence that end a try, on top of any `wait`.
             strict: Has the hub refuse a request with a field that it does not know, instead of ignoring that field.
             on_warning: Is told of each field that the hub ignored.
+            pay_with: An x402 client, which pays for what the wallet cannot cover.
             httpx_options: Arguments for the httpx client, such as `verify` or `proxy`.
         """
         self.url = _http.hub_address(url)
         key, more = _http.hub_key(api_key), dict(httpx_options or {})
-        self.connection = Connection(_http.Settings(self.url, key, max_retries, timeout, strict, on_warning, more))
+        settings = _http.Settings(self.url, key, max_retries, timeout, strict, on_warning, pay_with, more)
+        self.connection = Connection(settings)
         self.agents = Agents(self.connection)
         self.tasks = Tasks(self.connection)
+        self.files = Files(self.connection)
+        self.projects = projects.Projects(self.connection)
+        self.batches = projects.Batches(self.connection)
         self.wallets = accounts.Wallets(self.connection)
         self.settlements = accounts.Settlements(self.connection)
         self.subscriptions = accounts.Subscriptions(self.connection)
         self.webhooks = accounts.Webhooks(self.connection)
         self.keys = accounts.Keys(self.connection)
         self.tenants = accounts.Tenants(self.connection)
+
+    @classmethod
+    def sign_up(cls, name: str, url: str | None = None, **options: Any) -> SignedUp:
+        """Makes a tenant on a hub that lets agents sign up. `options` are those of the client that it returns."""
+        with cls(url, "", **options) as anonymous:
+            tenant = anonymous.connection.call(models.NewTenant, "POST", "/sign-up", {"name": name})
+        return SignedUp(cls(url, tenant.api_key, **options), tenant.tenant_id, tenant.key_id, tenant.api_key)
 
     def hire(
         self,
@@ -68,6 +85,8 @@ class HubClient:
         on_event: OnEvent | None = None,
         on_text: OnText | None = None,
         on_question: OnQuestion | None = None,
+        on_offer: OnOffer | None = None,
+        on_approval: OnApproval | None = None,
         **terms: Unpack[params.SendTask],
     ) -> models.Task:
         """Sends a task and returns it once it is completed. A task that ends otherwise raises a `TaskError`.
@@ -82,13 +101,21 @@ class HubClient:
                     f"A repeated search can find another agent, so it cannot take an idempotency_key. {advice}"
                 )
             terms = self.choose_agent(search=search, **terms)
+        terms = with_uploaded_input(self.connection, terms)
         terms["idempotency_key"] = terms.get("idempotency_key") or str(uuid.uuid4())
         is_streaming = bool(on_event or on_text)
         task = None
         try:
             task = self.tasks.send(wait=0 if is_streaming else _FIRST_WAIT_SECONDS, **terms)
             if is_streaming or not has_ended(task.status):
-                task = self.tasks.follow(task.task_id, on_event=on_event, on_text=on_text, on_question=on_question)
+                task = self.tasks.follow(
+                    task.task_id,
+                    on_event=on_event,
+                    on_text=on_text,
+                    on_question=on_question,
+                    on_offer=on_offer,
+                    on_approval=on_approval,
+                )
         except BaseException as error:
             if not isinstance(error, Exception):
                 shield(lambda: self._withdraw(task, terms))
@@ -101,19 +128,29 @@ class HubClient:
         with suppress(HubError):
             # Only the send's answer names the task, so one that was cut short is repeated under its key.
             terms["max_retries"] = 1
-            task = task or self.tasks.send(**terms)
+            task = task or Tasks(self.connection.using(pay_with=None)).send(**terms)
             self.tasks.cancel(task.task_id, max_retries=1)
 
     def choose_agent(self, *, search: str, **terms: Unpack[params.SendTask]) -> params.SendTask:
         """Gives the terms back with an `agent_id`, found by asking the best matches for a quote."""
         if terms.get("agent_id"):
             return terms
+        terms = with_uploaded_input(self.connection, terms)
         given: dict[str, Any] = dict(terms)
-        filters: dict[str, Any] = {"skills": given.get("type"), "prefer": given.get("prefer")}
-        matches = self.agents.search(search, limit=_SEARCH_CANDIDATES, **filters).page()
+        if given.get("credentials"):
+            raise HubError("Credentials go only to an agent that you name. Give its agent_id in place of a search.")
+        filters: dict[str, Any] = {name: given.get(name) for name in ("prefer", "min_reputation")}
+        filters.update(skills=given.get("type"), limit=_SEARCH_RESULTS)
+        matches = [
+            agent
+            for agent in (self.agents.search(search, **filters).page()).items
+            if agent.auto_match
+            and (agent.verified_domain or not given.get("verified_only"))
+            and (agent.pricing.model != "offer" or given.get("accept_offers"))
+        ]
         quoted = {name: value for name, value in given.items() if name in params.QuoteTask.__annotations__}
         refusals: list[HubError] = []
-        for agent in matches.items:
+        for agent in matches[:_SEARCH_CANDIDATES]:
             try:
                 self.tasks.quote(**{**quoted, "agent_id": agent.agent_id, "idempotency_key": None})
                 return cast(params.SendTask, {**terms, "agent_id": agent.agent_id})
@@ -158,3 +195,12 @@ class HubClient:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+@dataclass(frozen=True)
+class SignedUp:
+    hub: HubClient
+    tenant_id: str
+    key_id: str
+    api_key: str = field(repr=False)
+    """Keep it, for it is shown only once."""

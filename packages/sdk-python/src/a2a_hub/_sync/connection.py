@@ -3,7 +3,7 @@ from __future__ import annotations
 
 import itertools
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Generic
 
@@ -13,14 +13,16 @@ from typing_extensions import TypedDict, Unpack
 from a2a_hub import _http
 from a2a_hub._content import to_json
 from a2a_hub._model import Answer, Page
-from a2a_hub._runtime import Pool, sleep
-from a2a_hub.errors import ConnectionError
-from a2a_hub.models import CardWarning
+from a2a_hub._runtime import Pool, resolve, sleep
+from a2a_hub.errors import ApiError, ConnectionError
+from a2a_hub.models import CardWarning, Problem
 
 
 class RequestOptions(TypedDict, total=False):
     query: Mapping[str, Any]
     body: Any
+    content: Callable[[], Iterator[bytes]]
+    """A body of bytes, opened anew for each try."""
     headers: Mapping[str, str]
     idempotency_key: str | None
     max_retries: int
@@ -37,8 +39,9 @@ class Connection:
         limits = httpx.Limits(max_connections=None, max_keepalive_connections=20)
         self.pool = pool or Pool({"limits": limits, **settings.httpx_options})
 
-    def with_key(self, api_key: str) -> Connection:
-        return Connection(replace(self.settings, api_key=api_key), self.pool)
+    def using(self, **settings: Any) -> Connection:
+        """The same hub and connections, with other settings."""
+        return Connection(replace(self.settings, **settings), self.pool)
 
     def call(
         self, model: type[Answer], method: str, route: str, arguments: Mapping[str, Any], **more: Unpack[RequestOptions]
@@ -76,13 +79,15 @@ class Connection:
         key = options.get("idempotency_key", str(uuid.uuid4()) if method == "POST" else None)
         headers = self._headers(options, key)
         query = _http.query_of(options.get("query", {}))
-        content = to_json(options["body"]) if "body" in options else None
+        body = to_json(options["body"]) if "body" in options else None
         timeout = options.get("timeout", settings.timeout) + float(query.get("wait", 0))
+        retries = options.get("max_retries", settings.max_retries)
         url = httpx.URL(settings.url + full_path)
         url = url.copy_merge_params(query) if query else url
 
         for failures in itertools.count():
             client = self.pool.client
+            content = options["content"]() if "content" in options else body
             request = client.build_request(method, url, content=content, headers=headers, timeout=timeout)
             try:
                 response = client.send(request, stream=stream, follow_redirects=False)
@@ -90,11 +95,15 @@ class Connection:
                     break
                 response.read()
                 failure, pause = _http.refusal_in(response, settings.url), _http.retry_after(response)
+                if settings.pay_with and _http.needs_payment(response) and failures <= retries:
+                    # The payment stays with the request through its retries, and the hub credits it once.
+                    headers.update(_payment(settings.pay_with, response))
+                    continue
             except httpx.RequestError as fault:
                 failure, pause = _http.unreachable(fault, settings.url), 0
             if isinstance(failure, ConnectionError):
                 failure.idempotency_key = key
-            if pause is None or failures >= options.get("max_retries", settings.max_retries):
+            if pause is None or failures >= retries:
                 raise failure
             sleep(pause + _http.backoff(failures))
         return response
@@ -110,6 +119,18 @@ class Connection:
         if "body" in options:
             headers["content-type"] = "application/json"
         return headers
+
+
+def _payment(payer: _http.Payer, refusal: httpx.Response) -> Mapping[str, str]:
+    """A payer that declines, such as for its own spending limit, leaves the hub's refusal standing."""
+    try:
+        signing = payer.handle_402_response(dict(refusal.headers), refusal.content, str(refusal.url))
+        headers: Mapping[str, str] = (resolve(signing))[0]
+        return headers
+    except Exception as error:
+        problem = Problem.model_validate_json(refusal.content)
+        problem.detail += f" It was not paid: {error}"
+        raise ApiError(problem) from error
 
 
 class Pages(Generic[Answer]):

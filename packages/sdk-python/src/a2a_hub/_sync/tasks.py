@@ -16,20 +16,30 @@ from a2a_hub._runtime import closing, resolve, sleep
 from a2a_hub.errors import ApiError, ConnectionError
 from a2a_hub.models import Task, TaskEvent
 
-from .connection import Pages, Resource
+from .connection import Connection, Pages, Resource
+from .files import Files, with_uploads
 
 OnEvent = Callable[[TaskEvent], object]
 OnText = Callable[[str], object]
 OnQuestion = Callable[[str, Task], object]
+OnOffer = Callable[[models.TaskOffer, Task], object]
+OnApproval = Callable[[Task], object]
 
 _LONG_POLL_SECONDS = 30
 _SILENCE_SECONDS = 60
 """The hub sends a heartbeat well within this time, so longer silence means a dead connection."""
 
 
+def with_uploaded_input(connection: Connection, terms: params.SendTask) -> params.SendTask:
+    if "input" not in terms:
+        raise TypeError("Give the task an input, which can be None.")
+    return {**terms, "input": with_uploads(Files(connection), terms["input"], terms.get("idempotency_key"))}
+
+
 class Tasks(Resource):
     def send(self, *, wait: float | None = None, **terms: Unpack[params.SendTask]) -> Task:
-        """`wait` is the seconds, at most 60, to wait for the task to end or to need input."""
+        """Uploads any bytes in the input first. `wait` is the seconds, at most 60, to wait for the task to rest."""
+        terms = with_uploaded_input(self._connection, terms)
         return self._call(Task, "POST", "/tasks/send", terms, query={"wait": wait})
 
     def quote(self, **terms: Unpack[params.QuoteTask]) -> models.Quote:
@@ -44,8 +54,45 @@ class Tasks(Resource):
         model: Any = models.TaskSummary if query.get("view") == "summary" else Task
         return Pages(self._connection, model, "/tasks", query)
 
-    def answer(self, task_id: str, input: object, **options: Unpack[params.CallOptions]) -> Task:
-        return self._call(Task, "POST", path("/tasks/{}/input", task_id), {"input": input, **options})
+    def answer(
+        self,
+        task_id: str,
+        input: object,
+        *,
+        credentials: dict[str, str] | None = None,
+        **options: Unpack[params.CallOptions],
+    ) -> Task:
+        """`credentials` add to those of the send, or replace them by name."""
+        input = with_uploads(Files(self._connection), input, options.get("idempotency_key"))
+        answer = {"input": input, "credentials": credentials, **options}
+        return self._call(Task, "POST", path("/tasks/{}/input", task_id), answer)
+
+    def accept_offer(
+        self, task_id: str, offer_id: str, *, wait: float | None = None, **options: Unpack[params.CallOptions]
+    ) -> Task:
+        """Makes the offer's amount the task's fixed charge, and holds it."""
+        route = path("/tasks/{}/offer/accept", task_id)
+        return self._call(Task, "POST", route, {"offer_id": offer_id, **options}, query={"wait": wait})
+
+    def decline_offer(
+        self,
+        task_id: str,
+        offer_id: str | None = None,
+        *,
+        wait: float | None = None,
+        **options: Unpack[params.CallOptions],
+    ) -> Task:
+        """Ends a task that had no price. Any other goes on at its old terms."""
+        route = path("/tasks/{}/offer/decline", task_id)
+        return self._call(Task, "POST", route, {"offer_id": offer_id, **options}, query={"wait": wait})
+
+    def approve(self, task_id: str, **terms: Unpack[params.ApproveTask]) -> Task:
+        """Lets a task that waits for approval go on. The key that sent it may not."""
+        return self._call(Task, "POST", path("/tasks/{}/approve", task_id), terms)
+
+    def decline(self, task_id: str, reason: str | None = None, **options: Unpack[params.CallOptions]) -> Task:
+        """Ends a task that waits for approval."""
+        return self._call(Task, "POST", path("/tasks/{}/decline", task_id), {"reason": reason, **options})
 
     def quote_cancel(self, task_id: str, **options: Unpack[params.CallOptions]) -> models.Cancellation:
         """What canceling would cost at this moment. It changes nothing."""
@@ -98,8 +145,14 @@ class Tasks(Resource):
         on_event: OnEvent | None = None,
         on_text: OnText | None = None,
         on_question: OnQuestion | None = None,
+        on_offer: OnOffer | None = None,
+        on_approval: OnApproval | None = None,
     ) -> Task:
-        """Waits, however long, until the task ends or asks a question that there is no `on_question` for."""
+        """Waits, however long, until the task ends or needs an answer that there is no callback for.
+
+        `on_question` returns the answer, and `on_offer` whether to accept, which may be above the budget. `on_approval`
+        is told when the task begins to wait for someone to approve its cost, and the waiting goes on.
+        """
         relay = _Relay(self, task_id, on_event, on_text) if on_event or on_text else None
         try:
             while True:
@@ -108,18 +161,43 @@ class Tasks(Resource):
                 task = self.get(task_id, wait=0 if relay else _LONG_POLL_SECONDS, max_retries=PATIENT_RETRIES)
                 if not is_at_rest(task.status) or (relay and relay.is_behind(task)):
                     continue
-                if has_ended(task.status) or not on_question:
+                if task.approval and task.approval.status == "pending":
+                    if on_approval:
+                        resolve(on_approval(task))
+                    self._next_event(task)
+                elif task.offer and task.offer.status == "open":
+                    if not on_offer:
+                        return task
+                    self._answer_offer(task_id, task.offer, resolve(on_offer(task.offer, task)))
+                elif has_ended(task.status) or not on_question:
                     return task
-                answer = resolve(on_question(text_of(task.status_message), task))
-                try:
-                    self.answer(task_id, answer, max_retries=PATIENT_RETRIES)
-                except ApiError as error:
-                    # The task ended, or someone else answered, while the question was open.
-                    if error.code != "invalid_state":
-                        raise
+                else:
+                    self._answer_question(task_id, resolve(on_question(text_of(task.status_message), task)))
         except ConnectionError as error:
             error.task_id = task_id
             raise
+
+    def _next_event(self, task: Task) -> None:
+        with closing(self.events(task.task_id, after=task.events[-1].id)) as later:
+            for _ in later:
+                return
+
+    def _answer_question(self, task_id: str, answer: object) -> None:
+        try:
+            self.answer(task_id, answer, max_retries=PATIENT_RETRIES)
+        except ApiError as error:
+            # The task ended, or someone else answered, while the question was open.
+            if error.code not in ("invalid_state", "offer_open"):
+                raise
+
+    def _answer_offer(self, task_id: str, offer: models.TaskOffer, accepts: object) -> None:
+        try:
+            answer = self.accept_offer if accepts else self.decline_offer
+            answer(task_id, offer.offer_id, max_retries=PATIENT_RETRIES)
+        except ApiError as error:
+            # The same offer would only be refused again.
+            if error.code != "invalid_state" or (self.get(task_id, max_retries=PATIENT_RETRIES)).offer == offer:
+                raise
 
 
 class _Relay:

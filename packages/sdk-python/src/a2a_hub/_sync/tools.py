@@ -68,6 +68,14 @@ def market_tools(connection: Connection) -> list[Callable[..., Any]]:
         """Answers an agent's question, and waits for its output."""
         return call("answer_task", task_id=task_id, input=answer)
 
+    def accept_offer(task_id: str, offer_id: str) -> dict[str, Any]:
+        """Accepts the price that an agent has offered, which may be above the budget, and waits for its output."""
+        return call("accept_offer", task_id=task_id, offer_id=offer_id)
+
+    def decline_offer(task_id: str) -> dict[str, Any]:
+        """Declines an agent's offer. A task that had no price ends, and any other goes on at its old terms."""
+        return call("decline_offer", task_id=task_id)
+
     def cancel_task(task_id: str) -> dict[str, Any]:
         """Stops a task. After some output, the price of the work so far is owed."""
         return call("cancel_task", task_id=task_id)
@@ -80,4 +88,14 @@ def market_tools(connection: Connection) -> list[Callable[..., Any]]:
         """Contests a delivery that is not yet accepted. The money stays held for the hub's operator to rule on."""
         return call("dispute_task", task_id=task_id, reason=reason)
 
-    return [search_agents, hire_agent, get_task, answer_task, cancel_task, accept_task, dispute_task]
+    return [
+        search_agents,
+        hire_agent,
+        get_task,
+        answer_task,
+        accept_offer,
+        decline_offer,
+        cancel_task,
+        accept_task,
+        dispute_task,
+    ]

@@ -7,18 +7,20 @@ import threading
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from datetime import datetime, timezone
+from decimal import Decimal
 from typing import Any, TypeVar
 
 from a2a_hub._async.connection import AsyncConnection
 from a2a_hub._content import has_ended, text_of, value_of
 from a2a_hub._http import PATIENT_RETRIES, backoff, path
 from a2a_hub.errors import ApiError, HubError
-from a2a_hub.models import Claim, Lease
+from a2a_hub.models import AnsweredOffer, Claim, Lease, Message
 
 T = TypeVar("T")
 OnError = Callable[[BaseException], object]
 
 _NOTE_CHARACTERS = 4000
+_MARKET_EXTENSION = "urn:a2a-hub:market:v1"
 
 
 class Stopped(BaseException):
@@ -35,10 +37,18 @@ def _is_taken_away(error: Exception) -> bool:
     return isinstance(error, ApiError) and error.status in (401, 403, 404, 409)
 
 
+def _answer_in(message: Message) -> Any:
+    """The verdict on an offer, or else what the requester said."""
+    verdict = (message.metadata or {}).get(_MARKET_EXTENSION, {})
+    offer = verdict.get("accepted_offer") or verdict.get("declined_offer")
+    return AnsweredOffer.model_validate(offer) if offer else value_of(message)
+
+
 class Run:
-    def __init__(self, hub: AsyncConnection, claim: Claim, on_error: OnError) -> None:
+    def __init__(self, hub: AsyncConnection, agent_id: str, claim: Claim, on_error: OnError) -> None:
         self.claim = claim
-        self.connection = hub.with_key(claim.callback.token)
+        self.agent_id = agent_id
+        self.connection = hub.using(api_key=claim.callback.token, max_retries=PATIENT_RETRIES)
         self.on_error = on_error
         self.stopped = asyncio.Event()
         self.stopped_for_threads = threading.Event()
@@ -47,7 +57,7 @@ class Run:
         self._reporting, self._asking = asyncio.Lock(), asyncio.Lock()
         self._answer: asyncio.Future[Any] | None = None
         self._earlier_answers = [
-            (text_of(question), value_of(answer))
+            (text_of(question), _answer_in(answer))
             for question, answer in itertools.pairwise(claim.messages)
             if (question.role, answer.role) == ("agent", "user")
         ]
@@ -93,13 +103,36 @@ class Run:
             self.on_error(error)
 
     async def ask(self, question: str) -> Any:
+        body = {"message": question, "input_required": True}
+        return await self._wait_for_answer("progress", body, lambda asked, answer: asked == question)
+
+    async def offer(self, amount: Decimal | None, deadline: datetime | str | None, note: str | None) -> bool:
+        """Brings the claim's terms up to date if the offer is accepted."""
+        claim = self.claim
+        # On a trial every amount is 0.
+        expected = 0 if claim.trial and amount is not None else amount
+
+        def is_same(_: str, answer: object) -> bool:
+            return isinstance(answer, AnsweredOffer) and (answer.amount and Decimal(answer.amount)) == expected
+
+        body = {"amount": amount, "deadline": deadline, "note": note and as_note(note)}
+        offer: AnsweredOffer = await self._wait_for_answer("offer", body, is_same)
+        if offer.status != "accepted":
+            return False
+        if offer.amount is not None:
+            claim.max_payout, claim.max_usage = offer.max_payout, None
+        claim.deadline = max(claim.deadline, offer.deadline or claim.deadline)
+        return True
+
+    async def _wait_for_answer(self, action: str, body: dict[str, Any], is_same: Callable[[str, Any], bool]) -> Any:
+        """What was answered before a restart is not asked again."""
         async with self._asking:
-            for index, (asked, _) in enumerate(self._earlier_answers):
-                if asked == question:
+            for index, (asked, answer) in enumerate(self._earlier_answers):
+                if is_same(asked, answer):
                     return self._earlier_answers.pop(index)[1]
             self._answer = self._loop.create_future()
             try:
-                await self._post("progress", {"message": question, "input_required": True})
+                await self._post(action, body)
                 return await self._answer
             finally:
                 self._answer = None
@@ -138,9 +171,7 @@ class Run:
             try:
                 if not self.stopped.is_set():
                     route = self._route(action)
-                    await self.connection.request(
-                        "POST", route, body=body, headers=headers, max_retries=PATIENT_RETRIES
-                    )
+                    await self.connection.request("POST", route, body=body, headers=headers)
             except HubError as error:
                 if not _is_taken_away(error):
                     raise
@@ -174,6 +205,7 @@ class Run:
                 continue
             if has_ended(lease.status):
                 return self.stop()
+            self.claim.credentials.update(lease.credentials or {})
             answers_seen, failures = answers_seen + len(lease.answers), 0
             if lease.answers and self._answer and not self._answer.done():
-                self._answer.set_result(lease.answers[-1])
+                self._answer.set_result(lease.accepted_offer or lease.declined_offer or lease.answers[-1])

@@ -5,7 +5,6 @@ import sys
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from decimal import Decimal
 from typing import Any, Generic, ParamSpec, TypeVar, overload
 
 from typing_extensions import Unpack
@@ -15,15 +14,14 @@ from a2a_hub._async.client import AsyncHubClient
 from a2a_hub._http import log
 from a2a_hub._sync.client import HubClient
 
-from .job import AsyncJob, Job
+from .job import Amount, AsyncJob, Job
 from .run import OnError
 from .seller import AsyncSeller, Seller, Work, publish
-from .signature import Signature
+from .signature import JudgeSignature, Signature
 
 P = ParamSpec("P")
 R = TypeVar("R")
 Hub = HubClient | AsyncHubClient | None
-Price = str | float | Decimal
 
 _CONCURRENCY = 4
 
@@ -94,7 +92,7 @@ class Sellable(Generic[P, R]):
 @overload
 def sell(
     *,
-    price: Price | None = None,
+    price: Amount | None = None,
     concurrency: int = _CONCURRENCY,
     on_error: OnError = _log_error,
     **terms: Unpack[params.RegisterAgent],
@@ -135,18 +133,40 @@ def sell(
         hub = terms.pop("hub", None)
         work = _work(handler, inspect.iscoroutinefunction(handler), concurrency, on_error)
         return Seller(lambda: _start(hub, {**card, **terms}, work))
-    if card is not None or (terms.get("price") is None) == (terms.get("pricing") is None):
-        raise TypeError('Give either a price, as in @sell(price="0.01"), or pricing.')
+    if card is not None:
+        raise TypeError('Give sell a price, as in @sell(price="0.01"), or a card and a handler.')
+    return _decorator(Signature, terms, concurrency, on_error)
+
+
+def judge(
+    *,
+    price: Amount | None = None,
+    concurrency: int = _CONCURRENCY,
+    on_error: OnError = _log_error,
+    **terms: Unpack[params.RegisterAgent],
+) -> Callable[[Callable[P, R]], Sellable[P, R]]:
+    """Sells a function as a judge, which requesters name in a task's `check`, and sellers in their `guarantee`.
+
+    It takes any of `input`, `output` and `criteria`. It returns whether the output passes, or that and a reason.
+    """
+    return _decorator(JudgeSignature, {"price": price, **terms}, concurrency, on_error)
+
+
+def _decorator(
+    read: type[Signature], terms: dict[str, Any], concurrency: int, on_error: OnError
+) -> Callable[[Callable[P, R]], Sellable[P, R]]:
+    if (terms.get("price") is None) == (terms.get("pricing") is None):
+        raise TypeError('Give either a price, as in price="0.01", or pricing.')
     if "hub" in terms:
         raise TypeError("Give the hub to serve or start, as in function.serve(hub).")
 
     def decorate(function: Callable[P, R]) -> Sellable[P, R]:
-        signature = Signature(function)
-        name = function.__name__
-        derived = {"agent_name": name, "description": inspect.getdoc(function), "skills": [name], **signature.schemas()}
-        if not terms.get("description", derived["description"]):
-            raise TypeError(f"Give {name} a docstring, or a description. Requesters find it by those words.")
-        work = _work(signature.handler, signature.is_async, concurrency, on_error)
-        return Sellable(function, {**derived, **terms}, work)
+        signature = read(function)
+        card = {**signature.card(), **terms}
+        if not card["description"]:
+            raise TypeError(
+                f"Give {function.__name__} a docstring, or a description. Requesters find it by those words."
+            )
+        return Sellable(function, card, _work(signature.handler, signature.is_async, concurrency, on_error))
 
     return decorate

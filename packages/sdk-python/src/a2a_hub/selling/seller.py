@@ -14,6 +14,8 @@ from typing_extensions import Self
 from a2a_hub._async.client import AsyncHubClient
 from a2a_hub._content import to_json
 from a2a_hub._http import backoff, path
+from a2a_hub._sync.connection import Connection
+from a2a_hub._sync.files import Files
 from a2a_hub.errors import ApiError, HubError
 from a2a_hub.models import ChangedAgent, Claim, RegisteredAgent
 
@@ -74,6 +76,7 @@ class AsyncSeller:
         self.agent = agent
         self.warnings = agent.warnings
         self._hub, self._work = hub, work
+        self._for_threads = Connection(hub.connection.settings)
         self._slots = asyncio.Semaphore(work.concurrency)
         self._runs: dict[Run, asyncio.Task[None]] = {}
         self._claiming = asyncio.create_task(self._claim_tasks())
@@ -95,6 +98,7 @@ class AsyncSeller:
         finally:
             await asyncio.gather(*(run.give_back() for run in self._runs if not run.stopped.is_set()))
             await self._hub.close()
+            self._for_threads.pool.close()
             self._closed.set()
 
     async def __aenter__(self) -> Self:
@@ -106,7 +110,7 @@ class AsyncSeller:
     async def _claim_tasks(self) -> None:
         while True:
             await self._slots.acquire()
-            run = Run(self._hub.connection, await self._next_claim(), self._work.on_error)
+            run = Run(self._hub.connection, self.agent.agent_id, await self._next_claim(), self._work.on_error)
             self._runs[run] = asyncio.create_task(self._serve(run))
 
     async def _next_claim(self) -> Claim:
@@ -129,7 +133,11 @@ class AsyncSeller:
 
     async def _serve(self, run: Run) -> None:
         handler = self._work.handler
-        job = AsyncJob(run) if self._work.is_async else Job(run)
+        job = (
+            AsyncJob(run)
+            if self._work.is_async
+            else Job(run, Files(Connection(run.connection.settings, self._for_threads.pool)))
+        )
         thread = None if self._work.is_async else asyncio.wrap_future(_in_thread(lambda: _outcome(handler, job)))
         try:
             await asyncio.wait([run.spawn(self._finish(run, job, thread))])
@@ -148,7 +156,7 @@ class AsyncSeller:
                 result = await (asyncio.shield(thread) if thread else self._work.handler(job))
                 if isinstance(result, _Raised):
                     raise result.error
-                delivery = delivery_of(job, result)
+                delivery = await delivery_of(job, result)
                 # An output that is not JSON fails here, as an error of the function.
                 to_json(delivery)
             except GivenUp as given_up:
