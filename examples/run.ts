@@ -1,5 +1,6 @@
 /** Sells the SDK examples on the hub at A2A_HUB_URL, with the key in A2A_HUB_KEY: `npx tsx examples/run.ts`. */
 import { once } from 'node:events';
+import { sellBrevityJudge } from './brevity-judge.ts';
 import { sellCsvCleaner } from './csv-cleaner.ts';
 import { sellPrimeFactors } from './prime-factors.ts';
 import { sellRoutePlanner } from './route-planner.ts';
@@ -12,6 +13,7 @@ const sellers = await Promise.all([
   sellSummarizer(),
   sellRoutePlanner(),
   sellCsvCleaner(),
+  sellBrevityJudge(),
 ]);
 for (const { agent } of sellers) console.log(`${agent.name} is listed as ${agent.agent_id}`);
 await once(process, 'SIGINT');

@@ -1,12 +1,24 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { OPERATOR_KEY } from '../support/core.ts';
+import { checkOf } from './checked-work.ts';
 import type { Market } from './market.ts';
 import { type Random, seeded } from './random.ts';
 import { type Order, refundOf, toAmount, toMicros } from './records.ts';
 
 const PASSING_ACTS = { prompt: 50, later: 25, twice: 8, busy: 3, drop: 3, ask: 4 };
 const ACTS = { ...PASSING_ACTS, rubbish: 4, late: 2, hang: 1 };
-const AGENTS = { steady: 58, metered: 6, flaky: 7, streamer: 8, broker: 4, club: 4, pages: 4, bidder: 6, taster: 3 };
+const AGENTS = {
+  steady: 58,
+  metered: 6,
+  flaky: 7,
+  streamer: 8,
+  broker: 4,
+  club: 4,
+  pages: 4,
+  bidder: 6,
+  taster: 3,
+  vouched: 8,
+};
 
 export function newOrder(market: Market, terms: Pick<Order, 'name' | 'buyer' | 'agent'> & Partial<Order>): Order {
   const order: Order = {
@@ -60,6 +72,7 @@ export async function place(market: Market, order: Order, parentTaskId?: string)
     deadline: deadlineSeconds && new Date(Date.now() + deadlineSeconds * 1000),
     callback_url: order.callback ? `${market.receiverUrl}/callback/${buyer.name}` : undefined,
     parent_task_id: parentTaskId,
+    check: checkOf(market, order),
   });
   if (status === 201) Object.assign(order, { taskId: body.task_id, trial: body.settlement.trial });
   // An outage can outlast a short deadline.

@@ -1,5 +1,6 @@
 /** Holds the hub to the clients' own records. It reads the public API only, and does its own arithmetic. */
 import { OPERATOR_KEY } from '../support/core.ts';
+import { checkProblem, failsItsCheck, judgesCharges } from './checked-work.ts';
 import type { Market } from './market.ts';
 import {
   FEE_BPS,
@@ -32,7 +33,7 @@ function chargeFor(order: Order, status: string): bigint {
 }
 
 function outcomeProblem(market: Market, order: Order, task: any): string | undefined {
-  const allowed = allowedEndings(order);
+  const allowed = failsItsCheck(market, order) ? ['failed'] : allowedEndings(order);
   if (allowed.length === 0) return 'the buyer was told it was canceled, and the agent that it was delivered';
   if (!allowed.includes(task.status))
     return `it is ${task.status}, not ${allowed.join(' or ')} (${task.error?.message})`;
@@ -77,6 +78,10 @@ async function walletProblems(market: Market, tasks: Map<Order, any>): Promise<s
     const charge = settled - refundOf(order, settled);
     add(order.buyer, -charge);
     add(market.listed.get(executorOf(order))!.seller, charge - (charge * FEE_BPS) / 10_000n);
+    for (const price of judgesCharges(market, order)) {
+      add(order.buyer, -price);
+      add(market.listed.get('judge')!.seller, price - (price * FEE_BPS) / 10_000n);
+    }
   }
   for (const { party, micros } of records.topUps) add(party, micros);
   for (const { party, micros } of records.payouts) add(party, -micros);
@@ -158,6 +163,7 @@ export async function check(market: Market, tasks: Map<Order, any>, resumeSecond
     'Each ends as its parties were told': each((order, task) => outcomeProblem(market, order, task)),
     'Each is paid once, at its price': each(paymentProblem),
     'Each buyer gets its free tasks, and no more': trialProblems(market, [...tasks.keys()]),
+    'Each try is judged once, and none that failed is shown': each((order, task) => checkProblem(market, order, task)),
     'No webhook is missing': each((order, task) => webhookProblem(market, order, task)),
     "Wallets match the clients' own sums": await walletProblems(market, tasks),
     'Each project spends its budget and no more, and hires each row once': [...records.projects.values()].flat(),

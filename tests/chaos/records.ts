@@ -19,6 +19,8 @@ export const PRICES = {
   pages: 3n * 9_001n + 2n * 4_000n,
   bidder: 70_001n,
   taster: 15_000n,
+  judge: 3_001n,
+  vouched: 40_000n,
 };
 export type AgentName = keyof typeof PRICES;
 export const SUBSCRIPTION_PRICE = 5_000_000n;

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type AgentCall, httpReply, type Script, startAgent } from '../support/agents.ts';
 import { startStockAgent } from '../support/stock-agents.ts';
 import { newOrder, place, seeThrough } from './buyers.ts';
+import { startCheckedWork } from './checked-work.ts';
 import type { Market } from './market.ts';
 import { seeded } from './random.ts';
 import {
@@ -107,6 +108,7 @@ function pricingOf(name: AgentName) {
 }
 
 async function startHubCardAgent(market: Market, name: AgentName) {
+  if (name === 'vouched' || name === 'judge') return startCheckedWork(market, name);
   const agent = await startAgent((call, response) => {
     // The verdict on an offer is in the hub's words, so the offer's note names the order.
     const order = market.records.orders.get(call.params.accepted_offer?.note ?? call.params.input)!;
@@ -143,7 +145,7 @@ async function startStreamer(market: Market) {
 
 export async function listAgents(market: Market) {
   for (const name of Object.keys(PRICES) as AgentName[]) {
-    const seller = market.sellers[['broker', 'standby', 'streamer'].includes(name) ? 1 : 0]!;
+    const seller = market.sellers[['broker', 'standby', 'streamer', 'judge'].includes(name) ? 1 : 0]!;
     const card = await (name === 'streamer' ? startStreamer(market) : startHubCardAgent(market, name));
     const { agent_id: id } = await market.client.ok(seller.apiKey, '/agents', { ...card, pricing: pricingOf(name) });
     market.listed.set(name, { id, seller });

@@ -4,6 +4,7 @@ import manifest from '../../../package.json' with { type: 'json' };
 import { agentsCommand, searchCommand } from './commands/agents.ts';
 import { auditCommand } from './commands/audit.ts';
 import { checkCommand } from './commands/check.ts';
+import { disputesCommand } from './commands/disputes.ts';
 import { doctorCommand } from './commands/doctor.ts';
 import { filesCommand } from './commands/files.ts';
 import { keysCommand } from './commands/keys.ts';
@@ -37,6 +38,7 @@ const GROUPS: Record<string, Command[]> = {
   'Money and access:': [
     walletsCommand,
     settlementsCommand,
+    disputesCommand,
     auditCommand,
     stripeTestCommand,
     keysCommand,

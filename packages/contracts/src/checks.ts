@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { Flag, Id } from './common.ts';
+import { formatAmount } from './decimal.ts';
 import { JsonSchema } from './json-schema.ts';
-import { Amount, PositiveAmountInput } from './money.ts';
+import { CHECK_LIMITS } from './limits.ts';
+import { Amount, BudgetInput } from './money.ts';
 import { asIssue, Reason, say } from './reasons.ts';
-
-export const CHECK_LIMITS = { redos: 3, defaultRedos: 1, termsBytes: 64 * 1024, judgesPerGuarantee: 20 } as const;
 
 export const CheckTerms = z
   .strictObject({
@@ -16,7 +16,9 @@ export const CheckTerms = z
       .pipe(z.int().min(0).max(CHECK_LIMITS.redos))
       .nullish()
       .describe('How often the agent tries again under its guarantee. The default is 1.'),
-    budget: PositiveAmountInput.nullish().describe('The most that the judge may charge for one try.'),
+    budget: BudgetInput.transform(({ micros, currency }) => ({ amount: formatAmount(micros), currency }))
+      .nullish()
+      .describe('The most that the judge may charge for one try.'),
   })
   .superRefine(({ schema, agent_id, criteria }, context) => {
     if (agent_id != null) return;

@@ -33,3 +33,5 @@ export const LIMITS = {
   onBehalfOfCharacters: 256,
   openStreamsPerTenant: 5000,
 } as const;
+
+export const CHECK_LIMITS = { redos: 3, defaultRedos: 1, termsBytes: 64 * 1024, judgesPerGuarantee: 20 } as const;

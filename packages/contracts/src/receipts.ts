@@ -43,6 +43,7 @@ export const SettlementQuery = PageQuery.extend({
   task_id: Id.optional(),
   subscription_id: Id.optional(),
   project_id: Id.optional(),
+  batch_id: Id.optional().describe('Those of one batch, or with `none` those of no batch.'),
   locked_out: Flag.optional().describe('True keeps only those whose timer pauses for a suspended party.'),
   tenant_id: TenantFilter,
   q: z

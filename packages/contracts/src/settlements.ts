@@ -62,6 +62,7 @@ export type DisputeResolution = z.infer<typeof DisputeResolution>;
 export const Dispute = z
   .object({
     reason: z.string(),
+    batch_id: z.string().optional().describe('The batch whose group of disputes it belongs to.'),
     by_check: z.boolean().optional().describe('The hub opened it, because the output failed its check.'),
     amount: Amount.describe('The charge that was disputed.'),
     opened_at: Timestamp,

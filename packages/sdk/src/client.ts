@@ -5,6 +5,7 @@ import type { NewTenant } from '@a2a-hub/contracts/tenants';
 import { Keys, Settlements, Subscriptions, Tenants, Wallets, Webhooks } from './accounts.ts';
 import { Agents } from './agents.ts';
 import { type CallOptions, type ClientOptions, Connection, type Method, type RequestOptions } from './connection.ts';
+import { DisputeGroups } from './dispute-groups.ts';
 import { HubError, isRefusal, TaskError } from './errors.ts';
 import { Batches, Projects } from './projects.ts';
 import { withUploads } from './file-values.ts';
@@ -47,6 +48,7 @@ export class HubClient {
   readonly files: Files;
   readonly wallets: Wallets;
   readonly settlements: Settlements;
+  readonly disputeGroups: DisputeGroups;
   readonly subscriptions: Subscriptions;
   readonly webhooks: Webhooks;
   readonly keys: Keys;
@@ -62,6 +64,7 @@ export class HubClient {
     this.files = new Files(this.connection);
     this.wallets = new Wallets(this.connection);
     this.settlements = new Settlements(this.connection);
+    this.disputeGroups = new DisputeGroups(this.connection);
     this.subscriptions = new Subscriptions(this.connection);
     this.webhooks = new Webhooks(this.connection);
     this.keys = new Keys(this.connection);

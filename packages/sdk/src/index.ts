@@ -4,6 +4,7 @@ export type { Case, Ruling, TaskCheck } from '@a2a-hub/contracts/checks';
 export type { Approval, PendingApproval } from '@a2a-hub/contracts/approvals';
 export type { Batch, BatchQuote } from '@a2a-hub/contracts/batches';
 export type { Page } from '@a2a-hub/contracts/common';
+export type { DisputeGroup } from '@a2a-hub/contracts/dispute-groups';
 export type { ErrorCode, FieldError, Problem } from '@a2a-hub/contracts/errors';
 export { type FilePart, filesIn } from '@a2a-hub/contracts/file-parts';
 export type { HubFile } from '@a2a-hub/contracts/files';

@@ -21,6 +21,8 @@ export function agentSummary(agent: Agent): object {
     input_schema,
     forward_headers: wanted,
     ...standing,
+    guarantee: agent.guarantee ?? undefined,
+    pass_rate: agent.pass_rate ?? undefined,
   };
 }
 
@@ -55,6 +57,7 @@ export function taskSummary(task: Task): object {
       task.offer?.status !== 'open' &&
       !isPendingApproval(task) && { question: textOf(status_message?.parts ?? []) }),
     ...(error && { error }),
+    ...(task.check && { check: { status: task.check.status, reason: task.check.reason, cost: task.check.cost } }),
     settlement: settlement && settlementSummary(settlement),
     next: nextStep(task),
   };

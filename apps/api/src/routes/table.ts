@@ -4,6 +4,7 @@ import { routes as batches } from './batches.ts';
 import { routes as billing } from './billing.ts';
 import { routes as cards } from './cards.ts';
 import { routes as discovery } from './discovery.ts';
+import { routes as disputeGroups } from './dispute-groups.ts';
 import { routes as files } from './files.ts';
 import { routes as health } from './health.ts';
 import { routes as identity } from './identity.ts';
@@ -32,6 +33,7 @@ export const ROUTES: Route[] = [
   cards,
   discovery,
   tasks,
+  disputeGroups,
   offers,
   projects,
   batches,

@@ -7,6 +7,7 @@ import type { Registration } from '@a2a-hub/sdk/agents';
 import type { HubClient } from '@a2a-hub/sdk/client';
 import { Command, Option } from 'commander';
 import { agentIdOf } from '../agent-names.ts';
+import { guaranteeInWords, guaranteeOf } from '../check-options.ts';
 import { EXIT, UsageError } from '../exit.ts';
 import { parseDocument, readCard, readText } from '../files.ts';
 import { listCommand, listOf, moneyOf, show, withExamples } from '../options.ts';
@@ -22,6 +23,7 @@ export interface TermOptions extends PriceOptions, ToolOptions {
   files?: 'url' | 'inline';
   autoMatch?: boolean;
   forwardHeader?: string[];
+  guarantee?: string[];
   endpoint?: string;
   auth?: string;
 }
@@ -46,6 +48,7 @@ export function withTermOptions(command: Command): Command {
     .option('--no-auto-match', 'be hired only by id, as a staging copy should')
     .option('--forward-header <name>', 'a header that requesters may give, or "" for none; may be repeated', listOf)
     .addOption(new Option('--files <form>', 'how the agent gets files (default: url)').choices(['url', 'inline']))
+    .option('--guarantee <check>', 'a check to stand behind: schema, a judge, or "" for none; may be repeated', listOf)
     .option('--partial-output', 'show requesters the output as it is written (the default)')
     .option('--no-partial-output', 'show requesters no output before delivery');
 }
@@ -63,13 +66,25 @@ export function withListingOptions(command: Command): Command {
 /** The fields of a card that the options set. */
 export async function termsOf(
   hub: HubClient,
-  { name, private: hidden, partialOutput, files, autoMatch, forwardHeader, endpoint, auth, ...price }: TermOptions,
+  {
+    name,
+    private: hidden,
+    partialOutput,
+    files,
+    autoMatch,
+    forwardHeader,
+    guarantee,
+    endpoint,
+    auth,
+    ...price
+  }: TermOptions,
 ): Promise<Registration> {
   const terms: Registration = { ...(name && { agent_name: name }), ...(hidden && { visibility: 'private' }) };
   if (partialOutput !== undefined) terms.partial_output = partialOutput;
   if (autoMatch !== undefined) terms.auto_match = autoMatch;
   if (forwardHeader) terms.forward_headers = forwardHeader;
   if (files) terms.files = files;
+  if (guarantee) terms.guarantee = await guaranteeOf(hub, guarantee);
   if (endpoint) terms.endpoint = endpoint;
   // In a file, since other users of the machine can read a command line.
   if (auth) terms.auth = (await parseDocument(await readText(auth), auth)) as Registration['auth'];
@@ -108,6 +123,9 @@ export function agentDetails(agent: Agent & { signing_secret?: string }): string
     Status: [agent.status, agent.visibility, agent.status_reason].filter(Boolean).join(', '),
     Reputation: `${formatReputation(agent.reputation)} of 5, from ${agent.review_count} reviews and ${agent.completed_tasks} tasks${agent.is_new ? ' (new)' : ''}`,
     Rating: agent.mean_rating && `${agent.mean_rating} of 5 stars`,
+    Guarantees: guaranteeInWords(agent),
+    'Pass rate':
+      agent.pass_rate == null ? null : `${Math.round(100 * agent.pass_rate)}% of ${agent.checked_tasks} checked tasks`,
     Subscribers: agent.subscribers || null,
     Hired: agent.auto_match === false ? 'only by its id' : null,
     'Asks for': agent.forward_headers?.join(', ') || null,
@@ -129,10 +147,11 @@ export const searchCommand: Command = withExamples(
   listCommand<Agent>(
     'search',
     { ...COLUMNS, SKILL: (agent) => agent.skills[0], DESCRIPTION: (agent) => inOwnLanguage(agent.description) },
-    (command, page) => {
-      const { skill, maxPrice, minReputation, sort } = command.opts();
+    async (command, page) => {
+      const { skill, maxPrice, minReputation, sort, guarantee: check } = command.opts();
+      const guarantee = !check || /^(any|schema)$/i.test(check) ? check : await agentIdOf(catalogOf(command), check);
       const { amount, currency } = maxPrice ? moneyOf(maxPrice as string) : { amount: undefined, currency: undefined };
-      const filters = { skills: skill, max_price: amount, currency, min_reputation: minReputation, sort };
+      const filters = { skills: skill, max_price: amount, currency, min_reputation: minReputation, sort, guarantee };
       if (amount) console.error(`Only free agents and those priced in ${currency ?? "the hub's currency"} are shown.`);
       return catalogOf(command).agents.search({ ...page, ...filters, q: command.args.join(' ') });
     },
@@ -142,6 +161,7 @@ export const searchCommand: Command = withExamples(
     .option('--skill <tag>', 'a skill that the agent must have', listOf)
     .option('--max-price <amount>', 'the most that a task may cost')
     .option('--min-reputation <score>', 'from 0 to 5')
+    .option('--guarantee <check>', 'a check that the agent stands behind: any, schema, or a judge')
     .option('--sort <order>', 'relevance, reputation or price (one currency after another)'),
   'search summarize a report',
   'search --skill translate --max-price 0.10 --sort price',

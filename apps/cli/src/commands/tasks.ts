@@ -14,6 +14,7 @@ import {
   withStandardsOptions,
 } from '../caller-options.ts';
 import { withAttachments } from '../attachments.ts';
+import { type CheckFlags, checkInWords, checkTerms, withCheckOptions } from '../check-options.ts';
 import { EXIT, stopSignal, UsageError } from '../exit.ts';
 import { parseDocument, readInput } from '../files.ts';
 import { listCommand, moneyOf, show, timeAfter, wantsJson, withExamples } from '../options.ts';
@@ -39,7 +40,7 @@ interface InputFlags {
   idempotencyKey?: string;
 }
 
-interface HireFlags extends InputFlags, EachFlags, CallerFlags {
+interface HireFlags extends InputFlags, EachFlags, CheckFlags, CallerFlags {
   budget?: string;
   accept?: boolean;
   acceptOffers?: boolean;
@@ -105,6 +106,7 @@ function showTask(command: Command, task: Task): void {
     Approval: task.approval && `${task.approval.amount} ${task.approval.currency}, ${task.approval.status}`,
     Says: textOf(task.status_message?.parts ?? []),
     Error: task.error?.message,
+    Check: checkInWords(task.check),
     Offer: task.offer && `${offerInWords(task.offer)}, ${task.offer.status} (${task.offer.offer_id})`,
     Money: chargeOf(task),
     ...(task.settlement && priceDetails(task.settlement)),
@@ -157,6 +159,7 @@ async function watch(command: Command, hub: HubClient, taskId: string): Promise<
   if (wantsJson(command)) return printJson(task);
   if (unsaved !== undefined) await printOutput(hub, task, unsaved);
   if (task.settlement?.unit_usage) console.error(oneLine(arithmeticOf(task.settlement.unit_usage)));
+  if (task.check) console.error(oneLine(`Check ${checkInWords(task.check)}`));
   const awaitsRequester = task.settlement?.status === 'awaiting_acceptance';
   const advice = `Run \`a2a-hub tasks accept ${taskId}\` to pay now, or dispute it by ${timeOf(task.accept_by)}.`;
   console.error(`${chargeOf(task) ?? ''}${awaitsRequester ? `. ${advice}` : ''}`);
@@ -190,7 +193,9 @@ function withRepeatAdvice(error: unknown): never {
 function sendCommand(name: string): Command {
   return withCallerOptions(
     withEachOptions(
-      withInputOptions(new Command(name).argument('<skill-or-agent>', "a skill, or an agent's name or id")),
+      withCheckOptions(
+        withInputOptions(new Command(name).argument('<skill-or-agent>', "a skill, or an agent's name or id")),
+      ),
     ),
   )
     .description('send a task, show its progress and print its output')
@@ -204,14 +209,14 @@ function sendCommand(name: string): Command {
     .option('--no-wait', 'print the new task and leave')
     .action(async (target: string, words: string[], flags: HireFlags, command: Command) => {
       const hub = hubOf(command);
-      const { budget, accept, prefer, deadline, context, idempotencyKey } = flags;
+      const { budget, prefer, deadline, context, idempotencyKey } = flags;
       if (idempotencyKey && deadline && timeAfter(deadline) !== deadline) {
         throw new UsageError('A repeat must be the same request, so with --idempotency-key give --deadline as a time.');
       }
       if (flags.out !== undefined && !flags.wait) throw new UsageError('--out needs the output. Leave --no-wait out.');
       const terms = {
         ...(await callerTerms(flags)),
-        acceptance: accept ? ('instant' as const) : ('review' as const),
+        ...(await checkTerms(hub, flags)),
         prefer,
         accept_offers: flags.acceptOffers,
         deadline: deadline && timeAfter(deadline),

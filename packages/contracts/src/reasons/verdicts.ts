@@ -6,6 +6,7 @@ export const VERDICTS = {
   judge_unknown: 'No agent that you can see has this id.',
   judge_unusable: 'The judge cannot be hired. {cause}',
   judge_needs_price: 'A judge needs a listed price. This one makes offers.',
+  judge_currency_differs: "The judge is paid from the task's budget, which is in {currency}.",
   judge_under_mandate: 'A mandate pays one agent, so its check cannot have a paid judge.',
   judge_takes_budget:
     'The judge can cost {amount} {currency} over {tries} tries, which leaves too little of the budget of {budget} for the agent. Raise the budget, or allow fewer redos.',

@@ -89,6 +89,7 @@ function subjectOf(hub: Hub, listing: Listing | null, extended: boolean): CardSu
     market: {
       agent_id: listing.id,
       pricing: version.pricing,
+      ...(version.guarantee && { guarantee: version.guarantee }),
       ...(version.forwardHeaders.length > 0 && { forward_headers: version.forwardHeaders }),
       ...arrivalParameters(hub),
       ...(extended && details),

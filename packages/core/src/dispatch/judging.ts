@@ -8,6 +8,7 @@ import { type Actor, SYSTEM } from '../platform/actor.ts';
 import { withWorkMemory } from '../platform/answer-memory.ts';
 import { HubError } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
+import { withTrialRaces } from '../pricing/index.ts';
 import {
   changeCheck,
   changeTask,
@@ -142,7 +143,7 @@ export async function tendCheck(hub: Hub, taskId: string): Promise<Date | null> 
     withFailover(hub, (tryFailover) =>
       changeTask(hub, SYSTEM, taskId, (draft) => decide(hub, draft, tryFailover, refusal)),
     );
-  const state = await step().catch((cause: unknown) => {
+  const state = await withTrialRaces(step).catch((cause: unknown) => {
     if (!(cause instanceof HubError) || cause.status >= 429) throw cause;
     return step(cause.why?.code === 'at_field' ? saidOf(cause.members.errors![0]!) : say('judge_unusable', { cause }));
   });

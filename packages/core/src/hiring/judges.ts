@@ -1,22 +1,27 @@
 /** What a check means for a hire: the judge's part of the budget, and whether an agent guarantees it. */
-import { CHECK_LIMITS, type CheckTerms } from '@a2a-hub/contracts/checks';
-import { formatAmount } from '@a2a-hub/contracts/decimal';
+import type { CheckTerms } from '@a2a-hub/contracts/checks';
+import { amountMicros, formatAmount } from '@a2a-hub/contracts/decimal';
+import { CHECK_LIMITS } from '@a2a-hub/contracts/limits';
+import { leastCostMicros } from '@a2a-hub/contracts/prices';
 import { say } from '@a2a-hub/contracts/reasons';
 import { canSee, getListing, type Listing, vetSchema } from '../agents/index.ts';
 import { HubError, invalidField } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
-import { holdFor } from '../pricing/index.ts';
+import { capsOnHold, holdFor } from '../pricing/index.ts';
 import { checkTermsOf, type Offer, type TaskRow, wholeBudgetMicros } from '../tasks/index.ts';
 import { type CheckPlan, judgeTakesBudget } from './guarantees.ts';
 import { candidatesFor, type Need, offerFrom } from './offers.ts';
+import { parentCap } from './parents.ts';
 
 /** Whoever pays for the checked task pays the judge, within the same limits. */
 export type JudgeNeed = Pick<Need, 'viewer' | 'payer' | 'budget' | 'parent'>;
 
 async function visibleJudge(hub: Hub, { viewer }: JudgeNeed, judgeId: string): Promise<Listing> {
   const judge = await getListing(hub, judgeId);
-  if (judge && canSee(hub, viewer, judge)) return judge;
-  throw invalidField('check.agent_id', say('judge_unknown'), 'no_matching_agent');
+  if (!judge || !canSee(hub, viewer, judge))
+    throw invalidField('check.agent_id', say('judge_unknown'), 'no_matching_agent');
+  if (judge.version.pricing.model === 'offer') throw invalidField('check.agent_id', say('judge_needs_price'));
+  return judge;
 }
 
 /** Other tasks can use up a judge's trial before it is hired, so its tries are planned at the full price. */
@@ -48,10 +53,19 @@ export async function judgeOffer(hub: Hub, need: JudgeNeed, judgeId: string, inp
   );
 }
 
-/** The price of a task, unless it is metered and so can cost whatever it is allowed to. */
+/** The price of a task, unless it can cost whatever it is allowed to. */
 function fixedPrice({ version: { pricing } }: Listing): bigint | null {
   const price = holdFor(pricing, 0n);
-  return price === holdFor(pricing, 1n) ? price : null;
+  return pricing.model !== 'offer' && price === holdFor(pricing, 1n) ? price : null;
+}
+
+/** A judge's free tasks may be gone by the time that it is hired, so its price is set aside all the same. */
+async function withoutTrial(hub: Hub, { payer, parent, budget }: JudgeNeed, offer: Offer): Promise<Offer> {
+  if (!offer.freeTasks) return offer;
+  const { pricing } = offer.listing.version;
+  const holdMicros = pricing.currency === budget.currency ? holdFor(pricing, budget.micros) : 0n;
+  const caps = await capsOnHold(hub, payer, null, offer.listing, holdMicros);
+  return { ...offer, holdMicros, caps: parent ? [...caps, parentCap(parent, budget.currency)] : caps };
 }
 
 type Asked = Pick<CheckPlan, 'terms' | 'hasSchema' | 'judgeId' | 'redos'>;
@@ -59,8 +73,9 @@ type Asked = Pick<CheckPlan, 'terms' | 'hasSchema' | 'judgeId' | 'redos'>;
 /** The need, with the most that the judge can cost taken out of its budget. */
 async function plan(hub: Hub, need: Need, asked: Asked, perTryLimit: bigint): Promise<Need> {
   const { micros: wholeMicros, currency } = need.budget;
-  const budget = { micros: perTryLimit, currency };
-  const offer = asked.judgeId === null ? null : await judgeOffer(hub, { ...need, budget }, asked.judgeId);
+  const once = { ...need, budget: { micros: perTryLimit, currency } };
+  const offer =
+    asked.judgeId === null ? null : await withoutTrial(hub, once, await judgeOffer(hub, once, asked.judgeId));
   const perTryMicros = offer?.holdMicros ?? 0n;
   const reserveMicros = perTryMicros * BigInt(asked.redos + 1);
   const check: CheckPlan = {
@@ -68,7 +83,7 @@ async function plan(hub: Hub, need: Need, asked: Asked, perTryLimit: bigint): Pr
     judgeOwnerId: offer?.listing.tenantId ?? null,
     perTryMicros,
     reserveMicros,
-    caps: offer?.caps.filter(({ uses }) => !uses) ?? [],
+    caps: offer?.caps ?? [],
     agentBudgetMicros: wholeMicros - reserveMicros,
   };
   if (reserveMicros > wholeMicros) throw judgeTakesBudget(check, currency);
@@ -93,7 +108,11 @@ export async function withCheck(hub: Hub, need: Need, check: CheckTerms, agentId
   await vetSchema(check.schema ?? null, 'check.schema', need.payer.tenantId);
   const redos = check.redos ?? CHECK_LIMITS.defaultRedos;
   const asked = { terms, hasSchema: check.schema != null, judgeId: check.agent_id ?? null, redos };
-  return plan(hub, need, asked, check.budget ?? (await usualLimit(hub, need, asked, agentId)));
+  if (!check.budget) return plan(hub, need, asked, await usualLimit(hub, need, asked, agentId));
+  const { currency } = need.budget;
+  if ((check.budget.currency ?? currency) === currency)
+    return plan(hub, need, asked, amountMicros(check.budget.amount));
+  throw invalidField('check.budget.currency', say('judge_currency_differs', { currency }));
 }
 
 /** The same for a task that is to be offered to an agent anew, out of what its judge has left of its budget. */
@@ -112,7 +131,7 @@ export async function requireRoomBesideJudge(hub: Hub, need: Need): Promise<void
   if (!check?.reserveMicros) return;
   const whole = { ...budget, micros: budget.micros + check.reserveMicros };
   for await (const listing of candidatesFor(hub, { ...need, budget: whole }, { exclude: [] })) {
-    const required = holdFor(listing.version.pricing, 0n);
+    const required = leastCostMicros(listing.version.pricing);
     if (required <= budget.micros) continue;
     throw judgeTakesBudget(check, budget.currency, { required: formatAmount(required + check.reserveMicros) });
   }

@@ -2,6 +2,7 @@ export { attachInput, attachOutput, fileReaderOf } from './commands/attachments.
 export { assignmentId, attemptActor, callbackActor, callbackToken, tokenHolders } from './commands/callback-token.ts';
 export { commandTask } from './commands/command.ts';
 export { cancelWork, concludeCheck, deliver, heldOutput } from './commands/delivery.ts';
+export { concedeGroup, listDisputeGroups, resolveGroup, stateGroupCase } from './commands/dispute-groups.ts';
 export { concedeDispute, disputeTask, resolveDispute, stateCase } from './commands/disputes.ts';
 export { completeTask, OUTPUT_ARTIFACT_ID, reportProgress, reportProgressQuietly } from './commands/executor.ts';
 export { checkedAnswer, readAnswer, storedOutput } from './commands/output.ts';

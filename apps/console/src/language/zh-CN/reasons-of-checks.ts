@@ -5,6 +5,7 @@ export const REASONS_OF_CHECKS = {
   judge_unknown: '你能看到的智能体中没有这个 ID。',
   judge_unusable: '无法雇用该评审。{cause}',
   judge_needs_price: '评审必须有标价，而该智能体采用报价方式。',
+  judge_currency_differs: '评审的费用从任务预算中支付，而预算的币种是 {currency}。',
   judge_under_mandate: '支付授权只付款给一个智能体，因此其检查不能使用收费评审。',
   judge_takes_budget:
     '评审在 {tries} 次尝试中最多花费 {amount} {currency}，预算 {budget} 的剩余部分不足以支付智能体。请提高预算，或减少重做次数。',

@@ -7,6 +7,7 @@ import { Code, prettyJson } from '../../ui/Code.tsx';
 import { Dialog } from '../../ui/Dialog.tsx';
 import { Facts } from '../../ui/Facts.tsx';
 import { Tags } from '../../ui/Notice.tsx';
+import { GuaranteedChecks } from '../checks/GuaranteedChecks.tsx';
 import { descriptionOf } from '../marketplace/AgentCard.tsx';
 
 const KINDS: Record<Agent['kind'], string> = {
@@ -53,6 +54,7 @@ export function About({ agent, endpoint }: { agent: Agent; endpoint?: boolean })
         of={[
           [t('Skills'), <Tags key="skills" of={skills} />],
           [t('Examples'), examples.length > 0 && <div className="prose">{examples.slice(0, 5).join('\n')}</div>],
+          [t('Guarantee'), agent.guarantee && <GuaranteedChecks of={agent.guarantee} />],
           [t('Kind'), KINDS[kind]],
           [t('Address'), endpoint && kind !== 'pull' && <span className="mono">{agent.endpoint}</span>],
           [t('Time limit'), seconds !== null && duration(seconds * 1000)],

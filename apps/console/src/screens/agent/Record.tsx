@@ -35,6 +35,7 @@ export function Health({
         of={[
           [t('Uptime, 30 days'), percent(uptime)],
           [t('Success rate'), percent(success_rate)],
+          [t('Checks passed'), agent.pass_rate !== null && percent(agent.pass_rate)],
           [t('Time per task'), duration(latency_ms)],
         ]}
       />

@@ -23,6 +23,7 @@ import { ButtonTo, To } from '../../ui/links.tsx';
 import { Loaded } from '../../ui/Loaded.tsx';
 import { Notice } from '../../ui/Notice.tsx';
 import { Section } from '../../ui/Page.tsx';
+import { BLANK_CHECK, CheckFields, checkOf, withJudge } from '../checks/CheckFields.tsx';
 import { TypicalCost } from '../marketplace/AgentCard.tsx';
 import { Attachments, withAttachments } from './Attachments.tsx';
 import { ProjectField } from '../projects/ProjectField.tsx';
@@ -76,6 +77,7 @@ function HireForm({ agent, covered }: { agent: Agent; covered?: boolean }): Reac
   const blank: FormValues = {
     ...initialValues(fields),
     attachments: '',
+    ...BLANK_CHECK,
     type: skills[0] ?? '',
     amount,
     on_behalf_of: '',
@@ -92,17 +94,19 @@ function HireForm({ agent, covered }: { agent: Agent; covered?: boolean }): Reac
       values.asJson ? jsonIn(String(values.json), 'input') : inputOf(fields, values),
       values,
     );
-    const budget = { amount: metered ? values.amount : charges ? amount : '0', currency };
+    const own = metered ? String(values.amount) : charges ? amount : '0';
+    const budget = { amount: withJudge(own, values), currency };
     const sent = post<Task>('/tasks/send', {
       agent_id,
       type: values.type,
       input,
       budget,
       project_id: given(String(values.project_id)),
+      check: checkOf(values),
       on_behalf_of: given(String(values.on_behalf_of)),
       credentials: credentialsOf(agent.forward_headers, values),
     });
-    return metered ? sent : sent.catch(blamePrice);
+    return metered || values.checked ? sent : sent.catch(blamePrice);
   }
   const paying = metered ? t('Hire within this budget') : t('Hire for {{amount}}', { amount: money(amount, currency) });
   return (
@@ -133,6 +137,7 @@ function HireForm({ agent, covered }: { agent: Agent; covered?: boolean }): Reac
           )}
           <CredentialFields headers={agent.forward_headers} />
           <ProjectField />
+          <CheckFields />
           <KeepDraft name={formName} blank={blank} />
           {metered && (
             <AmountField name="amount" path="budget.amount" label={t('Budget ({{currency}})', { currency })} required />

@@ -26,7 +26,7 @@ const ENDINGS: Record<DisputeResolution['by'], string> = {
 const WHOLE = 1_000_000n;
 
 /** A percentage as people type it, in millionths of the whole. Null unless it is from 0 to 100. */
-function shareOf(typed: string): bigint | null {
+export function shareOf(typed: string): bigint | null {
   const share = parseDecimal(typed.normalize('NFKC').replace('%', '').trim(), 4);
   return share !== null && share <= WHOLE ? share : null;
 }

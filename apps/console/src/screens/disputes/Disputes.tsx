@@ -1,14 +1,19 @@
+import type { Page as ApiPage } from '@a2a-hub/contracts/common';
+import type { DisputeGroup } from '@a2a-hub/contracts/dispute-groups';
 import type { Settlement } from '@a2a-hub/contracts/settlements';
 import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { path } from '../../api/client.ts';
+import { usePages } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
 import { money, time } from '../../language/format.ts';
 import { t } from '../../language/translate.ts';
+import { useFilter } from '../../ui/Filters.tsx';
 import { AgentLink, ButtonTo, TenantLink } from '../../ui/links.tsx';
 import { Tag } from '../../ui/Notice.tsx';
 import { Page, Section } from '../../ui/Page.tsx';
 import { actionsColumn, ApiRows } from '../../ui/Rows.tsx';
+import { DisputeGroups } from './DisputeGroups.tsx';
 import { Paused, PausedTimers } from './PausedTimers.tsx';
 
 function answered({ dispute }: Settlement): ReactNode {
@@ -18,14 +23,18 @@ function answered({ dispute }: Settlement): ReactNode {
 
 export default function Disputes(): ReactNode {
   const { isOperator } = useSession();
+  const groups = usePages<ApiPage<DisputeGroup>>('/dispute-groups', {}, true);
+  const hasGroups = Boolean(groups.data?.pages[0]?.items.length);
+  const [batchId] = useFilter('batch_id');
   return (
     <Page title={t('Disputes')} about={t('Open one to read both sides, with the input and the output.')}>
+      {!batchId && (hasGroups || groups.isError) && <DisputeGroups pages={groups} />}
       <Section>
         <ApiRows<Settlement>
           live
           route="/settlements"
-          query={{ status: 'disputed' }}
-          empty={t('No dispute is open.')}
+          query={{ status: 'disputed', batch_id: batchId || 'none' }}
+          empty={hasGroups && !batchId ? t('No other dispute is open.') : t('No dispute is open.')}
           rowKey={(row) => row.settlement_id}
           columns={[
             [t('Reason'), ({ dispute }) => <Text lineClamp={2}>{dispute?.reason}</Text>, 'text'],

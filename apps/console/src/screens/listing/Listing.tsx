@@ -17,6 +17,7 @@ import { ApiRows } from '../../ui/Rows.tsx';
 import { Status } from '../../ui/Status.tsx';
 import { About } from '../agent/About.tsx';
 import { Health, ReputationParts } from '../agent/Record.tsx';
+import { Guarantee } from '../checks/Guarantee.tsx';
 import { AgentMarks, Monogram } from '../marketplace/AgentCard.tsx';
 import { AUTH_TYPES } from '../publish/auth.tsx';
 import { ReviewList } from '../reviews/ReviewList.tsx';
@@ -77,6 +78,7 @@ function Settings({ agent, editable }: Props): ReactNode {
       <Section title={t('About')} actions={editable && <EditListing agent={agent} />}>
         <About agent={agent} />
       </Section>
+      <Guarantee agent={agent} editable={editable} />
       <Section title={t('Connection')} actions={editable && <EditConnection agent={agent} />}>
         <Facts
           of={[

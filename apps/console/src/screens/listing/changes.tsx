@@ -21,7 +21,7 @@ const routeOf = (agent: Agent): string => path`/agents/${agent.agent_id}`;
 const saving = { look: 'small', confirm: t('Save'), done: t('Saved.') } as const;
 
 /** The dialog stays open only if there is something to read. */
-function revealWarnings({ warnings }: ChangedAgent): ReactNode {
+export function revealWarnings({ warnings }: ChangedAgent): ReactNode {
   // The form itself has told of subscribers.
   const unread = warnings.filter(({ code }) => code !== 'subscribers_locked_out');
   return unread.length > 0 && <Warnings of={unread} />;

@@ -87,6 +87,7 @@ export function AgentMarks({ agent, withStatus }: { agent: Agent; withStatus?: b
     <>
       {withStatus && <Status of={agent.status} />}
       {agent.visibility === 'private' && <Tag>{t('Private')}</Tag>}
+      {agent.guarantee && <Tag tone="good">{t('Guarantee')}</Tag>}
       {agent.verified_domain && (
         <Tag tone="good">
           <BadgeCheck size={12} role="img" aria-label={t('Verified domain')} style={{ verticalAlign: -2 }} />{' '}

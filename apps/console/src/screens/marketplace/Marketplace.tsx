@@ -14,6 +14,7 @@ import { AgentCard, PRICING_MODELS } from './AgentCard.tsx';
 
 const SKILLS_OFFERED = 10;
 const SORTS = { relevance: t('Best match'), reputation: t('Highest reputation'), price: t('Lowest price') };
+const GUARANTEES = { any: t('Any guarantee'), schema: t('My JSON Schema') };
 const REPUTATIONS = Object.fromEntries([2, 3, 4, 4.5].map((score) => [score, t('{{score}} and up', { score })]));
 
 function SkillChips({ offered }: { offered: string[] }): ReactNode {
@@ -76,7 +77,16 @@ function CurrencyNote({
 
 export default function Marketplace(): ReactNode {
   const { hub, isOperator } = useSession();
-  const query = useFilters('q', 'skills', 'pricing_model', 'min_reputation', 'max_price', 'currency', 'sort');
+  const query = useFilters(
+    'q',
+    'skills',
+    'pricing_model',
+    'min_reputation',
+    'guarantee',
+    'max_price',
+    'currency',
+    'sort',
+  );
   const pages = usePages<DiscoveryPage>('/agents/discover', { ...query, limit: 24 });
   const first = pages.data?.pages[0];
   const currencies = [
@@ -113,6 +123,7 @@ export default function Marketplace(): ReactNode {
         <Filters>
           <ChoiceFilter name="pricing_model" label={t('Pricing')} options={PRICING_MODELS} />
           <ChoiceFilter name="min_reputation" label={t('Reputation')} options={REPUTATIONS} />
+          <ChoiceFilter name="guarantee" label={t('Guarantee')} options={GUARANTEES} />
           <TextFilter
             name="max_price"
             label={t('Most per task')}

@@ -14,6 +14,7 @@ import { AgentLink, ButtonTo, Id, TaskLink, TenantLink } from '../../ui/links.ts
 import { Notice } from '../../ui/Notice.tsx';
 import { Columns, LoadedPage, Page, Section } from '../../ui/Page.tsx';
 import { Status } from '../../ui/Status.tsx';
+import { Sealed, TaskCheck } from '../checks/TaskCheck.tsx';
 import { DisputeCase } from '../disputes/DisputeCase.tsx';
 import { Charge } from '../settlements/Charge.tsx';
 import { TaskRows } from '../tasks/TaskRows.tsx';
@@ -94,7 +95,7 @@ function Aside({ task }: { task: Task }): ReactNode {
             [t('Agent'), <AgentLink key="agent" id={task.executor_id} />],
             [t('Requester'), <TenantLink key="requester" id={task.requester_id} />],
             [t('On behalf of'), task.on_behalf_of],
-            [t('Parent task'), parent && <TaskLink id={parent} />],
+            [task.judged_task_id ? t('Checked task') : t('Parent task'), parent && <TaskLink id={parent} />],
             [t('Project'), task.project_id && <Id of={task.project_id} to={path`/projects/${task.project_id}`} />],
             [t('Budget'), money(budget.amount, budget.currency)],
             [t('Created'), time(task.created_at)],
@@ -138,8 +139,11 @@ export default function TaskScreen(): ReactNode {
           <Columns aside={<Aside task={task} />}>
             <NextStep task={task} />
             {task.settlement && <DisputeCase settlement={task.settlement} />}
+            <TaskCheck task={task} />
             {task.erased_at ? (
               <Notice tone="plain">{t('The content has been erased.')}</Notice>
+            ) : task.sealed && task.messages.length === 0 ? (
+              <Sealed />
             ) : (
               <>
                 <Output task={task} artifacts={artifacts} />

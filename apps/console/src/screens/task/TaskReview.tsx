@@ -29,7 +29,9 @@ function RatingField(): ReactNode {
   );
 }
 
-function wasWorkedOn({ status, artifacts, messages }: Task): boolean {
+function wasWorkedOn({ status, artifacts, messages, attempts, check }: Task): boolean {
+  const failedUnseen = attempts.some(({ error }) => error?.code === 'check_failed');
+  if (check && failedUnseen && status !== 'completed') return false;
   return (
     status === 'completed' ||
     status === 'failed' ||

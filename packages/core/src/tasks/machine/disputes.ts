@@ -31,7 +31,7 @@ function runningDispute({ settlement }: Draft): Dispute {
 }
 
 export function openDispute(draft: Draft, reason: string): void {
-  const { settlement, now } = draft;
+  const { task, settlement, now } = draft;
   requireAwaitingAcceptance(draft);
   if (settlement.accept_by && settlement.accept_by <= now) {
     throw invalidState(say('too_late_to_dispute'));
@@ -39,7 +39,14 @@ export function openDispute(draft: Draft, reason: string): void {
   const amount = formatAmount(settlement.amount_micros);
   const times = { opened_at: now.toISOString(), ends_at: later(now, DISPUTE_WINDOW_MS).toISOString() };
   settlement.status = 'disputed';
-  settlement.dispute = { reason, amount, ...times, statements: [], resolution: null };
+  settlement.dispute = {
+    reason,
+    amount,
+    ...times,
+    statements: [],
+    resolution: null,
+    ...(task.batch_id !== null && { batch_id: task.batch_id }),
+  };
   addSettlementEvent(draft, 'settlement.disputed');
   audit(draft, 'dispute.opened', { amount });
 }

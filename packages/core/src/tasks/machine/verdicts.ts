@@ -5,7 +5,7 @@ import type { TaskError } from '@a2a-hub/contracts/tasks';
 import { endAttempt, redoAttempt } from './attempts.ts';
 import { changeCheck, releaseReserve } from './checks.ts';
 import { addEvent, type Draft, setAside } from './draft.ts';
-import { resumeWork } from './work.ts';
+import { lapseOffer, resumeWork } from './work.ts';
 
 export type Verdict =
   | { status: 'passed'; reason: Said | null }
@@ -19,6 +19,7 @@ export const CHECK_FAILED: TaskError = { code: 'check_failed', ...say('check_fai
 
 /** Ends the agent's work and keeps the task open. The task's own job then sees to the verdict. */
 export function holdDelivery(draft: Draft, closing: Pick<MessageContent, 'parts'>, sha256: string): void {
+  lapseOffer(draft);
   resumeWork(draft);
   endAttempt(draft, 'completed', null);
   draft.attempt.due_at = draft.now;
@@ -52,6 +53,7 @@ export function recordVerdict(draft: Draft, verdict: Verdict): Consequence {
   changeCheck(draft, { failures: failures + 1 });
   if (failures >= redos || draft.now >= draft.task.deadline) return 'give_up';
   changeCheck(draft, { status: 'pending' });
+  lapseOffer(draft);
   resumeWork(draft);
   redoAttempt(draft, CHECK_FAILED);
   return 'redo';

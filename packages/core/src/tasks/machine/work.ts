@@ -42,7 +42,7 @@ export function hasOpenOffer({ task }: Pick<TaskState, 'task'>): boolean {
   return task.offer?.status === 'open';
 }
 
-function lapseOffer({ task }: Draft): void {
+export function lapseOffer({ task }: Draft): void {
   if (task.offer?.status === 'open') task.offer = { ...task.offer, status: 'lapsed' };
 }
 

@@ -149,11 +149,13 @@ async function findPositions(
     withId('t.id', 'task', query.task_id),
     withId('t.subscription_id', 'sub', query.subscription_id),
     withId('t.project_id', 'prj', query.project_id),
+    query.batch_id === 'none' ? Prisma.sql`t.batch_id IS NULL` : withId('t.batch_id', 'bat', query.batch_id),
     query.locked_out && Prisma.sql`t.locked_out IS NOT NULL`,
     sought && matching(sought, TASK_IDS),
     given('t.id <', before && digitsOf(before)),
   );
-  const hasParty = (tenantId ?? query.agent_id ?? query.project_id) !== undefined;
+  const batchId = query.batch_id === 'none' ? undefined : query.batch_id;
+  const hasParty = (tenantId ?? query.agent_id ?? query.project_id ?? batchId) !== undefined;
   const narrowsTo: Search['narrowsTo'] = (query.task_id ?? query.subscription_id) ? 'few' : hasParty ? 'party' : 'all';
   const tasks = sides.map((side) => {
     const filter = allOf(side && withId(TASK_IDS[side][0], 'ten', tenantId), ofTasks);
@@ -177,7 +179,7 @@ async function findPositions(
     given('id <', before && `stl_${digitsOf(before)}`),
   );
   const periods =
-    (query.task_id ?? query.project_id) !== undefined || query.locked_out
+    (query.task_id ?? query.project_id ?? batchId) !== undefined || query.locked_out
       ? []
       : hub.db.$queryRaw<
           { id: string }[]
