@@ -177,6 +177,15 @@ test('closing a project while a judge works cancels both tasks, and shows no out
   await taskBecomes(buyer, task, { output: null, check: { status: 'skipped' } });
 });
 
+test("a judge's free tasks run out without ending the check, and one that makes offers is refused", async () => {
+  const judgeCard = { pricing: { ...priced('0.10').pricing, free_tasks: 1 } };
+  const { hire, checks, terms, buyer } = await scene(inTurn(answers(BAD), answers(GOOD)), { judgeCard });
+  expect((await hire({ check: checks.judge })).check).toMatchObject({ status: 'passed', cost: '0.10' });
+  const { id } = await market.seller(working, { pricing: { model: 'offer', currency: 'USD' } });
+  const refused = await buyer.post('/tasks/send', { ...terms, input: 'x', check: { agent_id: id } });
+  expectRefusal(refused, 422, 'validation_failed', { errors: [{ path: 'check.agent_id' }] });
+});
+
 test('metered agents and judges together stay within the budget', async () => {
   const card = { pricing: { model: 'per_token', rate: '0.001', currency: 'USD' } };
   const greedy =

@@ -12,6 +12,7 @@ export const PROMPTS = {
   breakdown: 'Break off in the middle.',
   silence: 'Say nothing at all.',
   market: 'Hire someone who knows the ferry timetable.',
+  project: 'Have every review labeled and checked, then have the counts summed up.',
   stall: 'Take all the time you need.',
 };
 
@@ -75,6 +76,16 @@ function shop(find: (pattern: RegExp) => string | undefined): Move {
     : { kind: 'call', name: 'accept_task', args: { task_id } };
 }
 
+/** Finds a labeler, runs the batch under the judge that it guarantees, and has another agent sum up. */
+function orchestrate([labelers, counts, writers, summary]: any[]): Move {
+  const call = (name: string, args: object): Move => ({ kind: 'call', name, args });
+  if (!labelers) return call('findAgents', { job: 'label product reviews', guaranteed: true });
+  const [{ agent_id, judges }] = labelers;
+  if (!counts) return call('labelAll', { agent_id, judge_id: judges[0], labels: ['positive', 'negative'] });
+  if (!writers) return call('findAgents', { job: 'sum up counts', guaranteed: false });
+  return summary ? say(summary.output) : call('hire', { agent_id: writers[0].agent_id, input: counts });
+}
+
 /** CrewAI has its model choose whom to hire, from the card addresses in the schema of the reply. */
 export function delegation(replySchema: object | undefined): Move | undefined {
   const card = /http:[^"]+agent-card\.json/.exec(JSON.stringify(replySchema ?? {}));
@@ -113,6 +124,8 @@ export function nextMove(turns: Turn[], tools: string[]): Move {
       return say();
     case PROMPTS.market:
       return shop(find);
+    case PROMPTS.project:
+      return orchestrate(heard.filter(({ role }) => role === 'tool').map(({ text }) => JSON.parse(text)));
     case PROMPTS.stall:
       return { kind: 'stall' };
     default:

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmod } from 'node:fs/promises';
-import { delimiter, join } from 'node:path';
+import { chmod, symlink } from 'node:fs/promises';
+import { basename, delimiter, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { build } from 'esbuild';
 import { expect } from 'vitest';
@@ -17,7 +17,15 @@ async function install({ folder, main, save }: Terminal) {
   await save('node_modules/@a2a-hub/sdk/package.json', '{"exports": "./index.mjs"}');
 }
 
-/** Runs each `sh` block, whose output must hold its `# →` lines in order. Any other block is the file that it names. */
+function inOrder(lines: string[]) {
+  const literal = lines.map((line) => line.replace(/[^\w ]/g, '\\$&'));
+  return new RegExp(literal.map((line) => `(?<![\\w.])${line}(?!\\w)`).join('.*'), 's');
+}
+
+/**
+ * Runs each `sh` block, whose output must hold its `# →` lines in order. A `text` block is what the latest program that
+ * keeps running has printed by its end. Any other block is the file that it names.
+ */
 async function follow(page: string, terminal: Terminal, running: ChildProcess[]) {
   const options = {
     cwd: terminal.folder,
@@ -25,16 +33,22 @@ async function follow(page: string, terminal: Terminal, running: ChildProcess[])
   };
   const blocks = [...page.matchAll(/^```(\w*)\n(.*?)^```/gms)];
   expect(blocks.length).toBeGreaterThan(1);
+  let printed = () => '';
   for (const [, language, code = ''] of blocks) {
+    if (language === 'text') {
+      const child = running.at(-1)!;
+      if (child.exitCode === null) await once(child, 'close');
+      expect(printed()).toMatch(inOrder(code.trim().split('\n')));
+      continue;
+    }
     if (language !== 'sh') {
       await terminal.save(/^(?:\/\/|#) (\S+)\n/.exec(code)![1]!, code);
       continue;
     }
-    const lines = code.match(/(?<=^# → ).+/gm)!.map((line) => line.replace(/[^\w ]/g, '\\$&'));
-    const expected = new RegExp(lines.map((line) => `(?<![\\w.])${line}(?!\\w)`).join('.*'), 's');
+    const expected = inOrder(code.match(/(?<=^# → ).+/gm)!);
     if (code.includes('# keeps running')) {
       running.push(spawn('bash', ['-c', `exec ${code}`], options));
-      await waitForOutput(running.at(-1)!, expected);
+      printed = (await waitForOutput(running.at(-1)!, expected)).output;
       continue;
     }
     const shell = spawn('bash', ['-e', '-o', 'pipefail', '-c', `exec 2>&1\n${code}`], options);
@@ -43,12 +57,17 @@ async function follow(page: string, terminal: Terminal, running: ChildProcess[])
   }
 }
 
-/** Follows a page of the manual in a new terminal with these variables. */
-export async function expectToWork(page: string, environment: Record<string, string | undefined>) {
+/** Follows a page of the manual in a new terminal with these variables, and with these folders of packages. */
+export async function expectToWork(
+  page: string,
+  environment: Record<string, string | undefined>,
+  packages: string[] = [],
+) {
   const terminal = await openTerminal(environment);
   const running: ChildProcess[] = [];
   try {
     await install(terminal);
+    for (const folder of packages) await symlink(folder, join(terminal.folder, 'node_modules', basename(folder)));
     await follow(page, terminal, running);
   } finally {
     await Promise.all(running.map((child) => endProcess(child, 'SIGTERM')));

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Approval } from './approvals.ts';
+import { TaskCheck } from './checks.ts';
 import { choice, Id, PageQuery, Timestamp } from './common.ts';
 import { Amount, Money } from './money.ts';
 import { SendTask, TASK_STATUSES, TaskError } from './tasks.ts';
@@ -73,7 +74,7 @@ export const Batch = z
     type: z.string().nullable(),
     concurrency: z.int(),
     max_cost: Money.describe('The most that all its rows could cost when it began.'),
-    amount: Amount.describe('What its tasks hold or were charged.'),
+    amount: Amount.describe('What its tasks hold or were charged, and what their judges have charged.'),
     approval: Approval.extend({ task_id: z.string().describe('The task that carries it.') }).optional(),
     created_at: Timestamp,
     ended_at: Timestamp.nullable(),
@@ -90,5 +91,6 @@ export const BatchResult = z.object({
   output: z.unknown(),
   error: TaskError.nullable(),
   amount: Amount,
+  check: TaskCheck.pick({ status: true, reason: true, tries: true, cost: true }).optional(),
 });
 export type BatchResult = z.infer<typeof BatchResult>;

@@ -1,4 +1,5 @@
 import type { BatchResult } from '@a2a-hub/contracts/batches';
+import type { TaskCheck } from '@a2a-hub/contracts/checks';
 import { formatAmount } from '@a2a-hub/contracts/decimal';
 import type { Task, TaskError } from '@a2a-hub/contracts/tasks';
 import { type Actor, requireScope } from '../../platform/actor.ts';
@@ -11,6 +12,15 @@ export const RESULT_MEDIA_TYPES = { jsonl: 'application/x-ndjson', csv: 'text/cs
 
 const ROWS_PER_READ = 200;
 
+function checkOf({ status, reason, tries, cost }: TaskCheck): BatchResult['check'] {
+  return { status, reason, tries, cost };
+}
+
+/** A spreadsheet has no column for the check, so it shows there why a delivered row did not pass. */
+function faultOf({ error, check }: BatchResult): string | null | undefined {
+  return error?.message ?? (check?.status === 'passed' ? undefined : check?.reason);
+}
+
 function resultOf({ stop }: BatchRecord, { index, task_id, error }: RowEnd, task: Task | undefined): BatchResult {
   if (task)
     return {
@@ -20,6 +30,7 @@ function resultOf({ stop }: BatchRecord, { index, task_id, error }: RowEnd, task
       output: task.output,
       error: task.error,
       amount: task.settlement!.amount,
+      check: task.check && checkOf(task.check),
     };
   const status = error ? 'failed' : stop ? 'skipped' : 'waiting';
   return { index, task_id, status, output: null, error: error ?? (stop as TaskError | null), amount: formatAmount(0n) };
@@ -43,7 +54,7 @@ async function* resultPages(hub: Hub, actor: Actor, batch: BatchRecord): AsyncGe
 function asCsv(results: BatchResult[]): string {
   const cellOf = (output: unknown): unknown =>
     output === null || typeof output === 'string' || typeof output === 'number' ? output : JSON.stringify(output);
-  const rows = results.map((result) => ({ ...result, output: cellOf(result.output), error: result.error?.message }));
+  const rows = results.map((result) => ({ ...result, output: cellOf(result.output), error: faultOf(result) }));
   return toCsv(rows, ['index', 'task_id', 'status', 'output', 'error', 'amount'], results[0]?.index === 0);
 }
 

@@ -65,7 +65,7 @@ export interface BatchTally {
 export function tallyOfBatch(batchId: string): string {
   return `(SELECT count(*) FILTER (WHERE status = 'completed')::int AS completed, count(*) FILTER (WHERE status < 'completed')::int AS running,
     count(*) FILTER (WHERE status IN ('input_required', 'auth_required') AND approval ->> 'status' IS DISTINCT FROM 'pending')::int AS needs_input,
-    coalesce(sum(amount_micros), 0)::bigint AS micros
+    coalesce(sum(amount_micros + coalesce((check_state ->> 'spent_micros')::bigint, 0)), 0)::bigint AS micros
     FROM tasks WHERE batch_id = uuid_of(${batchId}))`;
 }
 
