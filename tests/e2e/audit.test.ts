@@ -22,6 +22,7 @@ beforeAll(async () => {
   for (const _kind of ['trial', 'paid']) bodyOf(await hire(buyer, pages, { budget: 1 }));
   bodyOf(await hire(buyer, agentId, { acceptance: 'review' }));
   bodyOf(await hire(buyer, await listAt(seller, agent, '0.001', 'per_token'), { budget: 1 }));
+  bodyOf(await hire(buyer, agentId, { check: { schema: { type: 'string' } } }));
   const split = bodyOf(await hire(buyer, agentId, { acceptance: 'review' }));
   bodyOf(await buyer.post(`/tasks/${split.task_id}/dispute`, { reason: 'Half of it is missing.' }));
   bodyOf(await hub.operator.post(`/settlements/${split.settlement.settlement_id}/resolve`, { executor_share: 0.5 }));
@@ -85,6 +86,9 @@ const DAMAGE: [check: string, statement: string][] = [
   ['refunds_match_the_ledger', 'UPDATE refunds SET earnings_micros = 0'],
   ['refunds_match_settlements', 'UPDATE tasks SET refunded_micros = NULL'],
   ['counters_equal_spending', "UPDATE counters SET value = value - 1 WHERE key LIKE 'spend:%'"],
+  ['money_follows_checks', `UPDATE tasks SET check_state = check_state || '{"status": "failed", "concealed": true}'`],
+  ['money_follows_checks', `UPDATE tasks SET check_state = check_state || '{"status": "failed"}'`],
+  ['money_follows_checks', `UPDATE tasks SET check_state = check_state || '{"reserved_micros": 1}'`],
   ['waiting_money_has_a_timer', "DELETE FROM outbox WHERE kind = 'task.tend'"],
   ['waiting_money_has_a_timer', "DELETE FROM outbox WHERE kind = 'subscription.period_end'"],
   ['subscriptions_are_paid_for', 'UPDATE subscriptions SET live = NULL'],

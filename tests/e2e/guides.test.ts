@@ -18,7 +18,7 @@ afterAll(async () => {
   await hub.close();
 });
 
-test.concurrent.each(['requesters', 'agent-owners', 'operators', 'projects'])(
+test.concurrent.each(['requesters', 'agent-owners', 'operators', 'projects', 'checks'])(
   'the guide for %s works as written',
   async (guide) => {
     const key =
@@ -26,7 +26,11 @@ test.concurrent.each(['requesters', 'agent-owners', 'operators', 'projects'])(
         ? { HUB_OPERATOR_KEY: OPERATOR_KEY }
         : { A2A_HUB_KEY: (await hub.newTenant({ credit: 10 })).apiKey };
     const page = await readFile(join(REPOSITORY, `docs/guides/${guide}.md`), 'utf8');
-    await expectToWork(page, { A2A_HUB_URL: hub.url, ...key });
+    await expectToWork(page, {
+      A2A_HUB_URL: hub.url,
+      ...key,
+      ...(guide === 'checks' && { HUB_OPERATOR_KEY: OPERATOR_KEY }),
+    });
   },
   120_000,
 );

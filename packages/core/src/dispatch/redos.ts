@@ -1,6 +1,6 @@
 import { isObject } from '@a2a-hub/a2a/proto-json';
 import { fromParts, isPartList, type Part, toParts } from '@a2a-hub/contracts/content';
-import { checkValue, getVersion, namesItsOutput } from '../agents/index.ts';
+import { checkValue, getVersion, namesItsOutput, toolOf } from '../agents/index.ts';
 import type { Assignment } from '../connectors/index.ts';
 import type { Hub } from '../platform/hub.ts';
 import type { TaskState } from '../tasks/index.ts';
@@ -12,11 +12,17 @@ function inputWith(input: unknown, words: string): unknown {
   return isObject(input) ? { check_feedback: words, ...input } : input;
 }
 
+function declaresFeedback(schema: unknown): boolean {
+  return isObject(schema) && isObject(schema.properties) && 'check_feedback' in schema.properties;
+}
+
 /** An agent that knows nothing of checks reads only its input, so the reason goes there too, where its schema allows. */
 async function partsWith(hub: Hub, { attempt, task }: TaskState, parts: Part[], words: string): Promise<Part[]> {
   const version = await getVersion(hub, attempt.agent_version_id);
   const input = fromParts(parts);
   if (!namesItsOutput(version.connection) && typeof input !== 'string') return parts;
+  // A tool's input is its arguments, and one that it does not declare could make the call fail.
+  if (toolOf(version.connection) && !declaresFeedback(version.inputSchema)) return parts;
   const told = inputWith(input, words);
   return (await checkValue(version, 'input', told, task.requester_id)).length === 0 ? toParts(told) : parts;
 }

@@ -7,11 +7,10 @@ import { say } from '@a2a-hub/contracts/reasons';
 import { canSee, getListing, type Listing, vetSchema } from '../agents/index.ts';
 import { HubError, invalidField } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
-import { capsOnHold, holdFor } from '../pricing/index.ts';
+import { holdFor } from '../pricing/index.ts';
 import { checkTermsOf, type Offer, type TaskRow, wholeBudgetMicros } from '../tasks/index.ts';
 import { type CheckPlan, judgeTakesBudget } from './guarantees.ts';
 import { candidatesFor, type Need, offerFrom } from './offers.ts';
-import { parentCap } from './parents.ts';
 
 /** Whoever pays for the checked task pays the judge, within the same limits. */
 export type JudgeNeed = Pick<Need, 'viewer' | 'payer' | 'budget' | 'parent'>;
@@ -59,23 +58,13 @@ function fixedPrice({ version: { pricing } }: Listing): bigint | null {
   return pricing.model !== 'offer' && price === holdFor(pricing, 1n) ? price : null;
 }
 
-/** A judge's free tasks may be gone by the time that it is hired, so its price is set aside all the same. */
-async function withoutTrial(hub: Hub, { payer, parent, budget }: JudgeNeed, offer: Offer): Promise<Offer> {
-  if (!offer.freeTasks) return offer;
-  const { pricing } = offer.listing.version;
-  const holdMicros = pricing.currency === budget.currency ? holdFor(pricing, budget.micros) : 0n;
-  const caps = await capsOnHold(hub, payer, null, offer.listing, holdMicros);
-  return { ...offer, holdMicros, caps: parent ? [...caps, parentCap(parent, budget.currency)] : caps };
-}
-
 type Asked = Pick<CheckPlan, 'terms' | 'hasSchema' | 'judgeId' | 'redos'>;
 
 /** The need, with the most that the judge can cost taken out of its budget. */
 async function plan(hub: Hub, need: Need, asked: Asked, perTryLimit: bigint): Promise<Need> {
   const { micros: wholeMicros, currency } = need.budget;
   const once = { ...need, budget: { micros: perTryLimit, currency } };
-  const offer =
-    asked.judgeId === null ? null : await withoutTrial(hub, once, await judgeOffer(hub, once, asked.judgeId));
+  const offer = asked.judgeId === null ? null : await judgeOffer(hub, once, asked.judgeId);
   const perTryMicros = offer?.holdMicros ?? 0n;
   const reserveMicros = perTryMicros * BigInt(asked.redos + 1);
   const check: CheckPlan = {

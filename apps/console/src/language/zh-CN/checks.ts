@@ -41,4 +41,5 @@ export const CHECKS = {
   'Rule on all': '全部裁决',
   'Disputes from one batch': '同一批次的争议',
   'No other dispute is open.': '没有其他未决争议。',
+  'Money follows the checks of output': '资金与输出检查的结果一致',
 };

@@ -11,6 +11,7 @@ import { AmountField, CheckField, FieldRow, given, TextField } from '../../ui/fi
 import { chosenFiles, FileField } from '../../ui/FileField.tsx';
 import { Form } from '../../ui/Form.tsx';
 import { Notice } from '../../ui/Notice.tsx';
+import { BLANK_CHECK, CheckFields, checkOf, withJudge } from '../checks/CheckFields.tsx';
 import { AgentsField } from '../keys/AgentsField.tsx';
 
 const BLANK = {
@@ -20,6 +21,7 @@ const BLANK = {
   budget: '',
   concurrency: '',
   instant: false as boolean,
+  ...BLANK_CHECK,
 };
 
 function requestOf(values: typeof BLANK, currency: string): object {
@@ -30,9 +32,10 @@ function requestOf(values: typeof BLANK, currency: string): object {
   return {
     agent_id,
     file_id: readFileAddress(address)?.fileId,
-    budget: amount && { amount, currency },
+    budget: amount && { amount: withJudge(amount, values), currency },
     concurrency: given(values.concurrency),
-    acceptance: values.instant ? 'instant' : 'review',
+    check: checkOf(values),
+    acceptance: values.instant || values.checked ? 'instant' : 'review',
   };
 }
 
@@ -84,7 +87,8 @@ function BatchForm({ project, close }: { project: Project; close: () => void }):
             <AmountField name="budget" label={t('Budget of each task')} />
             <TextField name="concurrency" inputMode="numeric" label={t('Tasks at once')} />
           </FieldRow>
-          <CheckField name="instant" label={t('Pay on delivery, without reviewing first')} />
+          <CheckFields />
+          {!values.checked && <CheckField name="instant" label={t('Pay on delivery, without reviewing first')} />}
           {quoteFor(values) && <Quoted quote={checked!.quote} project={project} />}
         </>
       )}
