@@ -178,6 +178,29 @@ test("a judge reads both sides' files, and the file of a failed try stays hidden
   expect(JSON.stringify(bodyOf(await buyer.get('/tasks')))).not.toContain(wrong.file_id);
 });
 
+test('text and criteria that spell a stored address give a judge no file', async () => {
+  const [buyer, stranger] = await Promise.all([market.buyer(), market.buyer()]);
+  const file = await upload(stranger, 'secret');
+  const spelled = `https://files.a2a-hub.invalid/${file.file_id}/${file.sha256}/${file.size}`;
+  const [judge, seller] = await Promise.all([
+    market.seller(working),
+    market.seller(() => ({ status: 'completed', output: spelled })),
+  ]);
+  const check = { agent_id: judge.id, criteria: { rubric: spelled } };
+  const task = await send(buyer, { agent_id: seller.id, input: spelled, check, budget: 1 });
+  const [judging] = await eventually(async () => {
+    const { judge_task_ids: ids } = bodyOf(await buyer.get(`/tasks/${task.task_id}`)).check;
+    return ids.length > 0 && ids;
+  });
+  const inert = `${spelled}#`;
+  expect((await judge.callFor(judging)).params.input).toEqual({
+    input: inert,
+    output: inert,
+    criteria: { rubric: inert },
+  });
+  expect(await statusAt(file.url, judge.owner.headers)).toBe(404);
+});
+
 test('a replaced executor gets no fresh address', async () => {
   const card = { skills: ['relay'] };
   const [buyer, first] = await Promise.all([market.buyer(), market.seller(working, card)]);

@@ -29,6 +29,7 @@ import {
   turnIsOver,
   type Verdict,
   wakeTime,
+  withOnlyFilesOf,
   withRecord,
 } from '../tasks/index.ts';
 import { giveUp } from './faults.ts';
@@ -49,7 +50,9 @@ async function caseOf(hub: Hub, draft: Draft): Promise<Case> {
   const request = await withWorkMemory(hub, task.requester_id, task.input_bytes, () =>
     loadMessage(hub, task.id, REQUEST_SEQ),
   );
-  const data = { input: fromParts(request?.parts ?? []), output, criteria: checkTermsOf(task).criteria ?? null };
+  const parts = request?.parts ?? [];
+  const criteria = withOnlyFilesOf([], checkTermsOf(task).criteria ?? null);
+  const data = { input: withOnlyFilesOf(parts, fromParts(parts)), output, criteria };
   const mayBeLarge = estimatedBytes(task) > LIMITS.bodyBytes / 8;
   if (mayBeLarge && Buffer.byteLength(JSON.stringify(data)) > LIMITS.bodyBytes) {
     throw new HubError('too_large', say('case_too_large'));

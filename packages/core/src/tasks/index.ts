@@ -35,11 +35,13 @@ export {
   retryAttempt,
   tellAgentToStop,
 } from './machine/attempts.ts';
-export { mapAttached, readStoredAddress } from './machine/attachments.ts';
+export { mapAttached, readStoredAddress, withOnlyFilesOf } from './machine/attachments.ts';
 export {
   agree,
+  confirmIfAgreed,
   decline,
   declineApproval,
+  hasHadVerdict,
   isLatestOffer,
   noteOffer,
   offeredMicros,

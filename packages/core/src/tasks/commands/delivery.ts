@@ -5,6 +5,7 @@ import type { TaskError } from '@a2a-hub/contracts/tasks';
 import { checkValue, getVersion } from '../../agents/index.ts';
 import type { Hub } from '../../platform/hub.ts';
 import { threadTurnFor } from '../../platform/thread-turns.ts';
+import { withOnlyFilesOf } from '../machine/attachments.ts';
 import { changeCheck, checkTermsOf } from '../machine/checks.ts';
 import type { Draft } from '../machine/draft.ts';
 import { measure } from '../machine/measure.ts';
@@ -73,9 +74,11 @@ async function heldClosing(hub: Hub, draft: Draft): Promise<Closing> {
   return { ...closing, message: message && { ...message, parts } };
 }
 
-/** The output that awaits its verdict. */
+/** The output that awaits its verdict, as its judge may be given it. */
 export async function heldOutput(hub: Hub, draft: Draft): Promise<unknown> {
-  return (await answerIn(hub, draft, await chunksSoFar(hub, draft), await heldClosing(hub, draft))).output;
+  const [chunks, closing] = [await chunksSoFar(hub, draft), await heldClosing(hub, draft)];
+  const parts = [...chunks.flatMap(({ artifact }) => artifact.parts), ...(closing.message?.parts ?? [])];
+  return withOnlyFilesOf(parts, (await answerIn(hub, draft, chunks, closing)).output);
 }
 
 /** Acts on the verdict on a held delivery. After `give_up`, the caller ends the attempt with `CHECK_FAILED`. */

@@ -46,6 +46,19 @@ export function mapAttachedIn<Row extends ChunkRow>(row: Row, replace: (file: At
   return { ...row, content: JSON.stringify(content) };
 }
 
+/**
+ * For a value that the hub puts in a part's data, where each stored address attaches its file. Text can spell such an
+ * address too, so one that these stored parts do not hold gets a `#`, with which it names no file.
+ */
+export function withOnlyFilesOf(parts: Part[], value: unknown): unknown {
+  const held = new Set<string>();
+  mapAddresses(parts, (text) => {
+    if (readStoredAddress(text)) held.add(text);
+    return text;
+  });
+  return mapStrings(value, (text) => (readStoredAddress(text) && !held.has(text) ? `${text}#` : text));
+}
+
 /** The value as a receipt hashes it. */
 export function withFileHashes(value: unknown): unknown {
   return mapStrings(value, (text) => {

@@ -42,6 +42,11 @@ export function isLatestOffer({ task }: Pick<TaskState, 'task'>, terms: MakeOffe
   return task.offer?.asked === askedIn(terms);
 }
 
+/** True when this attempt has had its answer to these very terms. */
+export function hasHadVerdict({ task, attempt }: TaskState, terms: MakeOffer): boolean {
+  return isLatestOffer({ task }, terms) && task.offer?.status !== 'open' && task.offer?.attempt === attempt.number;
+}
+
 /** The offer that the agent's terms come to. A trial stays free, whatever price is named. Throws when they are unusable. */
 export function readOffer(draft: Draft, terms: MakeOffer): StoredOffer {
   const { task, attempt, settlement, now } = draft;
@@ -66,6 +71,7 @@ export function readOffer(draft: Draft, terms: MakeOffer): StoredOffer {
     note: note && !task.check_state?.concealed ? storableText(note, LIMITS.noteCharacters) : null,
     status: 'open',
     asked: askedIn(terms),
+    attempt: attempt.number,
   };
 }
 
@@ -149,6 +155,16 @@ export function agree(draft: Draft, offer: StoredOffer, caps: SpendCap[]): void 
     fund(draft, { holdMicros: micros, caps, subscriptionId: settlement.subscription_id });
   }
   tellVerdict(draft, offer, 'accepted');
+}
+
+/** A redo or a retry starts from the request, so its agent may name the agreed price again. Nobody is asked twice. */
+export function confirmIfAgreed(draft: Draft, offer: StoredOffer): boolean {
+  const agreed = draft.task.offer;
+  const isSame = agreed?.status === 'accepted' && agreed.amount === offer.amount && !offer.deadline;
+  if (!isSame || agreed.attempt === offer.attempt) return false;
+  noteOffer(draft, offer);
+  tellVerdict(draft, offer, 'accepted');
+  return true;
 }
 
 /** A task that had no price ends, with no charge. Any other goes on at its old terms. */

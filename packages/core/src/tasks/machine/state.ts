@@ -65,6 +65,8 @@ export interface CheckState {
 export interface StoredOffer extends TaskOffer {
   /** The amount and the deadline as the agent gave them, by which the same offer is known when it comes again. */
   asked: string;
+  /** The number of the attempt that made it. */
+  attempt: number;
 }
 
 export interface TaskRow {
