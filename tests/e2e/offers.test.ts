@@ -81,6 +81,22 @@ describe('an agent priced by offer', () => {
     }
   });
 
+  test('is not made to wait for the agreed price again in a redo', async () => {
+    const [buyer, agent] = await Promise.all([
+      market.buyer(),
+      market.seller(
+        ({ params: { accepted_offer, redo } }) =>
+          accepted_offer ? { status: 'completed', output: redo ? 1 : 'one' } : { status: 'offer', amount: 2 },
+        { ...BY_OFFER, guarantee: { schema: true } },
+      ),
+    ]);
+    const terms = { agent_id: agent.id, budget: 2, accept_offers: true, check: { schema: { type: 'number' } } };
+    expect(await send(buyer, terms, 30)).toMatchObject({
+      output: 1,
+      settlement: { status: 'settled', amount: '2.00' },
+    });
+  });
+
   test('works for nothing on a trial', async () => {
     const pricing = { ...BY_OFFER.pricing, free_tasks: 1 };
     const [buyer, agent] = await Promise.all([market.buyer(), market.seller(bargaining, { pricing })]);
@@ -186,6 +202,18 @@ describe('an offer halfway', () => {
     expectRefusal(await answer(buyer, await offered(1.01)), 402, 'mandate_refused');
     expect(bodyOf(await answer(buyer, await offered(0.5))).settlement.amount).toBe('0.50');
   });
+});
+
+test("the note of a sealed judge's offer stays hidden, like its other words", async () => {
+  const judge = await market.seller(() => ({ status: 'offer', amount: 1, note: 'It misspells Paris.' }));
+  const [buyer, agent] = await Promise.all([
+    market.buyer(),
+    market.seller(undefined, { guarantee: { judges: [judge.id] } }),
+  ]);
+  const { check } = await send(buyer, { agent_id: agent.id, budget: 1, check: { agent_id: judge.id } }, 30);
+  const judging = bodyOf(await buyer.get(`/tasks/${check.judge_task_ids[0]}`));
+  expect(judging.offer.amount).toBe('1.00');
+  expect(JSON.stringify(judging)).not.toContain('Paris');
 });
 
 test('over A2A an offer is a readable question, and both sides use the market extension', async () => {

@@ -13,8 +13,7 @@ import {
   chunksSoFar,
   deliver,
   type Draft,
-  hasOpenOffer,
-  isLatestOffer,
+  hasHadVerdict,
   loadMessage,
   noteProgress,
   releaseLease,
@@ -90,7 +89,7 @@ export async function applyReport(
     case 'offer': {
       const { terms, question } = report;
       // An A2A task keeps its metadata, so its next question can come with an offer that was answered long ago.
-      if (question && isLatestOffer(draft, terms) && !hasOpenOffer(draft)) {
+      if (question && hasHadVerdict(draft, terms)) {
         return applyReport(
           hub,
           draft,

@@ -14,6 +14,7 @@ import {
   askApproval,
   awaitsApproval,
   commandTask,
+  confirmIfAgreed,
   decline,
   type Draft,
   hasOpenOffer,
@@ -115,6 +116,7 @@ export async function withOffers<Result>(
     async (draft, terms) => {
       if (hasOpenOffer(draft) && isLatestOffer(draft, terms)) return;
       const offer = readOffer(draft, terms);
+      if (confirmIfAgreed(draft, offer)) return;
       if (!mayAccept || !needsNoAnswer(draft, offer)) return putOffer(draft, offer);
       hasAccepted = true;
       noteOffer(draft, offer);

@@ -48,6 +48,7 @@ export function asJudging(actor: Actor, task: TaskRow, view: Task): Task {
     messages: [],
     artifacts: [],
     events: view.events.map(({ message: _message, ...event }) => event),
+    offer: view.offer && { ...view.offer, note: null },
     acceptance_request: view.acceptance_request && { note: null },
   };
 }
