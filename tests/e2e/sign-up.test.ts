@@ -5,6 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { MARKET } from '../support/a2a-clients.ts';
 import { working } from '../support/agents.ts';
 import { testEnvironment } from '../support/core.ts';
+import { holding, upload } from '../support/files.ts';
 import { bodyOf } from '../support/hub.ts';
 import { becomes, expectRefusal, hire, walletOf } from '../support/money.ts';
 import { perTask, send, useMarket } from '../support/tasks.ts';
@@ -109,14 +110,22 @@ test('an unpaid tenant has no vote', async () => {
 test('an unpaid tenant gets no trial and 10 MiB of files, until it pays', async () => {
   const seller = await market.seller(undefined, { pricing: { ...perTask('0.50').pricing, free_tasks: 1 } });
   const tenant = await signUp();
-  const upload = (bytes: number) =>
-    tenant.post('/files?filename=a.bin', new Uint8Array(bytes), { 'content-type': 'application/octet-stream' });
   expectRefusal(await hire(tenant, seller.id), 402, 'insufficient_funds');
-  bodyOf(await upload(10 * 2 ** 20));
-  expectRefusal(await upload(1), 413, 'too_large');
+  await upload(tenant, Buffer.alloc(10 * 2 ** 20));
+  expectRefusal(await tenant.post('/files', Buffer.alloc(1)), 413, 'too_large');
   await tenant.credit(false);
   expect(bodyOf(await hire(tenant, seller.id)).settlement).toMatchObject({ amount: '0.00', trial: true });
-  bodyOf(await upload(1));
+  await upload(tenant, 'x');
+});
+
+test('a file that its seller deletes passes to an unpaid requester only within those 10 MiB', async () => {
+  const [seller, tenant] = [await market.seller(working, perTask('0')), await signUp()];
+  const [small, large] = [await upload(seller.owner, 'x'), await upload(seller.owner, Buffer.alloc(10 * 2 ** 20))];
+  const call = await seller.callFor((await send(tenant, { agent_id: seller.id })).task_id);
+  await call.callBack('complete', { output: holding(small, large) });
+  for (const { file_id } of [small, large]) bodyOf(await seller.owner.delete(`/files/${file_id}`));
+  expect(bodyOf(await tenant.get('/files')).items).toMatchObject([{ file_id: small.file_id }]);
+  expect(bodyOf(await tenant.get(`/files/${large.file_id}`)).size).toBe(large.size);
 });
 
 test('unpaid tenants share one turn, also for their jobs, until they pay', async () => {

@@ -9,15 +9,19 @@ import type { Hub } from '../platform/hub.ts';
 import { transact } from '../platform/transaction.ts';
 import { invalidState, isFileInUse, unlinkUnlessPaid } from '../tasks/index.ts';
 import { readableFile } from './access.ts';
+import { fileQuotas } from './quota.ts';
 import { finishRemoval, lockFiles, removeUnheld } from './removal.ts';
 import { fileView } from './view.ts';
 
 /** A deleted file counts for a requester that keeps it and has room, and else for its owner. So it always counts. */
 async function passToKeeper(hub: Hub, tx: Transaction, fileId: string): Promise<void> {
+  const { unpaid, paid } = fileQuotas(hub);
   await tx.$executeRaw`
     UPDATE files f SET counted_for = coalesce((
-      SELECT requester_id FROM task_files l LEFT JOIN file_usage used ON used.tenant_id = l.requester_id
-      WHERE file_id = f.id AND NOT from_requester AND coalesce(used.bytes, 0) + f.size <= ${hub.settings.HUB_TENANT_FILE_BYTES} LIMIT 1
+      SELECT requester_id FROM task_files l JOIN tenants keeper ON keeper.id = l.requester_id
+      LEFT JOIN file_usage used ON used.tenant_id = l.requester_id
+      WHERE file_id = f.id AND NOT from_requester
+        AND coalesce(used.bytes, 0) + f.size <= CASE WHEN keeper.unpaid THEN ${unpaid}::bigint ELSE ${paid}::bigint END LIMIT 1
     ), tenant_id)
     WHERE id = ${fileId} AND status = 'stored' AND deleted_at IS NOT NULL
       AND NOT EXISTS (SELECT FROM task_files WHERE file_id = f.id AND requester_id = f.counted_for AND requester_id <> f.tenant_id)`;

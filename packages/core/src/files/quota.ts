@@ -6,9 +6,13 @@ import { HubError } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
 import { isUnpaid, UNPAID_FILE_BYTES } from '../tenants/index.ts';
 
-/** The most that all of a tenant's files may hold. */
+/** The most that all of a tenant's files may hold, before it has paid and after. */
+export function fileQuotas({ settings: { HUB_TENANT_FILE_BYTES: paid } }: Hub): { unpaid: number; paid: number } {
+  return { unpaid: Math.min(paid, UNPAID_FILE_BYTES), paid };
+}
+
 export async function fileQuota(hub: Hub, tenantId: string): Promise<number> {
-  return Math.min(hub.settings.HUB_TENANT_FILE_BYTES, (await isUnpaid(hub, tenantId)) ? UNPAID_FILE_BYTES : Infinity);
+  return fileQuotas(hub)[(await isUnpaid(hub, tenantId)) ? 'unpaid' : 'paid'];
 }
 
 export function requireFileSize({ settings: { HUB_FILE_MAX_BYTES: most } }: Hub, size: number): void {
