@@ -5,7 +5,7 @@ import { say } from '@a2a-hub/contracts/reasons';
 import type { InputRequiredResult } from '@modelcontextprotocol/client';
 import type { Hub } from '../../platform/hub.ts';
 import { findReservation, putReservation, releaseReservation } from '../../platform/reservations.ts';
-import { loadMessage, loadState, watchTask } from '../../tasks/index.ts';
+import { addressedParts, loadMessage, loadState, watchTask } from '../../tasks/index.ts';
 import { lastingFault } from '../agent-fault.ts';
 import type { Assignment, Report } from '../connector.ts';
 import { keptUntil, type ToolCall } from '../tool-calls.ts';
@@ -64,7 +64,7 @@ export function forgetPause(hub: Hub, assignment: Assignment): Promise<void> {
 
 /** Asks until an answer fits, while the attempt keeps its lease. Its signal ends the wait. */
 export async function* askAndWait(
-  { hub, assignment: { taskId } }: ToolCall,
+  { hub, assignment: { taskId, deadline } }: ToolCall,
   question: Question,
   signal: AbortSignal,
 ): AsyncGenerator<Report, Response> {
@@ -78,7 +78,8 @@ export async function* askAndWait(
       const answerSeq = await waitingAnswer();
       if (answerSeq <= seenSeq) continue;
       seenSeq = answerSeq;
-      const response = responseTo(question, fromParts((await loadMessage(hub, taskId, answerSeq))?.parts ?? []));
+      const { parts = [] } = (await loadMessage(hub, taskId, answerSeq)) ?? {};
+      const response = responseTo(question, fromParts(addressedParts(hub, { deadline }, parts)));
       yield { kind: 'accepted', answerSeq };
       if (typeof response !== 'string') return response;
       yield { kind: 'input_required', message: { parts: questionParts(question, response) } };
