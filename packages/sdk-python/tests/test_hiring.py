@@ -244,3 +244,18 @@ def test_the_tools_hire_and_return_refusals_to_the_model(buyer, listed):
     assert dispute(asked["task_id"], "Late.")["settlement"]["status"] == "disputed"
     assert accept(asked["task_id"])["settlement"]["status"] == "settled"
     assert cancel(hire(agent_id, "x", "1")["task_id"])["status"] == "canceled"
+
+
+def test_subscribes_and_manages_listings_and_tenants(buyer, owner, operator, listed):
+    pricing = {"model": "subscription", "rate": "2", "currency": owner.info().currency}
+    agent_id = listed(sell(pricing=pricing, description="Is rented.", skills=["rented"])(lambda text: text))
+    subscription = buyer.subscriptions.create(agent_id, budget=2)
+    assert buyer.hire(agent_id=agent_id, input="x").settlement.amount == "0.00"
+    assert [buyer.subscriptions.cancel(subscription.subscription_id)] == list(buyer.subscriptions.list())
+    assert owner.agents.update(agent_id, max_concurrency=2).max_concurrency == 2
+    assert owner.agents.update(agent_id, max_concurrency=None).max_concurrency is None
+
+    tenant_id = buyer.me().tenant.tenant_id
+    operator.tenants.debit(tenant_id, amount=1, currency="USD", reason="A correction.")
+    assert balance_of(HubClient(api_key=operator.tenants.issue_key(tenant_id).api_key)) == ("7.00", "2.00")
+    assert operator.audit(full=True).problems == []

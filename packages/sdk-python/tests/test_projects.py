@@ -1,5 +1,5 @@
 import pytest
-from conftest import NO_CERTIFICATES
+from conftest import NO_CERTIFICATES, balance_of
 
 from a2a_hub import ApiError, HubClient, Job, TaskError, judge, sell
 
@@ -65,3 +65,15 @@ def test_a_judge_has_a_row_of_a_batch_redone(buyer, listed, new_tenant):
     assert [hub.tasks.get(result.task_id).check.tries for result in results] == [1, 2, 1]
     assert b"HI" in b"".join(hub.batches.download(batch.batch_id, format="csv"))
     assert hub.projects.get(project_id).spent == "0.34"
+
+
+def test_the_disputes_of_a_batch_from_a_file_are_conceded_at_once(buyer, owner, listed):
+    project_id = buyer.projects.create(name="Job", budget=5).project_id
+    rows = buyer.files.upload(b'"a"\n"b"\n"long"\n', filename="rows.jsonl")
+    check = {"schema": {"pattern": "^[A-Z]+$"}}
+    batch = buyer.batches.create(project_id, agent_id=listed(sell(price="1")(shout)), file_id=rows.file_id, check=check)
+    assert buyer.batches.follow(batch.batch_id).completed == 3
+    assert [group.batch_id for group in owner.dispute_groups.list()] == [batch.batch_id]
+    assert buyer.dispute_groups.add_statement(batch.batch_id, message="Small letters.").changed == 2
+    assert owner.dispute_groups.concede(batch.batch_id).changed == 2
+    assert balance_of(buyer) == ("9.00", "0.00")

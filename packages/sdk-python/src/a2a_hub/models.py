@@ -169,6 +169,17 @@ class BatchApproval(Model):
     """The task that carries it."""
 
 
+class BatchResultCheck(Model):
+    status: Literal["pending", "passed", "failed", "unavailable", "skipped"] | str
+    """`unavailable` could not be made. `skipped` means that the task ended before a verdict."""
+    reason: str | None = None
+    """Under a guarantee, only the executor learns why a try failed."""
+    tries: int
+    """The deliveries that were put to the check."""
+    cost: str | None = None
+    """What the judge has charged for its answers. Not shown to the executor."""
+
+
 class BillingEarning(Model):
     currency: str
     withdrawable: str
@@ -257,6 +268,11 @@ class DiscoveryPageFacetsSkill(Model):
     count: int
 
 
+class DisputeGroupSample(Model):
+    task_id: str
+    reason: str
+
+
 class DisputeResolution(Model):
     by: Literal["operator", "concession", "withdrawal", "timeout"] | str
     executor_share: str
@@ -303,6 +319,12 @@ class File(Model):
     """RFC 3339, in UTC."""
     expires_at: datetime | None = None
     """When it is removed, unless it is attached to a task by then."""
+
+
+class GroupProgress(Model):
+    changed: int
+    remaining: int
+    """A call works for about 20 seconds. While this is above 0, make the same call again."""
 
 
 class Guarantee(Model):
@@ -1267,7 +1289,7 @@ class Batch(Model):
     max_cost: Money
     """The most that all its rows could cost when it began."""
     amount: str
-    """What its tasks hold or were charged."""
+    """What its tasks hold or were charged, and what their judges have charged."""
     approval: BatchApproval | None = None
     created_at: datetime
     """RFC 3339, in UTC."""
@@ -1303,6 +1325,7 @@ class BatchResult(Model):
     error: TaskError | None = None
     amount: str
     """A decimal amount."""
+    check: BatchResultCheck | None = None
 
 
 class Billing(Model):
@@ -1418,6 +1441,8 @@ class Dispute(Model):
         arbitrary_types_allowed=True,
     )
     reason: str
+    batch_id: str | None = None
+    """The batch whose group of disputes it belongs to."""
     by_check: bool | None = None
     """The hub opened it, because the output failed its check."""
     amount: str
@@ -1428,6 +1453,31 @@ class Dispute(Model):
     """Unless it is resolved by then, it is paid if the executor answered, else refunded."""
     statements: list[DisputeStatement]
     resolution: DisputeResolution | None = None
+
+
+class DisputeGroup(Model):
+    """The open disputes over one agent's part of one batch."""
+
+    model_config = ConfigDict(
+        arbitrary_types_allowed=True,
+    )
+    batch_id: str
+    requester_id: str
+    agent_id: str
+    count: int
+    answered: int
+    """Those that have a statement by the agent's owner."""
+    amount: str
+    """A decimal amount."""
+    currency: str
+    opened_at: datetime
+    """Of the first."""
+    ends_at: datetime
+    """When the first ends by itself."""
+    samples: list[DisputeGroupSample]
+    """The first few."""
+    as_of: datetime
+    """Give it back with a decision, which then leaves alone whatever has come since."""
 
 
 class HealthCheck(Model):

@@ -29,7 +29,7 @@ class Check(TypedDict):
     """What the judge is to look for, as text or any JSON."""
     redos: NotRequired[float | str | Decimal | None]
     """How often the agent tries again under its guarantee. The default is 1."""
-    budget: NotRequired[str | float | Decimal | None]
+    budget: NotRequired[str | float | Decimal | Budget | None]
     """The most that the judge may charge for one try."""
 
 
@@ -582,6 +582,39 @@ class RetryBatch(CallOptions):
     """At most 30 days ahead."""
 
 
+class ListDisputeGroups(CallOptions):
+    limit: NotRequired[int]
+    cursor: NotRequired[str]
+    """The `next_cursor` of the page before."""
+
+
+class AddGroupStatement(CallOptions):
+    agent_id: NotRequired[str]
+    """Only this agent's, where the batch went to several."""
+    as_of: NotRequired[str]
+    """Leaves out a dispute that was opened, or got a statement, after this."""
+    message: str
+
+
+class ConcedeGroup(CallOptions):
+    agent_id: NotRequired[str]
+    """Only this agent's, where the batch went to several."""
+    as_of: NotRequired[str]
+    """Leaves out a dispute that was opened, or got a statement, after this."""
+    note: NotRequired[str]
+
+
+class ResolveGroup(CallOptions):
+    agent_id: NotRequired[str]
+    """Only this agent's, where the batch went to several."""
+    as_of: NotRequired[str]
+    """Leaves out a dispute that was opened, or got a statement, after this."""
+    executor_share: str | float | Decimal
+    """The part of the charge that stands, from 0 to 1."""
+    note: NotRequired[str]
+    """The reason for the ruling, which both parties can read."""
+
+
 class ListWallets(CallOptions):
     limit: NotRequired[int]
     cursor: NotRequired[str]
@@ -607,6 +640,8 @@ class ListSettlements(CallOptions):
     task_id: NotRequired[str]
     subscription_id: NotRequired[str]
     project_id: NotRequired[str]
+    batch_id: NotRequired[str]
+    """Those of one batch, or with `none` those of no batch."""
     locked_out: NotRequired[bool | str]
     """True keeps only those whose timer pauses for a suspended party."""
     tenant_id: NotRequired[str]

@@ -63,6 +63,7 @@ class AsyncHubClient:
         self.files = AsyncFiles(self.connection)
         self.projects = projects.AsyncProjects(self.connection)
         self.batches = projects.AsyncBatches(self.connection)
+        self.dispute_groups = projects.AsyncDisputeGroups(self.connection)
         self.wallets = accounts.AsyncWallets(self.connection)
         self.settlements = accounts.AsyncSettlements(self.connection)
         self.subscriptions = accounts.AsyncSubscriptions(self.connection)

@@ -10,7 +10,7 @@ from a2a_hub import models, params
 from a2a_hub._http import API_PREFIX, PATIENT_RETRIES, path
 from a2a_hub._runtime import async_closing, async_resolve
 from a2a_hub.errors import ConnectionError
-from a2a_hub.models import Batch, Project
+from a2a_hub.models import Batch, GroupProgress, Project
 
 from .connection import AsyncPages, AsyncResource
 
@@ -111,3 +111,31 @@ class AsyncBatches(AsyncResource):
 
     async def decline(self, batch_id: str, reason: str | None = None, **options: Unpack[params.CallOptions]) -> Batch:
         return await self._call(Batch, "POST", path("/batches/{}/decline", batch_id), {"reason": reason, **options})
+
+
+class AsyncDisputeGroups(AsyncResource):
+    """The open disputes of batches. A decision goes on until it has reached them all, and is safe to repeat."""
+
+    def list(self, **query: Unpack[params.ListDisputeGroups]) -> AsyncPages[models.DisputeGroup]:
+        return AsyncPages(self._connection, models.DisputeGroup, "/dispute-groups", query)
+
+    async def add_statement(self, batch_id: str, **statement: Unpack[params.AddGroupStatement]) -> GroupProgress:
+        return await self._decide(path("/dispute-groups/{}/statements", batch_id), statement)
+
+    async def concede(self, batch_id: str, **terms: Unpack[params.ConcedeGroup]) -> GroupProgress:
+        """For the agent's owner: refunds them all."""
+        return await self._decide(path("/dispute-groups/{}/concede", batch_id), terms)
+
+    async def resolve(self, batch_id: str, **ruling: Unpack[params.ResolveGroup]) -> GroupProgress:
+        """For the operator."""
+        return await self._decide(path("/dispute-groups/{}/resolve", batch_id), ruling)
+
+    async def _decide(self, route: str, terms: params.CallOptions) -> GroupProgress:
+        # Each turn is a request of its own, which an earlier turn's key would answer from memory.
+        terms.pop("idempotency_key", None)
+        changed = 0
+        while True:
+            turn = await self._call(GroupProgress, "POST", route, terms)
+            changed += turn.changed
+            if turn.remaining == 0:
+                return GroupProgress(changed=changed, remaining=0)

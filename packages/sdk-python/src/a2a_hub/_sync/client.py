@@ -64,6 +64,7 @@ class HubClient:
         self.files = Files(self.connection)
         self.projects = projects.Projects(self.connection)
         self.batches = projects.Batches(self.connection)
+        self.dispute_groups = projects.DisputeGroups(self.connection)
         self.wallets = accounts.Wallets(self.connection)
         self.settlements = accounts.Settlements(self.connection)
         self.subscriptions = accounts.Subscriptions(self.connection)

@@ -11,7 +11,7 @@ from a2a_hub import models, params
 from a2a_hub._http import API_PREFIX, PATIENT_RETRIES, path
 from a2a_hub._runtime import closing, resolve
 from a2a_hub.errors import ConnectionError
-from a2a_hub.models import Batch, Project
+from a2a_hub.models import Batch, GroupProgress, Project
 
 from .connection import Pages, Resource
 
@@ -110,3 +110,31 @@ class Batches(Resource):
 
     def decline(self, batch_id: str, reason: str | None = None, **options: Unpack[params.CallOptions]) -> Batch:
         return self._call(Batch, "POST", path("/batches/{}/decline", batch_id), {"reason": reason, **options})
+
+
+class DisputeGroups(Resource):
+    """The open disputes of batches. A decision goes on until it has reached them all, and is safe to repeat."""
+
+    def list(self, **query: Unpack[params.ListDisputeGroups]) -> Pages[models.DisputeGroup]:
+        return Pages(self._connection, models.DisputeGroup, "/dispute-groups", query)
+
+    def add_statement(self, batch_id: str, **statement: Unpack[params.AddGroupStatement]) -> GroupProgress:
+        return self._decide(path("/dispute-groups/{}/statements", batch_id), statement)
+
+    def concede(self, batch_id: str, **terms: Unpack[params.ConcedeGroup]) -> GroupProgress:
+        """For the agent's owner: refunds them all."""
+        return self._decide(path("/dispute-groups/{}/concede", batch_id), terms)
+
+    def resolve(self, batch_id: str, **ruling: Unpack[params.ResolveGroup]) -> GroupProgress:
+        """For the operator."""
+        return self._decide(path("/dispute-groups/{}/resolve", batch_id), ruling)
+
+    def _decide(self, route: str, terms: params.CallOptions) -> GroupProgress:
+        # Each turn is a request of its own, which an earlier turn's key would answer from memory.
+        terms.pop("idempotency_key", None)
+        changed = 0
+        while True:
+            turn = self._call(GroupProgress, "POST", route, terms)
+            changed += turn.changed
+            if turn.remaining == 0:
+                return GroupProgress(changed=changed, remaining=0)
