@@ -1,5 +1,7 @@
 import { z } from 'zod';
+import { BillingProfile, BillingProfileInput } from './billing-profile.ts';
 import { Id, PageQuery, Timestamp } from './common.ts';
+import { BudgetInput, Money } from './money.ts';
 
 /** What people call a tenant or a key. */
 export const DisplayName = z.string().trim().min(1, 'Give a name.').max(100);
@@ -8,6 +10,16 @@ export const TenantParams = z.object({ tenant_id: Id });
 
 export const TenantInput = z.object({ name: DisplayName });
 export type TenantInput = z.output<typeof TenantInput>;
+
+/** What is left out stays as it is, and null removes a setting. */
+export const TenantChange = z.object({
+  name: DisplayName.optional(),
+  billing_profile: BillingProfileInput.nullish().describe('How invoices name the tenant. It is replaced as a whole.'),
+  monthly_allowance: BudgetInput.nullish().describe(
+    'Only from the operator. Once in each UTC month, promotional credit fills the wallet to this, held money included.',
+  ),
+});
+export type TenantChange = z.output<typeof TenantChange>;
 
 export const TenantQuery = PageQuery.extend({
   q: z.string().trim().max(128).optional().describe('Part of a name, or a whole id.'),
@@ -21,6 +33,8 @@ export const Tenant = z
     status: z.enum(['active', 'suspended']),
     suspension_reason: z.string().nullish(),
     unpaid: z.boolean().optional().describe('Set while a tenant that signed itself up has not paid any money in.'),
+    billing_profile: BillingProfile.nullish(),
+    monthly_allowance: Money.nullish(),
     created_at: Timestamp,
   })
   .meta({ id: 'Tenant' });

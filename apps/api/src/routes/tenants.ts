@@ -5,10 +5,12 @@ import {
   AuditTrailQuery,
   NewTenant,
   Tenant,
+  TenantChange,
   TenantInput,
   TenantParams,
   TenantQuery,
 } from '@a2a-hub/contracts/tenants';
+import { changeTenant } from '@a2a-hub/core/ledger';
 import {
   createTenant,
   getTenant,
@@ -16,7 +18,6 @@ import {
   listAuditRecords,
   listKeys,
   listTenants,
-  renameTenant,
   signUpAgent,
 } from '@a2a-hub/core/tenants';
 import { type Route, route } from '../http/route.ts';
@@ -73,13 +74,13 @@ export const routes: Route[] = [
   route({
     method: 'PATCH',
     path: '/tenants/{tenant_id}',
-    summary: 'Rename a tenant',
+    summary: "Change a tenant's name, billing profile or allowance",
     tag,
     access: { scopes: ['admin'], operator: true },
     params: TenantParams,
-    body: TenantInput,
+    body: TenantChange,
     response: Tenant,
-    run: ({ hub, actor, params, body }) => renameTenant(hub, actor, params.tenant_id, body),
+    run: ({ hub, actor, params, body }) => changeTenant(hub, actor, params.tenant_id, body),
   }),
   route({
     method: 'POST',

@@ -18,4 +18,9 @@ export const BOOKS = {
   top_up_differs: 'It should have brought in {due}, and the ledger has {booked}.',
   payout_differs: 'It is {status} for {amount}, and the ledger has {pending} on its way and {gone} gone.',
   closing_differs: 'The sums of {row} are {kept}, and its records add up to {due}.',
+  invoice_differs:
+    'Its documents for {month} come to {shown} with fees of {shownFee}, and the ledger to {due} with fees of {dueFee}.',
+  invoice_lines_differ: 'It is for {amount}, and its lines add up to {sum}.',
+  invoice_number_skipped: 'The number before it is missing.',
+  country_unknown: 'Give the two letters of a country, such as US or CN.',
 } as const;

@@ -1,4 +1,5 @@
 export { creditTenant, debitTenant } from './adjustments.ts';
+export { ALLOWANCE_JOB, changeTenant, fillAllowance } from './allowances.ts';
 export { noticeRepayableDebts, REPAY_DEBT_JOB, repayDebt, takeOrOwe } from './debts.ts';
 export {
   endHold,

@@ -12,7 +12,7 @@ import { listMandateKeys, listSubscriptions } from '../pricing/index.ts';
 import { listBatches, listProjects, unsentRows } from '../projects/index.ts';
 import { listReviews } from '../reputation/index.ts';
 import { listTasks } from '../tasks/index.ts';
-import { listAuditRecords, listKeys, listMembers, tenantView, visibleTenant } from '../tenants/index.ts';
+import { listAuditRecords, listKeys, listMembers, tenantDetails, visibleTenant } from '../tenants/index.ts';
 
 /** The API's own lists, so that an export shows a tenant exactly what it may see. */
 const LISTS: Record<string, (hub: Hub, actor: Actor, page: PageQuery) => Promise<Page<unknown>>> = {
@@ -44,7 +44,7 @@ export async function exportTenant(hub: Hub, actor: Actor, tenantId: string): Pr
   const reader: Actor = { kind: 'user', id: actor.id, tenantId, scopes: ['*'], answerMemory: actor.answerMemory };
 
   async function* lines(): AsyncGenerator<string> {
-    yield line('tenant', tenantView(tenant));
+    yield line('tenant', tenantDetails(tenant));
     for (const [type, list] of Object.entries(LISTS)) {
       let cursor: string | undefined;
       do {

@@ -2,6 +2,7 @@ export { issueAccessToken, MCP_PATH, readAccessToken, signAccessToken } from './
 export { listAuditRecords } from './audit-records.ts';
 export { authenticate, invalidCredential, standingActor } from './authenticate.ts';
 export { background } from './background.ts';
+export { reviseTenant } from './change.ts';
 export { acceptInvitation, invite, listInvitations, previewInvitation, withdrawInvitation } from './invitations.ts';
 export { keyIdIn } from './key-secret.ts';
 export { keyTerms, requireApprover, requireUnlimited, requireWithdrawer, STARTING_BUDGET_MICROS } from './key-terms.ts';
@@ -34,13 +35,4 @@ export { operatorSignInLink, SIGN_IN_LINK_PATH, signInWithLink } from './sign-in
 export { signInWarnings } from './sign-in-settings.ts';
 export { listSigningKeys, rotateSigningKey } from './signing-key-rotation.ts';
 export { tenantRows, tenantSuspended } from './tenant-state.ts';
-export {
-  addTenant,
-  createTenant,
-  getTenant,
-  issueKey,
-  listTenants,
-  renameTenant,
-  tenantView,
-  visibleTenant,
-} from './tenants.ts';
+export { addTenant, createTenant, getTenant, issueKey, listTenants, tenantDetails, visibleTenant } from './tenants.ts';

@@ -6,7 +6,10 @@ import type { Tenant as TenantRow } from '../platform/generated/client.ts';
 import type { Hub } from '../platform/hub.ts';
 import { noteUnpaid } from '../platform/unpaid.ts';
 
-const selectTenant = rowById<TenantRow>('tenants')(
+/** What every request needs to know of its tenant. */
+export type TenantState = Omit<TenantRow, 'billing_profile' | `allowance_${string}`>;
+
+const selectTenant = rowById<TenantState>('tenants')(
   'id',
   'name',
   'suspended_at',
@@ -17,7 +20,7 @@ const selectTenant = rowById<TenantRow>('tenants')(
 );
 
 /** Call `tenantRows.forget` after a commit that changes a tenant, such as its suspension. */
-export const tenantRows = sharedCache<TenantRow>('tenant', async (hub, tenantId) => {
+export const tenantRows = sharedCache<TenantState>('tenant', async (hub, tenantId) => {
   const tenant = await selectTenant(hub, tenantId);
   noteUnpaid(tenantId, tenant?.unpaid ?? false);
   return tenant;

@@ -1,4 +1,6 @@
+import type { BillingProfile } from '@a2a-hub/contracts/billing-profile';
 import type { Page } from '@a2a-hub/contracts/common';
+import { formatAmount } from '@a2a-hub/contracts/decimal';
 import type { IssueKeyInput, NewApiKey } from '@a2a-hub/contracts/keys';
 import type { NewTenant, Tenant, TenantInput, TenantQuery } from '@a2a-hub/contracts/tenants';
 import { recordAudit } from '../events/index.ts';
@@ -9,11 +11,11 @@ import type { Tenant as TenantRow } from '../platform/generated/client.ts';
 import type { Hub } from '../platform/hub.ts';
 import { newId } from '../platform/ids.ts';
 import { newestFirst } from '../platform/pages.ts';
-import { afterCommit, transact } from '../platform/transaction.ts';
+import { transact } from '../platform/transaction.ts';
 import { addKey } from './keys.ts';
-import { tenantRows } from './tenant-state.ts';
+import type { TenantState } from './tenant-state.ts';
 
-export function tenantView(tenant: TenantRow): Tenant {
+export function tenantView(tenant: TenantState): Tenant {
   return {
     tenant_id: tenant.id,
     name: tenant.name,
@@ -21,6 +23,16 @@ export function tenantView(tenant: TenantRow): Tenant {
     suspension_reason: tenant.suspension_reason,
     ...(tenant.unpaid && { unpaid: true }),
     created_at: tenant.created_at.toISOString(),
+  };
+}
+
+/** With what only the operator, and those who may read the whole tenant, are shown. */
+export function tenantDetails(tenant: TenantRow): Tenant {
+  const { allowance_micros: micros, allowance_currency: currency } = tenant;
+  return {
+    ...tenantView(tenant),
+    billing_profile: tenant.billing_profile as BillingProfile | null,
+    monthly_allowance: micros && currency ? { amount: formatAmount(micros), currency } : null,
   };
 }
 
@@ -48,7 +60,7 @@ export async function listTenants(hub: Hub, actor: Actor, query: TenantQuery): P
   return newestFirst(
     query,
     (page) => hub.db.tenant.findMany({ ...page, where: { ...page.where, ...filter } }),
-    tenantView,
+    tenantDetails,
   );
 }
 
@@ -60,17 +72,7 @@ export async function visibleTenant(db: Transaction, tenantId: string, own: stri
 }
 
 export async function getTenant(hub: Hub, actor: Actor, tenantId: string): Promise<Tenant> {
-  return tenantView(await visibleTenant(hub.db, tenantId, readableTenant(actor, 'read', 'admin')));
-}
-
-export async function renameTenant(hub: Hub, actor: Actor, tenantId: string, { name }: TenantInput): Promise<Tenant> {
-  const own = readableTenant(actor, 'admin');
-  return transact(hub, actor, async (tx) => {
-    const { id } = await visibleTenant(tx, tenantId, own);
-    await recordAudit(hub, tx, actor, { action: 'tenant.renamed', subject_id: id, tenant_id: id, details: { name } });
-    afterCommit(tx, () => tenantRows.forget(hub, id));
-    return tenantView(await tx.tenant.update({ where: { id }, data: { name } }));
-  });
+  return tenantDetails(await visibleTenant(hub.db, tenantId, readableTenant(actor, 'read', 'admin')));
 }
 
 /** The way back in for a tenant that has lost its keys. */

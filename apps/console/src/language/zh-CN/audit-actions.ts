@@ -38,6 +38,8 @@ export const AUDIT_ACTIONS = {
   'Subscription changed': '修改订阅',
   'Subscription canceled': '取消订阅',
   'Tenant created': '创建租户',
+  'Allowance changed': '更改每月额度',
+  'Billing profile changed': '更改开票信息',
   'Tenant renamed': '重命名租户',
   'Tenant suspended': '封停租户',
   'Tenant restored': '恢复租户',

@@ -192,5 +192,9 @@ export const REASONS_OF_REQUESTS = {
   period_not_held: '进行中的订阅应恰有一个按其价格托管的周期。',
   top_up_differs: '应入账 {due}，而账本记录为 {booked}。',
   payout_differs: '状态为{status}、金额 {amount}，而账本记录在途 {pending}、已付出 {gone}。',
+  invoice_differs: '其 {month} 的单据合计 {shown}（手续费 {shownFee}），而账本为 {due}（手续费 {dueFee}）。',
+  invoice_lines_differ: '其金额为 {amount}，而各行合计为 {sum}。',
+  invoice_number_skipped: '它之前的编号缺失。',
+  country_unknown: '请填写两个字母的国家或地区代码，例如 US 或 CN。',
   closing_differs: '{row} 的汇总数为 {kept}，而其明细合计为 {due}。',
 };

@@ -45,6 +45,8 @@ export const ACTIONS: Record<string, string> = {
   'subscription.changed': t('Subscription changed'),
   'subscription.canceled': t('Subscription canceled'),
   'tenant.created': t('Tenant created'),
+  'tenant.allowance_changed': t('Allowance changed'),
+  'tenant.billing_profile_changed': t('Billing profile changed'),
   'tenant.renamed': t('Tenant renamed'),
   'tenant.suspended': t('Tenant suspended'),
   'tenant.reinstated': t('Tenant restored'),
