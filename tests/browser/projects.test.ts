@@ -28,7 +28,7 @@ test("a requester uploads a batch, approves an agent's spending, and watches the
   await button(page, 'Create a project').click();
   await field(dialog, 'Name').fill('Catalogue');
   await field(dialog, 'Budget').fill('1');
-  await field(dialog, 'Ask for approval above (optional)').fill('0.25');
+  await field(dialog, 'Ask for approval above').fill('0.25');
   await button(dialog, 'Create').click();
 
   await button(page, 'Upload a batch').click();

@@ -53,4 +53,6 @@ export const PROJECTS = {
   'Nothing waits for approval.': '没有待审批的支出。',
   'Approval above {{amount}}': '超过 {{amount}} 需审批',
   'One project only': '仅限一个项目',
+  'Projects stay within their budgets': '项目支出未超出预算',
+  'Each row of a batch is hired once': '批次的每一行只雇用一次',
 };

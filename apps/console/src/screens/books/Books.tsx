@@ -34,6 +34,8 @@ const CHECKS: Record<string, string> = {
   refunds_match_settlements: t('Refunds match their settlements'),
   counters_equal_spending: t("Keys' counters equal their spending"),
   money_follows_checks: t('Money follows the checks of output'),
+  projects_stay_within_budget: t('Projects stay within their budgets'),
+  batch_rows_are_hired_once: t('Each row of a batch is hired once'),
   waiting_money_has_a_timer: t('Waiting money has a timer'),
   subscriptions_are_paid_for: t('Subscriptions are paid for'),
   top_ups_match_the_ledger: t('Top-ups match the ledger'),
