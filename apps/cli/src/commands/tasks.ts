@@ -31,7 +31,7 @@ import {
 } from '../output.ts';
 import { outputText, printOutput, requireWritable, saveOutput } from '../results.ts';
 import { hubOf } from '../session.ts';
-import { type EachFlags, hireEach, withEachOptions } from './hire-each.ts';
+import { type EachFlags, hireEach, type Hiring, withEachOptions } from './hire-each.ts';
 
 interface InputFlags {
   data?: string;
@@ -228,11 +228,8 @@ function sendCommand(name: string): Command {
       if (flags.each !== undefined) {
         if (words.length > 0 || (flags.data ?? flags.file ?? flags.attach))
           throw new UsageError('With --each the rows are the inputs. Give no other.');
-        return hireEach(
-          command,
-          { hub, target, terms, withTarget: (call) => withTarget(hub, named ?? target, call) },
-          flags,
-        );
+        const hiring: Hiring = { hub, target, terms, withTarget: (call) => withTarget(hub, named ?? target, call) };
+        return hireEach(command, hiring, flags);
       }
       const request = { ...terms, project_id: flags.project, input: await inputWithFiles(hub, words, flags) };
       const send = (to: object): Promise<Task> => hub.tasks.send({ ...to, ...request }, { idempotencyKey });
