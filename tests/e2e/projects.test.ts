@@ -269,3 +269,10 @@ describe('approval', () => {
     await taskBecomes(buyer, task, { status: 'completed', settlement: { amount: '0.50' } });
   });
 });
+
+test("a project's key sees its tenant's own agent as any requester does", async () => {
+  const agent = await market.seller();
+  const { key } = await openProject(market.hub, agent.owner);
+  const { endpoint, auth } = bodyOf(await key.get(`/agents/${agent.id}`));
+  expect([new URL(endpoint).origin, auth]).toEqual([market.hub.url, undefined]);
+});

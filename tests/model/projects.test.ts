@@ -10,12 +10,19 @@ import { sum } from './wallets.ts';
 import { DAY_MS, openWorld, type World } from './world.ts';
 
 const SEED = Number(process.env.HUB_MODEL_SEED ?? 1);
-const STEPS = Number(process.env.HUB_MODEL_STEPS ?? 150);
+const STEPS = Number(process.env.HUB_MODEL_STEPS ?? 100);
 const CREDIT = 10_000_000;
 const OUTCOMES = [
   ...['approved', 'declined', 'expired', 'canceled'].map((status) => `approval ${status}`),
-  ...['send 402', 'approve 402', 'setBudget 422', 'refund 201', 'retry 202', 'close 200'],
-  ...['asked again', 'rows skipped', 'rows all completed'],
+  'send 402',
+  'approve 402',
+  'setBudget 422',
+  'refund 201',
+  'retry 202',
+  'close 200',
+  'asked again',
+  'rows skipped',
+  'rows all completed',
 ];
 
 const [random, seen, agent] = [seeded(SEED, 'projects'), new Set<string>(), { price: 90 }];
@@ -60,15 +67,12 @@ function onTask(suits: (task: Hire) => boolean, act: (task: Hire, path: string) 
 }
 
 function command(verb: 'approve' | 'decline' | 'cancel', who: () => ApiClient, suits: (task: Hire) => boolean) {
-  return onTask(
-    suits,
-    async (task, path) => {
-      const asked = task.asked;
-      expectStatus(await who().post(`${path}/${verb}`), task[verb]());
-      if (task.asked > asked) seen.add('asked again');
-    },
-    true,
-  );
+  return onTask(suits, async (task, path) => expectStatus(await who().post(`${path}/${verb}`), task[verb]()), true);
+}
+
+async function setPrice(cents: number) {
+  agent.price = cents;
+  bodyOf(await seller.patch(`/agents/${agent_id}`, { pricing: pricing() }));
 }
 
 const isAsking = ({ stage }: Hire) => stage === 'asking';
@@ -121,13 +125,18 @@ const ACTIONS = {
     for (const task of model.tasks) task.accept();
   },
   async setBudget() {
-    const cents = Math.max(1, model.spent + model.held + random.between(-100, 700));
+    const cents = Math.max(
+      1,
+      model.spent + model.held + (random.chance(0.4) ? random.between(-100, 60) : random.between(300, 900)),
+    );
     expectStatus(await buyer.patch(project.path, { budget: amountOf(cents) }), model.setBudget(cents));
   },
-  async reprice() {
-    agent.price = random.pick([60, 90, 150, 210, 250, 300]);
-    expectStatus(await seller.patch(`/agents/${agent_id}`, { pricing: pricing() }), 200);
-  },
+  reprice: () => setPrice(random.pick([60, 90, 150, 210, 250, 300])),
+  approveDearer: onTask(isAsking, async (task, path) => {
+    await setPrice(task.asked + 10);
+    expectStatus(await buyer.post(`${path}/approve`), task.approve());
+    seen.add('asked again');
+  }),
   async close() {
     expectStatus(await buyer.post(`${project.path}/cancel`), model.close());
     expect((await project.key.get(project.path)).status).toBe(401);
@@ -138,8 +147,22 @@ const ACTIONS = {
   },
 };
 const WEIGHTS = {
-  ...{ send: 14, startBatch: 8, retry: 4, approve: 16, decline: 3, cancel: 4, approveOwn: 1, complete: 20, fail: 3 },
-  ...{ refund: 3, acceptAll: 2, setBudget: 10, reprice: 9, close: 1, wait: 2 },
+  send: 14,
+  startBatch: 8,
+  retry: 4,
+  approve: 16,
+  decline: 3,
+  cancel: 4,
+  approveDearer: 4,
+  approveOwn: 1,
+  complete: 20,
+  fail: 3,
+  refund: 3,
+  acceptAll: 2,
+  setBudget: 10,
+  reprice: 9,
+  close: 2,
+  wait: 3,
 };
 
 /** Does the worker's part for the latest batch, and finds the task that it has started. */

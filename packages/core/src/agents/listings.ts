@@ -74,7 +74,7 @@ export async function forgetListing(hub: Hub, agentId: string): Promise<void> {
 
 /** Whether the actor is the listing's owner or the operator. */
 export function manages(actor: Actor | null, tenantId: string): boolean {
-  return isOperator(actor) || (actor?.kind !== 'attempt' && actor?.tenantId === tenantId);
+  return isOperator(actor) || (actor?.kind !== 'attempt' && actor?.tenantId === tenantId && !actor.projectId);
 }
 
 /** The status plays no part: a task or a review can still name an agent that was retired. */
