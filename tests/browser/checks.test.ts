@@ -11,7 +11,7 @@ const market = useMarket();
 const visit = useBrowser(() => market.hub.url);
 
 test('an owner gives a guarantee, and a buyer has the work redone by its judge', async () => {
-  const referee = await market.seller(strictJudge, { agent_name: 'Strict Referee' });
+  await market.seller(strictJudge, { agent_name: 'Strict Referee' });
   const agent = await market.seller(inTurn(answers('bad'), answers('A good poem.')), {
     input_schema: { type: 'string', title: 'Text' },
   });

@@ -323,7 +323,9 @@ test.each([
     ({ input, redo }) => heard.push({ input, redo }),
     { hub: await client(), ...options },
   );
-  onTestFinished(async () => void (await Promise.all([referee.close(0), seller.close(0)])));
+  onTestFinished(async () => {
+    await Promise.all([referee.close(0), seller.close(0)]);
+  });
   const check = { agent_id: referee.agent.agent_id, criteria: 3, redos: 3 };
   const task = await (await client()).hire({ agent_id: seller.agent.agent_id, input: { to: 3 }, budget: 1, check });
   expect(task).toMatchObject({ output: 3, check: { status: 'passed', tries: 3, cost: '0.30' } });

@@ -31,7 +31,10 @@ function recordRequests() {
 test('the guide to orchestrating works as written, in under 20 requests', { timeout: 900_000 }, async () => {
   const { stack } = PEERS.find(({ name }) => name === 'Mastra')!;
   const [{ programs, modules }, model, deadEnd] = await Promise.all([install(stack), startModel(), startDeadEnd()]);
-  onTestFinished(() => Promise.all([model.close(), deadEnd.server.close()]).then(() => {}));
+  onTestFinished(async () => {
+    deadEnd.server.close();
+    await model.close();
+  });
   const page = await readFile(join(REPOSITORY, 'docs/guides/orchestrator.md'), 'utf8');
   for (const pin of stack.packages.filter((each) => /^(@mastra\/core|zod)@/.test(each))) expect(page).toContain(pin);
   const [buyer, requests] = [await market.buyer(), recordRequests()];
