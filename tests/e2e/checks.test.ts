@@ -170,10 +170,8 @@ test('closing a project while a judge works cancels both tasks, and shows no out
   const { project_id } = bodyOf(await buyer.post('/projects', { name: 'Closed', budget: 5 }));
   const task = await hire({ project_id, check: checks.judge }, 0);
   await taskBecomes(buyer, task, { check: { judge_task_ids: [expect.any(String)] } });
-  expect(bodyOf(await buyer.post(`/projects/${project_id}/cancel`))).toMatchObject({
-    remaining: '5.00',
-    tasks: { canceled: 2 },
-  });
+  bodyOf(await buyer.post(`/projects/${project_id}/cancel`));
+  await becomes(buyer, `/projects/${project_id}`, { remaining: '5.00', tasks: { canceled: 2 } });
   await taskBecomes(buyer, task, { output: null, check: { status: 'skipped' } });
 });
 
