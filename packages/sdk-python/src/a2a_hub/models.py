@@ -190,6 +190,13 @@ class BillingEarning(Model):
     """Earned too recently to be withdrawn."""
 
 
+class BillingProfile(Model):
+    legal_name: str
+    address: str | None = None
+    country: str | None = None
+    tax_id: str | None = None
+
+
 class Cancellation(Model):
     """What canceling a task would cost at this moment."""
 
@@ -420,21 +427,6 @@ class MatchWord(Model):
     """The word in the listing that it matched."""
     how: Literal["exact", "form", "typo"] | str
     fields: list[Literal["name", "skills", "description", "examples"] | str]
-
-
-class MeMembership(Model):
-    model_config = ConfigDict(
-        arbitrary_types_allowed=True,
-    )
-    tenant_id: str
-    name: str
-    status: Literal["active", "suspended"] | str
-    suspension_reason: str | None = None
-    unpaid: bool | None = None
-    """Set while a tenant that signed itself up has not paid any money in."""
-    created_at: datetime
-    """RFC 3339, in UTC."""
-    role: Literal["owner", "member", "viewer"] | str
 
 
 class MeUser(Model):
@@ -926,6 +918,8 @@ class Tenant(Model):
     suspension_reason: str | None = None
     unpaid: bool | None = None
     """Set while a tenant that signed itself up has not paid any money in."""
+    billing_profile: BillingProfile | None = None
+    monthly_allowance: Money | None = None
     created_at: datetime
     """RFC 3339, in UTC."""
 
@@ -1563,20 +1557,21 @@ class Match(Model):
     """The cosine to the query, when semantic search found the agent."""
 
 
-class Me(Model):
-    kind: Literal["key", "user", "operator"] | str
-    id: str
-    scopes: list[Literal["read", "tasks:send", "tasks:execute", "agents:write", "billing", "admin"] | str]
-    tenant: Tenant | None = None
-    """The tenant acted for. Null for the operator, and for a person in none."""
-    suspended_tenant: Tenant | None = None
-    """The tenant that a person would act for, were it not suspended."""
-    key: ApiKey | None = None
-    """The key in use, with its limits."""
-    user: MeUser | None = None
-    """Set after sign-in through a provider."""
-    role: Literal["owner", "member", "viewer"] | str | None = None
-    memberships: list[MeMembership]
+class MeMembership(Model):
+    model_config = ConfigDict(
+        arbitrary_types_allowed=True,
+    )
+    tenant_id: str
+    name: str
+    status: Literal["active", "suspended"] | str
+    suspension_reason: str | None = None
+    unpaid: bool | None = None
+    """Set while a tenant that signed itself up has not paid any money in."""
+    billing_profile: BillingProfile | None = None
+    monthly_allowance: Money | None = None
+    created_at: datetime
+    """RFC 3339, in UTC."""
+    role: Literal["owner", "member", "viewer"] | str
 
 
 class Message(Model):
@@ -2185,6 +2180,22 @@ class HubInfo(Model):
     """Where an agent with no credential signs up, if the hub allows that."""
     x402: X402Terms | None = None
     providers: list[HubInfoProvider]
+
+
+class Me(Model):
+    kind: Literal["key", "user", "operator"] | str
+    id: str
+    scopes: list[Literal["read", "tasks:send", "tasks:execute", "agents:write", "billing", "admin"] | str]
+    tenant: Tenant | None = None
+    """The tenant acted for. Null for the operator, and for a person in none."""
+    suspended_tenant: Tenant | None = None
+    """The tenant that a person would act for, were it not suspended."""
+    key: ApiKey | None = None
+    """The key in use, with its limits."""
+    user: MeUser | None = None
+    """Set after sign-in through a provider."""
+    role: Literal["owner", "member", "viewer"] | str | None = None
+    memberships: list[MeMembership]
 
 
 class Problem(Model):
