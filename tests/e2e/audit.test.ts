@@ -51,6 +51,9 @@ async function failedChecksAfter(damage: string) {
   return failed;
 }
 
+const strayInvoice = (sequence: number, micros: number) =>
+  `INSERT INTO invoices VALUES ('doc', 'invoice', ${sequence}, 'requester', 'ten', 'USD', 'epoch', ${micros}, 0, 0, NULL, NULL, '{}', '[]', now())`;
+
 const DAMAGE: [check: string, statement: string][] = [
   [
     'transfers_sum_to_zero',
@@ -94,6 +97,11 @@ const DAMAGE: [check: string, statement: string][] = [
   ['subscriptions_are_paid_for', 'UPDATE subscriptions SET live = NULL'],
   ['top_ups_match_the_ledger', "UPDATE top_ups SET status = 'expired'"],
   ['x402_top_ups_match_the_ledger', "UPDATE top_ups SET method = 'x402'"],
+  ['invoices_match_the_ledger', strayInvoice(2, 0)],
+  [
+    'invoices_match_the_ledger',
+    `WITH closed AS (INSERT INTO closings (starts_at, ends_at, summed_until, invoiced_at) VALUES ('epoch', 'epoch', 'epoch', now())) ${strayInvoice(1, 5)}`,
+  ],
   ['payouts_match_the_ledger', "UPDATE payouts SET status = 'failed'"],
 ];
 

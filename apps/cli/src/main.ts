@@ -2,11 +2,13 @@
 import { Command, type CommanderError } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 import { agentsCommand, searchCommand } from './commands/agents.ts';
+import { applyCommand } from './commands/apply.ts';
 import { auditCommand } from './commands/audit.ts';
 import { checkCommand } from './commands/check.ts';
 import { disputesCommand } from './commands/disputes.ts';
 import { doctorCommand } from './commands/doctor.ts';
 import { filesCommand } from './commands/files.ts';
+import { invoicesCommand, totalsCommand } from './commands/invoices.ts';
 import { keysCommand } from './commands/keys.ts';
 import { loginCommand, logoutCommand, signUpCommand } from './commands/login.ts';
 import { mcpCommand } from './commands/mcp.ts';
@@ -34,10 +36,12 @@ const GROUPS: Record<string, Command[]> = {
     filesCommand,
     mcpCommand,
   ],
-  'Sell:': [sellCommand, checkCommand, agentsCommand],
+  'Sell:': [sellCommand, checkCommand, agentsCommand, applyCommand],
   'Money and access:': [
     walletsCommand,
     settlementsCommand,
+    invoicesCommand,
+    totalsCommand,
     disputesCommand,
     auditCommand,
     stripeTestCommand,

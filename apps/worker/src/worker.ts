@@ -3,6 +3,7 @@ import {
   type Background,
   connectQueue,
   ensureJob,
+  RECURRING_SUBJECT,
   feedConsumers,
   type JobHandler,
   type JobRef,
@@ -25,7 +26,6 @@ const POLL_MS = 100;
 const LONGEST_REST_MS = 50;
 const PAUSE_AFTER_FAILURE_MS = SECOND_MS;
 const JOBS_PER_RELAY = 500;
-const RECURRING_SUBJECT = 'hub';
 
 function logFailure(hub: Hub, what: string, error: unknown): void {
   if (isDatabaseAway(error)) hub.log.warn(`${what} is waiting for the database`);

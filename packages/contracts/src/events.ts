@@ -21,6 +21,7 @@ export const EVENT_TYPES = [
   'settlement.settled',
   'settlement.refunded',
   'refund.created',
+  'invoice.issued',
   'batch.ended',
   'review.created',
   'agent.status_changed',

@@ -52,7 +52,7 @@ export const SettlementQuery = PageQuery.extend({
     .max(128)
     .optional()
     .describe(
-      "Part of an agent's name, or the end of an id in the settlement. For the operator, also part of a tenant's name.",
+      "Part of the agent's or the requester's name, or the end of an id. For the operator, also of the payee's name.",
     ),
   ...Period.shape,
   date: choice(['created', 'settled'])

@@ -79,6 +79,7 @@ export const Settlement = z
     task_id: z.string().nullable().describe('Null for a period of a subscription.'),
     subscription_id: z.string().nullable(),
     requester_id: z.string(),
+    requester_name: z.string().optional().describe('Under `/settlements`, for the payee and the operator.'),
     executor_id: z.string().describe("The agent's id."),
     amount: Amount.describe('What the requester is charged: what is held until delivery, and 0 once refunded.'),
     fee: Amount.describe("The hub's part of `amount`. The executor gets the rest."),

@@ -70,7 +70,9 @@ export const StatementLine = z
   .meta({ id: 'StatementLine' });
 export type StatementLine = z.infer<typeof StatementLine>;
 
-export const TotalsQuery = Scope.extend({ by: choice(['agent', 'key']).default('agent') });
+export const TotalsQuery = Scope.extend({
+  by: choice(['agent', 'key', 'tenant']).default('agent').describe('`tenant` is for the operator, across tenants.'),
+});
 export type TotalsQuery = z.output<typeof TotalsQuery>;
 
 const Sums = z.object({
@@ -84,7 +86,7 @@ const Sums = z.object({
 export const Totals = z
   .object({
     currency: z.string(),
-    by: z.enum(['agent', 'key']),
+    by: z.enum(['agent', 'key', 'tenant']),
     items: z.array(
       z.object({
         id: z.string().nullable().describe('Null gathers what no key of yours caused, such as earnings.'),

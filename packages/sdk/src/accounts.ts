@@ -1,4 +1,5 @@
 import type { PageQuery } from '@a2a-hub/contracts/common';
+import type { Invoice, InvoiceLanguage, InvoiceListQuery, InvoiceSummary } from '@a2a-hub/contracts/invoices';
 import type {
   ApiKey,
   ChangedApiKey,
@@ -12,8 +13,9 @@ import type {
 import type { SettlementQuery, SettlementWithReceipt } from '@a2a-hub/contracts/receipts';
 import type { Refund, RefundInput, RefundQuery } from '@a2a-hub/contracts/refunds';
 import type { ResolveDispute, Settlement } from '@a2a-hub/contracts/settlements';
+import type { Totals, TotalsQuery } from '@a2a-hub/contracts/statements';
 import type { SubscribeInput, Subscription, SubscriptionQuery } from '@a2a-hub/contracts/subscriptions';
-import type { NewTenant, Tenant, TenantQuery } from '@a2a-hub/contracts/tenants';
+import type { NewTenant, Tenant, TenantChange, TenantQuery } from '@a2a-hub/contracts/tenants';
 import type { CreditInput, DebitInput, Wallet, WalletAdjustment, WalletQuery } from '@a2a-hub/contracts/wallets';
 import type { CreatedWebhook, Webhook, CreateWebhook } from '@a2a-hub/contracts/webhooks';
 import type { z } from 'zod';
@@ -26,11 +28,47 @@ abstract class Resource {
   constructor(connection: Connection) {
     this.connection = connection;
   }
+
+  protected readText(route: string, query: object, options?: CallOptions): Promise<string> {
+    // `Response.text` would drop the byte-order mark, which spreadsheets need.
+    const read = async (reply: Response): Promise<string> => Buffer.from(await reply.arrayBuffer()).toString();
+    return this.connection.exchange('GET', API_PREFIX + route, { ...options, query: { ...query } }, read);
+  }
 }
 
 export class Wallets extends Resource {
   list(query?: z.input<typeof WalletQuery>, options?: CallOptions): Pages<Wallet> {
     return new Pages(this.connection, '/wallets', query, options);
+  }
+
+  /** What was spent and earned in a period: by agent, by key, or for the operator by tenant. */
+  totals(query: Omit<z.input<typeof TotalsQuery>, 'format'> = {}, options?: CallOptions): Promise<Totals> {
+    return this.connection.request('GET', '/statement/totals', { ...options, query });
+  }
+}
+
+type InvoiceFilter = Omit<z.input<typeof InvoiceListQuery>, 'format'>;
+
+/** Invoices, sellers' statements and credit notes. */
+export class Invoices extends Resource {
+  list(query?: InvoiceFilter, options?: CallOptions): Pages<InvoiceSummary> {
+    return new Pages(this.connection, '/invoices', query, options);
+  }
+
+  csv(query?: InvoiceFilter, options?: CallOptions): Promise<string> {
+    return this.readText('/invoices', { ...query, format: 'csv' }, options);
+  }
+
+  get(invoiceId: string, options?: CallOptions): Promise<Invoice> {
+    return this.connection.request('GET', path`/invoices/${invoiceId}`, options);
+  }
+
+  /** A page to print. */
+  html(
+    invoiceId: string,
+    { language, ...options }: CallOptions & { language?: InvoiceLanguage } = {},
+  ): Promise<string> {
+    return this.readText(path`/invoices/${invoiceId}`, { format: 'html', language }, options);
   }
 }
 
@@ -42,10 +80,7 @@ export class Settlements extends Resource {
   }
 
   csv(query?: SettlementFilter, options?: CallOptions): Promise<string> {
-    const request = { ...options, query: { ...query, format: 'csv' } };
-    // `Response.text` would drop the byte-order mark, which spreadsheets need.
-    const read = async (reply: Response): Promise<string> => Buffer.from(await reply.arrayBuffer()).toString();
-    return this.connection.exchange('GET', `${API_PREFIX}/settlements`, request, read);
+    return this.readText('/settlements', { ...query, format: 'csv' }, options);
   }
 
   get(settlementId: string, options?: CallOptions): Promise<SettlementWithReceipt> {
@@ -125,6 +160,15 @@ export class Tenants extends Resource {
 
   list(query?: z.input<typeof TenantQuery>, options?: CallOptions): Pages<Tenant> {
     return new Pages(this.connection, '/tenants', query, options);
+  }
+
+  get(tenantId: string, options?: CallOptions): Promise<Tenant> {
+    return this.connection.request('GET', path`/tenants/${tenantId}`, options);
+  }
+
+  /** A tenant may change its own name and billing profile. Only the operator sets an allowance. */
+  update(tenantId: string, change: z.input<typeof TenantChange>, options?: CallOptions): Promise<Tenant> {
+    return this.connection.request('PATCH', path`/tenants/${tenantId}`, { ...options, body: change });
   }
 
   issueKey(tenantId: string, options?: CallOptions): Promise<NewApiKey> {

@@ -8,6 +8,7 @@ import type {
   RegisteredAgent,
   SigningSecret,
 } from '@a2a-hub/contracts/agents';
+import type { AppliedAgent } from '@a2a-hub/contracts/applying';
 import type { PageQuery } from '@a2a-hub/contracts/common';
 import type { DiscoveryQuery, FoundAgent } from '@a2a-hub/contracts/discovery';
 import type { Review } from '@a2a-hub/contracts/reviews';
@@ -48,6 +49,11 @@ export class Agents {
     { dryRun, ...options }: CallOptions & { dryRun?: boolean } = {},
   ): Promise<RegisteredAgent> {
     return this.#connection.request('POST', '/agents', { ...options, query: { dry_run: dryRun }, body: card });
+  }
+
+  /** Registers the agent, or makes your listing of that name match the card. Repeating it changes nothing. */
+  apply(card: Registration, { dryRun, ...options }: CallOptions & { dryRun?: boolean } = {}): Promise<AppliedAgent> {
+    return this.#connection.request('PUT', '/agents', { ...options, query: { dry_run: dryRun }, body: card });
   }
 
   /** Lists several tools of an MCP server, or operations of an OpenAPI document. Without names, it lists all. */

@@ -2,7 +2,7 @@ import type { BooksAudit } from '@a2a-hub/contracts/books';
 import type { HubInfo, Me } from '@a2a-hub/contracts/identity';
 import { hasEnded, type Task } from '@a2a-hub/contracts/tasks';
 import type { NewTenant } from '@a2a-hub/contracts/tenants';
-import { Keys, Settlements, Subscriptions, Tenants, Wallets, Webhooks } from './accounts.ts';
+import { Invoices, Keys, Settlements, Subscriptions, Tenants, Wallets, Webhooks } from './accounts.ts';
 import { Agents } from './agents.ts';
 import { type CallOptions, type ClientOptions, Connection, type Method, type RequestOptions } from './connection.ts';
 import { DisputeGroups } from './dispute-groups.ts';
@@ -48,6 +48,7 @@ export class HubClient {
   readonly files: Files;
   readonly wallets: Wallets;
   readonly settlements: Settlements;
+  readonly invoices: Invoices;
   readonly disputeGroups: DisputeGroups;
   readonly subscriptions: Subscriptions;
   readonly webhooks: Webhooks;
@@ -63,6 +64,7 @@ export class HubClient {
     this.batches = new Batches(this.connection);
     this.files = new Files(this.connection);
     this.wallets = new Wallets(this.connection);
+    this.invoices = new Invoices(this.connection);
     this.settlements = new Settlements(this.connection);
     this.disputeGroups = new DisputeGroups(this.connection);
     this.subscriptions = new Subscriptions(this.connection);

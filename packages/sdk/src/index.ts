@@ -8,6 +8,7 @@ export type { DisputeGroup } from '@a2a-hub/contracts/dispute-groups';
 export type { ErrorCode, FieldError, Problem } from '@a2a-hub/contracts/errors';
 export { type FilePart, filesIn } from '@a2a-hub/contracts/file-parts';
 export type { HubFile } from '@a2a-hub/contracts/files';
+export type { Invoice, InvoiceSummary } from '@a2a-hub/contracts/invoices';
 export type { Money, Pricing } from '@a2a-hub/contracts/money';
 export type { TaskOffer } from '@a2a-hub/contracts/offers';
 export type { Refund } from '@a2a-hub/contracts/refunds';

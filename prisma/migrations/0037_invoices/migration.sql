@@ -27,10 +27,12 @@ CREATE UNIQUE INDEX invoices_refund_id_role_key ON invoices (refund_id, role);
 CREATE INDEX invoices_tenant_id_month_id_idx ON invoices (tenant_id, month, id);
 CREATE INDEX invoices_month_id_idx ON invoices (month, id);
 
+CREATE FUNCTION lock_invoices() RETURNS void LANGUAGE sql AS 'SELECT pg_advisory_xact_lock(72707337)';
+
 -- A number is taken from the rows themselves, so a commit that fails leaves no gap, as a sequence would.
 CREATE FUNCTION number_invoice() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-  PERFORM pg_advisory_xact_lock(72707337);
+  PERFORM lock_invoices();
   NEW.sequence := 1 + coalesce((SELECT max(sequence) FROM invoices WHERE kind = NEW.kind), 0);
   RETURN NEW;
 END $$;

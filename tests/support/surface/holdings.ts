@@ -1,5 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { cookieName } from '../../../apps/api/src/http/session-cookie.ts';
+import { issue } from '../../../packages/core/src/books/invoices/documents.ts';
+import { SYSTEM } from '@a2a-hub/core/platform/actor';
+import { transact } from '@a2a-hub/core/platform/transaction';
 import { signInPerson } from '@a2a-hub/core/tenants';
 import type { Script, TestAgent } from '../agents.ts';
 import { apiClient, bodyOf, eventually, type TestHub } from '../hub.ts';
@@ -81,6 +84,13 @@ export async function tenantWithHoldings(instance: Instance, agent: TestAgent) {
     async payout_id() {
       const payout = { amount: '0.01', currency: 'USD', reference: `${secretWord} ${randomUUID()}` };
       return bodyOf(await instance.operator.post(`/tenants/${tenant.tenantId}/payouts`, payout)).payout_id;
+    },
+    // No month of this hub is over, so its document is an empty one.
+    async invoice_id() {
+      const place = { tenant_id: tenant.tenantId, currency: 'USD', role: 'requester', month: new Date(0) } as const;
+      const content = { lines: [], totalMicros: 0n, feeMicros: 0n, topUpFeeMicros: 0n, promotionalMicros: 0n };
+      await transact(instance.hub, SYSTEM, (tx) => issue(instance.hub, tx, place, content));
+      return bodyOf(await tenant.get('/invoices')).items[0].invoice_id;
     },
     webhook_id: async () =>
       (await post('/webhooks', { url: `${agent.url}/${secretWord}`, events: ['task.failed'] })).webhook_id,

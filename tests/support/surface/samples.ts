@@ -54,6 +54,8 @@ export function sampleValues(ids: Record<string, string>, agent: TestAgent): Fie
     q: 'echo',
     email: 'a@example.com',
     country: 'US',
+    month: '2020-01',
+    monthly_allowance: undefined,
     transaction: `0x${'ab'.repeat(32)}`,
     reference: randomUUID(),
     idempotency_key: randomUUID(),

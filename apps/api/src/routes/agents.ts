@@ -11,6 +11,7 @@ import {
   SigningSecret,
   StatusChange,
 } from '@a2a-hub/contracts/agents';
+import { AppliedAgent, ApplyQuery } from '@a2a-hub/contracts/applying';
 import { pageOf, PageQuery } from '@a2a-hub/contracts/common';
 import { LIMITS } from '@a2a-hub/contracts/limits';
 import { ListedTools, ToolBatch } from '@a2a-hub/contracts/tools';
@@ -22,7 +23,7 @@ import {
   replaceSigningSecret,
   retireAgent,
 } from '@a2a-hub/core/agents';
-import { importAgent, importTools, updateAgent } from '@a2a-hub/core/health';
+import { applyAgent, importAgent, importTools, updateAgent } from '@a2a-hub/core/health';
 import { type Route, route } from '../http/route.ts';
 import { agentHealthRoutes } from './agent-health.ts';
 
@@ -54,6 +55,21 @@ export const routes: Route[] = [
     response: RegisteredAgent,
     run: ({ hub, actor, query, body, signal }) =>
       importAgent(hub, actor, body, { dryRun: query.dry_run, trial: query.trial, signal }),
+  }),
+  route({
+    method: 'PUT',
+    path: '/agents',
+    summary: 'Make a listing match a card',
+    description:
+      'Registers the agent, or replaces the terms of your listing with that name. Repeating it changes nothing.',
+    tag,
+    access: owner,
+    strict: true,
+    query: ApplyQuery,
+    body: AgentRegistration,
+    maxBodyBytes,
+    response: AppliedAgent,
+    run: ({ hub, actor, query, body }) => applyAgent(hub, actor, body, query.dry_run),
   }),
   route({
     method: 'POST',

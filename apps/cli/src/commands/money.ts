@@ -19,6 +19,7 @@ const SETTLEMENT_COLUMNS: Columns<Settlement> = {
   STATUS: (settlement) => settlement.status,
   AMOUNT: ({ amount, currency }) => `${amount} ${currency}`,
   FEE: ({ status, fee }) => (isOpen(status) ? null : fee),
+  CUSTOMER: (settlement) => settlement.requester_name,
 };
 
 export const walletsCommand: Command = withExamples(
@@ -39,7 +40,7 @@ function withFilters(command: Command): Command {
     .option('--from <date>', 'such as 2030-01-01, in UTC')
     .option('--to <date>', 'not included')
     .option('--date <which>', 'what --from and --to go by: created (the default), or settled as totals do')
-    .option('--search <text>', "part of an agent's name, or the end of an id");
+    .option('--search <text>', "part of an agent's or a customer's name, or the end of an id");
 }
 
 function filtersOf(command: Command): object {
@@ -55,7 +56,14 @@ function showSettlement(command: Command, settlement: Settlement, receipt?: stri
     ...priceDetails(settlement),
     Settled: timeOf(settled_at),
   };
-  const fields = { Settlement: settlement_id, Task: task_id, Status: status, ...money, Dispute: dispute?.reason };
+  const fields = {
+    Settlement: settlement_id,
+    Task: task_id,
+    Customer: settlement.requester_name,
+    Status: status,
+    ...money,
+    Dispute: dispute?.reason,
+  };
   const statements = (dispute?.statements ?? []).map(({ party, message }, index) => [
     `${index + 1}. ${party}`,
     message,

@@ -94,6 +94,25 @@ tenantsCommand
   });
 
 tenantsCommand
+  .command('allowance <tenant> <amount...>')
+  .description('fill its wallet to this amount once a month, with promotional credit; 0 ends that')
+  .action(async (tenant: string, amount: string[], _options, command: Command) => {
+    const hub = hubOf(command, 'operator');
+    const changed = await hub.tenants.update(await tenantIdOf(hub, tenant), {
+      monthly_allowance: await amountOf(hub, amount),
+    });
+    const allowance = changed.monthly_allowance;
+    show(
+      command,
+      changed,
+      details({
+        Tenant: changed.name,
+        Allowance: allowance ? `${allowance.amount} ${allowance.currency} a month` : 'none',
+      }),
+    );
+  });
+
+tenantsCommand
   .command('issue-key <tenant>')
   .description('a new key with every scope, for a tenant that has lost its own')
   .action(async (tenant: string, _options, command: Command) => {

@@ -9,6 +9,7 @@ import {
   ChartColumn,
   Coins,
   FolderKanban,
+  FileText,
   Gauge,
   Inbox,
   KeyRound,
@@ -37,6 +38,7 @@ type Menu = [heading: string, entries: Entry[]][];
 const MARKETPLACE: Entry = ['/', t('Marketplace'), Store];
 const TASKS: Entry = ['/tasks', t('Tasks'), ListChecks];
 const SETTLEMENTS: Entry = ['/settlements', t('Settlements'), ArrowLeftRight];
+const INVOICES: Entry = ['/invoices', t('Invoices'), FileText];
 const DISPUTES: Entry = ['/disputes', t('Disputes'), Scale];
 const REVIEWS: Entry = ['/reviews', t('Reviews'), Star];
 const AUDIT_TRAIL: Entry = ['/audit-trail', t('Audit trail'), ScrollText, 'admin'];
@@ -54,7 +56,10 @@ const TENANT_MENU: Menu = [
     ],
   ],
   [t('Selling'), [['/listings', t('My agents'), Bot], ['/incoming', t('Incoming tasks'), Inbox], REVIEWS]],
-  [t('Money'), [['/wallet', t('Wallet'), Wallet], ['/earnings', t('Earnings'), Coins], SETTLEMENTS, DISPUTES]],
+  [
+    t('Money'),
+    [['/wallet', t('Wallet'), Wallet], ['/earnings', t('Earnings'), Coins], SETTLEMENTS, INVOICES, DISPUTES],
+  ],
   [
     t('Settings'),
     [
@@ -68,7 +73,7 @@ const TENANT_MENU: Menu = [
 
 const OPERATOR_MENU: Menu = [
   [t('Market'), [['/overview', t('Overview'), ChartColumn], MARKETPLACE, TASKS]],
-  [t('Money'), [SETTLEMENTS, ['/tenants', t('Tenants'), Building2], ['/books', t('Books'), BookCheck]]],
+  [t('Money'), [SETTLEMENTS, INVOICES, ['/tenants', t('Tenants'), Building2], ['/books', t('Books'), BookCheck]]],
   [t('Trust'), [DISPUTES, ['/listings', t('Agents'), Bot], ['/reputation', t('Reputation'), Gauge], REVIEWS]],
   [t('System'), [['/queues', t('Queues'), Layers], AUDIT_TRAIL]],
 ];

@@ -31,6 +31,7 @@ const screens: RouteObject[] = [
       screen('/projects/:id', () => import('../screens/projects/Project.tsx')),
       screen('/settlements', () => import('../screens/settlements/Settlements.tsx')),
       screen('/settlements/:id', () => import('../screens/settlements/Settlement.tsx')),
+      screen('/invoices', () => import('../screens/invoices/Invoices.tsx')),
       screen('/disputes', () => import('../screens/disputes/Disputes.tsx')),
       screen('/listings', () => import('../screens/listings/Listings.tsx')),
       screen('/listings/:id', () => import('../screens/listing/Listing.tsx')),

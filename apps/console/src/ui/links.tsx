@@ -66,10 +66,10 @@ export function AgentLink({ id, name }: { id: string; name?: string }): ReactNod
   return agent ? <To to={path`/agents/${id}`}>{agent.name}</To> : (name ?? <Id of={id} />);
 }
 
-/** Only the operator may read other tenants' names. */
-export function TenantLink({ id }: { id: string }): ReactNode {
+/** Only the operator may read other tenants. A seller has its customer's name from a settlement. */
+export function TenantLink({ id, name }: { id: string; name?: string }): ReactNode {
   const { me, isOperator } = useSession();
   const tenant = useApi<Tenant>(path`/tenants/${id}`, {}, { ...NAMES, enabled: isOperator }).data;
   if (me?.tenant?.tenant_id === id) return me.tenant.name;
-  return tenant ? <To to={path`/tenants/${id}`}>{tenant.name}</To> : <Id of={id} />;
+  return tenant ? <To to={path`/tenants/${id}`}>{tenant.name}</To> : (name ?? <Id of={id} />);
 }

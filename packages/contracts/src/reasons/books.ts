@@ -22,5 +22,6 @@ export const BOOKS = {
     'Its documents for {month} come to {shown} with fees of {shownFee}, and the ledger to {due} with fees of {dueFee}.',
   invoice_lines_differ: 'It is for {amount}, and its lines add up to {sum}.',
   invoice_number_skipped: 'The number before it is missing.',
+  month_expected: 'Give a year and a month, such as 2030-01.',
   country_unknown: 'Give the two letters of a country, such as US or CN.',
 } as const;

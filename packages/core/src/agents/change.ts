@@ -56,20 +56,30 @@ function movedWithCard({ agent, overrides: { endpoint } }: StoredTerms, fetched:
   return together ? { endpoint: onOriginOf(fetched.url, endpoint) } : {};
 }
 
-/** Changes a listing. New terms make a new version; tasks that are under way keep the one they were matched on. */
+/** The listing as if it had no card and no terms yet. */
+function blanked(stored: StoredTerms): StoredTerms {
+  return { ...stored, agent: { ...stored.agent, card_url: null }, overrides: {} };
+}
+
+/**
+ * Changes a listing. New terms make a new version; tasks that are under way keep the one they were matched on.
+ * A change that `isWhole` replaces the card and every term, where another is laid over them.
+ */
 export async function changeAgent(
   hub: Hub,
   actor: Actor,
   agentId: string,
   body: AgentChange,
   fetched?: FetchedSource,
+  { isWhole = false } = {},
 ): Promise<ChangedAgent> {
   await ownedAgent(hub, actor, agentId);
   const fields = Object.keys(AgentChange.shape).filter((field) => body[field] !== undefined);
-  return reviseTerms(hub, actor, agentId, async (stored) => {
+  return reviseTerms(hub, actor, agentId, async (found) => {
+    const stored = isWhole ? blanked(found) : found;
     const { agent, current, pending } = stored;
     refuseRetired(agent);
-    const accepted = acceptsPending(stored, body, fetched !== undefined) ? pending : null;
+    const accepted = acceptsPending(stored, body, isWhole || fetched !== undefined) ? pending : null;
     const pasted = replacedCard(stored, body);
     const storedAuth = openAuth(hub, agent);
     const auth = body.auth ? changedAuth(body.auth, storedAuth) : pastedAuth(pasted);
@@ -77,15 +87,16 @@ export async function changeAgent(
     const sealed = auth ? sealAuth(hub, agentId, auth) : agent.auth;
     const overrides = { ...stored.overrides, ...movedWithCard(stored, fetched), ...overridesIn(body) };
     const base = accepted ?? current;
-    const draft = fields.every((field) => LISTING_FIELDS.has(field))
-      ? null
-      : await draftVersion(
-          hub,
-          agent.tenant_id,
-          fetched ?? pasted ?? sourceOf(agent, base),
-          overrides,
-          sealed !== null,
-        );
+    const draft =
+      !isWhole && fields.every((field) => LISTING_FIELDS.has(field))
+        ? null
+        : await draftVersion(
+            hub,
+            agent.tenant_id,
+            fetched ?? pasted ?? (isWhole ? null : sourceOf(agent, base)),
+            overrides,
+            sealed !== null,
+          );
     if (draft || auth) vetForwardHeaders(draft?.content.forwardHeaders ?? current.forward_headers, auth ?? storedAuth);
     if (draft) Object.assign(overrides, await takePastedFields(agent.tenant_id, pasted, draft, overridesIn(body)));
     const sharedWith = body.shared_with && (await vetSharing(hub, body.shared_with, agent.shared_with));
@@ -99,7 +110,7 @@ export async function changeAgent(
         name: body.agent_name,
         visibility: body.visibility,
         shared_with: sharedWith,
-        card_url: fetched?.url,
+        card_url: fetched?.url ?? (isWhole ? null : undefined),
         owner_state: body.status && (body.status === 'paused' ? 'paused' : 'listed'),
         pending_version_id: accepted ? null : undefined,
         overrides: JSON.stringify(overrides),

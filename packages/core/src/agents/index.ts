@@ -1,5 +1,6 @@
 export { daysWithoutAccess, hasAccess } from './access.ts';
 export { changeVettedKey, createVettedKey } from './allowed-agents.ts';
+export { applyListing, findOwnListing } from './apply.ts';
 export { changedAuth, hasCredentials } from './auth.ts';
 export { changeAgent, replaceSigningSecret, retireAgent } from './change.ts';
 export { draftVersion, type Overrides, vetAuth } from './draft.ts';

@@ -6,6 +6,7 @@ import { ALL_TIME, inLongSnapshot, readClosedUntil, rowsToSum } from '../ledger/
 import { type Actor, requireOperator } from '../platform/actor.ts';
 import type { Hub } from '../platform/hub.ts';
 import { settlementChecks } from './checks.ts';
+import { invoiceChecks } from './invoices/checks.ts';
 import { closingChecks, ledgerChecks } from './ledger-checks.ts';
 import { HUB_SUMS } from './summaries.ts';
 
@@ -23,6 +24,7 @@ export async function auditBooks(hub: Hub, actor: Actor, { full }: AuditQuery = 
     const checks = {
       ...(await ledgerChecks(db, since)),
       ...settlementChecks(since),
+      ...invoiceChecks(full ?? false),
       ...(full && (await closingChecks(db))),
     };
     const problems: BooksAudit['problems'] = [];

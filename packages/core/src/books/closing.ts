@@ -5,6 +5,7 @@ import { postgresError, type Transaction } from '../platform/database.ts';
 import { type Closing, Prisma } from '../platform/generated/client.ts';
 import type { Hub } from '../platform/hub.ts';
 import { transact } from '../platform/transaction.ts';
+import { issueSoon } from './invoices/issuing.ts';
 import { SUMMARIES } from './summaries.ts';
 
 /** A month stays open this long after its end, for a commit that was held up and a host whose clock is behind. */
@@ -55,6 +56,7 @@ function sumNextStep(hub: Hub, recordsPerStep: number): Promise<boolean> {
     for (const summary of SUMMARIES) await addToSums(tx, summary, { from, to });
     const closed_at = to < ends_at ? null : hub.clock.now();
     await tx.closing.update({ where: { starts_at }, data: { summed_until: to, closed_at } });
+    if (closed_at) await issueSoon(hub, tx);
     return true;
   });
 }

@@ -1,5 +1,8 @@
 export { auditBooks, balanceSheets } from './audit.ts';
 export { closeBooks } from './closing.ts';
+export { INVOICE_JOB, issueInvoices, noticeRefunds } from './invoices/issuing.ts';
+export { INVOICE_PAGE_POLICY, invoicePage } from './invoices/page.ts';
+export { eachInvoice, exportInvoices, getInvoice, listInvoices } from './invoices/reading.ts';
 export { IS_LAPSED_COUNTER } from './lapsed-counters.ts';
 export { exportSettlements, getSettlement, listSettlements } from './settlements.ts';
 export { exportStatement, readStatement } from './statements.ts';

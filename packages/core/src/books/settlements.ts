@@ -29,6 +29,15 @@ function withinReach(actor: Actor, query: SettlementQuery): SettlementQuery {
   return { ...query, project_id: reaches(actor, query.project_id ?? actor.projectId) ? actor.projectId : '' };
 }
 
+/** Names each requester but the reader itself. */
+async function withCustomers(hub: Hub, readerId: string | undefined, settlements: Settlement[]): Promise<Settlement[]> {
+  const ids = [...new Set(settlements.map((each) => each.requester_id))].filter((id) => id !== readerId);
+  if (ids.length === 0) return settlements;
+  const tenants = await hub.db.tenant.findMany({ where: { id: { in: ids } }, select: { id: true, name: true } });
+  const names = new Map(tenants.map(({ id, name }) => [id, name]));
+  return settlements.map((each) => ({ ...each, requester_name: names.get(each.requester_id) }));
+}
+
 export async function getSettlement(hub: Hub, actor: Actor, id: string): Promise<SettlementWithReceipt> {
   const tenantId = readerOf(actor);
   const row = await loadSettlement(hub, id);
@@ -36,8 +45,9 @@ export async function getSettlement(hub: Hub, actor: Actor, id: string): Promise
   if (!row || !(seesMandate || tenantId === row.payee_id) || !(await reachesTask(hub, actor, row.task_id)))
     throw notFound('settlement');
   const signed = await receiptsOf(hub, row);
+  const [settlement] = await withCustomers(hub, tenantId, [settlementView(row)]);
   return {
-    ...settlementView(row),
+    ...settlement!,
     receipt: signed?.receipt ?? null,
     payment_receipt: seesMandate ? (signed?.payment_receipt ?? null) : null,
     mandate: seesMandate ? row.mandate : null,
@@ -49,7 +59,7 @@ export async function listSettlements(hub: Hub, actor: Actor, query: SettlementQ
   requireInOrder(query);
   const window = { before: decodeCursor(query.cursor, Position), count: query.limit + 1 };
   const page = toPage(await findSettlements(hub, readerId, withinReach(actor, query), window), query.limit, positionOf);
-  return { ...page, items: page.items.map(settlementView) };
+  return { ...page, items: await withCustomers(hub, readerId, page.items.map(settlementView)) };
 }
 
 /** A spreadsheet adds up whole columns, so money that is only held is kept out of `charged` and `fee`. */
@@ -89,6 +99,7 @@ export async function exportSettlements(hub: Hub, actor: Actor, query: Settlemen
       'held',
       'refunded_days',
       'refunded_amount',
+      'requester_name',
     ],
   );
 }

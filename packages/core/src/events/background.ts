@@ -3,6 +3,9 @@ import type { EventConsumer } from './consumers.ts';
 import type { CopyCounter } from './feed-batch.ts';
 import type { JobHandler } from './outbox.ts';
 
+/** The subject of every recurring job. */
+export const RECURRING_SUBJECT = 'hub';
+
 /** What a domain asks the workers to run. */
 export interface Background {
   /** Handlers by job kind. A kind holds no colon. */

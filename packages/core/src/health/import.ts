@@ -6,11 +6,14 @@ import {
   listsTool,
   type RegisteredAgent,
 } from '@a2a-hub/contracts/agents';
+import type { AppliedAgent } from '@a2a-hub/contracts/applying';
 import { say } from '@a2a-hub/contracts/reasons';
 import {
+  applyListing,
   changeAgent,
   changedAuth,
   type FetchedSource,
+  findOwnListing,
   openAuth,
   ownedAgent,
   type PreparedListing,
@@ -54,6 +57,22 @@ export async function importAgent(
   if (!dryRun && !trial) return saveListing(hub, actor, listing);
   const preview = await previewListing(hub, actor, listing);
   return trial ? { ...preview, trial: await tryUnlisted(hub, listing, signal) } : preview;
+}
+
+/** Registers an agent, or makes the tenant's listing of that name match the card. Repeating it changes nothing. */
+export async function applyAgent(
+  hub: Hub,
+  actor: Actor,
+  given: AgentRegistration,
+  dryRun: boolean,
+): Promise<AppliedAgent> {
+  const tenantId = requireTenant(actor, 'agents:write');
+  // Reading the card may take the credentials that the file leaves out.
+  const named =
+    given.agent_name && !given.auth && !given.card && (await findOwnListing(hub, tenantId, given.agent_name));
+  const body = named ? { ...given, auth: openAuth(hub, named) } : given;
+  const listing = await (listsTool(body) ? prepareTool : prepareCard)(hub, actor, body);
+  return applyListing(hub, actor, body, listing, dryRun);
 }
 
 /** Changes a listing. Only a change of what it is imported from contacts anyone. */

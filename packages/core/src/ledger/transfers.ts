@@ -52,7 +52,8 @@ export async function postTransfer(
       cause_id: id,
       kind,
       note,
-      tenant_id: movesWallet ? digitsOf(wallet.tenant_id) : null,
+      // A fee that goes back to a card moves no wallet, and still belongs on its tenant's invoice.
+      tenant_id: movesWallet || legs.fees ? digitsOf(wallet.tenant_id) : null,
       currency: wallet.currency,
       actor: shortActor(actorLabel(actor), keyId, transferId),
       key_id: keyId && digitsOf(keyId),

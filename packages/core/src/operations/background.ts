@@ -1,4 +1,4 @@
-import { closeBooks } from '../books/index.ts';
+import { closeBooks, INVOICE_JOB, issueInvoices, noticeRefunds } from '../books/index.ts';
 import type { Background } from '../events/index.ts';
 import { ALLOWANCE_JOB, fillAllowance } from '../ledger/index.ts';
 import { makePartitions } from '../platform/partitions.ts';
@@ -10,9 +10,10 @@ export const background: Background = {
   jobs: { [ERASE_JOB]: eraseTenant, [RETIME_JOB]: retimeTenant, [ALLOWANCE_JOB]: fillAllowance },
   recurring: {
     close_books: closeBooks,
+    [INVOICE_JOB]: issueInvoices,
     apply_retention: applyRetention,
     sweep_expired: sweepExpired,
     make_partitions: makePartitions,
   },
-  consumers: [observeEvents],
+  consumers: [noticeRefunds, observeEvents],
 };

@@ -2,6 +2,7 @@ import { choice, Flag } from '@a2a-hub/contracts/common';
 import { AmountInput, Currency, PositiveAmountInput } from '@a2a-hub/contracts/money';
 import ipaddr from 'ipaddr.js';
 import { z } from 'zod';
+import { InvoiceEnvironment } from './invoice-settings.ts';
 import { parseRedisUrl, REDIS_URL_ADVICE } from './redis-url.ts';
 import { X402Environment, x402Problems } from './x402-settings.ts';
 
@@ -68,6 +69,7 @@ export const Environment = z.object({
   HUB_TOP_UP_FEE_FIXED: AmountInput.default(0n),
   HUB_PAYOUT_DELAY_DAYS: count(0, 365).default(7),
   ...X402Environment.shape,
+  ...InvoiceEnvironment.shape,
   HUB_EMBEDDINGS_URL: webUrl.optional(),
   HUB_EMBEDDINGS_KEY: text,
   HUB_EMBEDDINGS_MODEL: text,

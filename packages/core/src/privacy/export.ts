@@ -5,7 +5,7 @@ import { listFiles } from '../files/index.ts';
 import { listWallets } from '../ledger/index.ts';
 import { listWebhooks } from '../notifications/index.ts';
 import { listPayouts, listRefunds, listTopUps } from '../payments/index.ts';
-import { listSettlements } from '../books/index.ts';
+import { eachInvoice, listSettlements } from '../books/index.ts';
 import { type Actor, readableTenant } from '../platform/actor.ts';
 import type { Hub } from '../platform/hub.ts';
 import { listMandateKeys, listSubscriptions } from '../pricing/index.ts';
@@ -53,6 +53,7 @@ export async function exportTenant(hub: Hub, actor: Actor, tenantId: string): Pr
         cursor = page.next_cursor ?? undefined;
       } while (cursor);
     }
+    for await (const invoice of eachInvoice(hub, reader)) yield line('invoice', invoice);
     for await (const row of unsentRows(hub, tenantId)) yield line('batch_row', row);
     yield line('end', { exported_at: hub.clock.now() });
   }

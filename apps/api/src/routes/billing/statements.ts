@@ -35,7 +35,7 @@ export const routes: Route[] = [
   route({
     method: 'GET',
     path: '/statement/totals',
-    summary: 'Total a period by agent or by key',
+    summary: 'Total a period by agent, key or tenant',
     tag: 'Statements',
     access: readers,
     query: TotalsQuery,

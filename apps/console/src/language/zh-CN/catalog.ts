@@ -5,6 +5,7 @@ import { CHECKS } from './checks.ts';
 import { COMMON } from './common.ts';
 import { GRANTS } from './grants.ts';
 import { FILES } from './files.ts';
+import { INVOICES } from './invoices.ts';
 import { MARKET } from './market.ts';
 import { MONEY } from './money.ts';
 import { OPERATOR } from './operator.ts';
@@ -23,6 +24,7 @@ export const CHINESE = {
   ...COMMON,
   ...GRANTS,
   ...FILES,
+  ...INVOICES,
   ...MARKET,
   ...MONEY,
   ...OPERATOR,

@@ -195,6 +195,7 @@ export const REASONS_OF_REQUESTS = {
   invoice_differs: '其 {month} 的单据合计 {shown}（手续费 {shownFee}），而账本为 {due}（手续费 {dueFee}）。',
   invoice_lines_differ: '其金额为 {amount}，而各行合计为 {sum}。',
   invoice_number_skipped: '它之前的编号缺失。',
+  month_expected: '请填写年份和月份，例如 2030-01。',
   country_unknown: '请填写两个字母的国家或地区代码，例如 US 或 CN。',
   closing_differs: '{row} 的汇总数为 {kept}，而其明细合计为 {due}。',
 };

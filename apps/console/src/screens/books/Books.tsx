@@ -41,6 +41,7 @@ const CHECKS: Record<string, string> = {
   top_ups_match_the_ledger: t('Top-ups match the ledger'),
   x402_top_ups_match_the_ledger: t('x402 top-ups match the ledger'),
   payouts_match_the_ledger: t('Payouts match the ledger'),
+  invoices_match_the_ledger: t('Invoices match the ledger'),
   closings_match_their_records: t('Closed months match their records'),
 };
 

@@ -38,7 +38,7 @@ export default function Disputes(): ReactNode {
           rowKey={(row) => row.settlement_id}
           columns={[
             [t('Reason'), ({ dispute }) => <Text lineClamp={2}>{dispute?.reason}</Text>, 'text'],
-            [t('Requester'), (row) => <TenantLink id={row.requester_id} />, 'text'],
+            [t('Requester'), (row) => <TenantLink id={row.requester_id} name={row.requester_name} />, 'text'],
             [t('Agent'), (row) => <AgentLink id={row.executor_id} />, 'text'],
             [t("Agent's owner"), answered],
             [t('Amount'), (row) => money(row.amount, row.currency), 'number'],

@@ -56,7 +56,10 @@ function Parties({ settlement }: { settlement: SettlementWithReceipt }): ReactNo
         of={[
           [t('Task'), task_id && <TaskLink id={task_id} />],
           [t('Subscription'), subscription_id && <Id of={subscription_id} />],
-          [t('Requester'), <TenantLink key="requester" id={settlement.requester_id} />],
+          [
+            t('Requester'),
+            <TenantLink key="requester" id={settlement.requester_id} name={settlement.requester_name} />,
+          ],
           [t('Agent'), <AgentLink key="agent" id={settlement.executor_id} />],
           [t('Authorized by'), mandate && t('An AP2 mandate')],
           [t('Created'), time(settlement.created_at)],

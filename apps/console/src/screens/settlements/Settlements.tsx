@@ -62,7 +62,7 @@ export default function Settlements(): ReactNode {
           rowKey={(row) => row.settlement_id}
           columns={[
             [t('Settlement'), ({ settlement_id: id }) => <Id of={id} to={path`/settlements/${id}`} />],
-            [t('Requester'), (row) => <TenantLink id={row.requester_id} />, 'text'],
+            [t('Requester'), (row) => <TenantLink id={row.requester_id} name={row.requester_name} />, 'text'],
             [t('Agent'), (row) => <AgentLink id={row.executor_id} />, 'text'],
             [t('Status'), (row) => <Status of={row.status} />],
             [t('Amount'), chargeOf, 'number'],

@@ -4,6 +4,7 @@ import { Group, Loader, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
 import { path } from '../../api/client.ts';
+import { useApi } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
 import { money, time } from '../../language/format.ts';
 import { t } from '../../language/translate.ts';
@@ -85,6 +86,17 @@ function Subcontracts({ task: { task_id, subcontracts } }: { task: Task }): Reac
   );
 }
 
+function Requester({ task: { requester_id, settlement } }: { task: Task }): ReactNode {
+  const { me } = useSession();
+  const isCustomer = Boolean(settlement && me?.tenant) && me?.tenant?.tenant_id !== requester_id;
+  const named = useApi<Task['settlement']>(
+    path`/settlements/${settlement?.settlement_id}`,
+    {},
+    { enabled: isCustomer },
+  ).data;
+  return <TenantLink id={requester_id} name={named?.requester_name} />;
+}
+
 function Aside({ task }: { task: Task }): ReactNode {
   const { settlement, budget, parent_task_id: parent } = task;
   return (
@@ -93,7 +105,7 @@ function Aside({ task }: { task: Task }): ReactNode {
         <Facts
           of={[
             [t('Agent'), <AgentLink key="agent" id={task.executor_id} />],
-            [t('Requester'), <TenantLink key="requester" id={task.requester_id} />],
+            [t('Requester'), <Requester key="requester" task={task} />],
             [t('On behalf of'), task.on_behalf_of],
             [task.judged_task_id ? t('Checked task') : t('Parent task'), parent && <TaskLink id={parent} />],
             [t('Project'), task.project_id && <Id of={task.project_id} to={path`/projects/${task.project_id}`} />],

@@ -13,6 +13,7 @@ import { LoadedPage, Page, Section } from '../../ui/Page.tsx';
 import { Status } from '../../ui/Status.tsx';
 import { PausedTimers } from '../disputes/PausedTimers.tsx';
 import { Payouts } from '../earnings/Payouts.tsx';
+import { BillingProfile } from '../invoices/BillingProfile.tsx';
 import { revealKey } from '../keys/KeyDialog.tsx';
 import { KeyRows } from '../keys/Keys.tsx';
 import { Suspension } from '../listing/Suspension.tsx';
@@ -97,6 +98,7 @@ export default function TenantScreen(): ReactNode {
           {reason && <Notice tone="bad">{t('Reason: {{reason}}', { reason })}</Notice>}
           {status === 'suspended' && <PausedTimers tenantId={id} />}
           <Balances tenantId={id} />
+          <BillingProfile tenantId={id!} />
           <Section title={t('Agents')}>
             <ListingRows query={{ tenant_id: id, limit: 10 }} />
           </Section>

@@ -81,18 +81,18 @@ async function tasksEndingIn(hub: Hub, ending: string): Promise<string[] | undef
   return rows.length < MOST_CANDIDATES ? rows.map(({ id }) => id) : undefined;
 }
 
-/** An id may be given by its end, as the console shortens it. Only the operator may read other tenants' names. */
+/** An id may be given by its end, as the console shortens it. Only the operator may read a payee's name. */
 async function soughtBy(hub: Hub, text: string, readerId: ReaderId): Promise<Sought> {
   const literal = (words: string): string => words.replace(/[\\%_]/g, '\\$&');
   const parts = text.toLowerCase().split(/…|\.{3}/);
   const ending = /^(?:[a-z]*_)?([\da-f]*)$/.exec(parts.at(-1)!)?.[1];
   const idPattern = ending === undefined ? null : `%${parts.map(literal).join('%')}`;
-  const idsIn = async (table: string, byName: boolean): Promise<string[]> => {
+  const idsIn = async (table: string): Promise<string[]> => {
     const rows = await hub.db.$queryRaw<{ id: string }[]>`
-      SELECT id FROM ${Prisma.raw(table)} WHERE id LIKE ${idPattern} OR ${byName} AND name ILIKE ${`%${literal(text)}%`}`;
+      SELECT id FROM ${Prisma.raw(table)} WHERE id LIKE ${idPattern} OR id <> ${readerId ?? ''} AND name ILIKE ${`%${literal(text)}%`}`;
     return rows.map(({ id }) => id);
   };
-  const [agentIds, payerIds] = await Promise.all([idsIn('agents', true), idsIn('tenants', readerId === undefined)]);
+  const [agentIds, payerIds] = await Promise.all([idsIn('agents'), idsIn('tenants')]);
   const payeeIds = readerId === undefined ? payerIds : [];
   const taskUuids = ending ? await tasksEndingIn(hub, ending) : undefined;
   return { agentIds, payerIds, payeeIds, idPattern, taskUuids };
