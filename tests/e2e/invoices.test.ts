@@ -332,10 +332,11 @@ test('past its largest 1,000 lines, a statement gathers the rest in one', async 
   const month = { from: monthAt(-9), to: monthAt(-8) };
   await site.hub.db.$transaction(async (tx) => {
     await tx.$executeRaw`SET LOCAL session_replication_role = replica`;
+    // They borrow a cause, which has a partition.
     await tx.$executeRaw`
-      INSERT INTO transfers (id, cause_id, kind, created_at, currency, actor, tenant_id, payee_id, agent_id, held, payee_earned)
-      SELECT gen_random_uuid(), gen_random_uuid(), 'settlement', ${month.from}, 'EUR', 'key', gen_random_uuid(),
-        uuid_of(${seller.tenantId}), uuid_of(${agentId}), -micros, micros FROM generate_series(1, 1003) AS micros`;
+      INSERT INTO transfers (id, cause_id, step, kind, created_at, currency, actor, tenant_id, payee_id, agent_id, held, payee_earned)
+      SELECT gen_random_uuid(), (SELECT cause_id FROM transfers LIMIT 1), -micros, 'settlement', ${month.from}, 'EUR', 'key',
+        gen_random_uuid(), uuid_of(${seller.tenantId}), uuid_of(${agentId}), -micros, micros FROM generate_series(1, 1003) AS micros`;
   });
   const wallet = { tenant_id: seller.tenantId, currency: 'EUR' };
   const { lines, totalMicros } = await monthContent(site.hub.db, wallet, 'executor', month);
