@@ -20,8 +20,10 @@ const DOMAINS = [
   'payments',
   'notifications',
   'books',
+  'moderation',
   'privacy',
   'operations',
+  'storefront',
 ];
 const CORE = '^packages/core/src';
 const WORKSPACE = '^((?:apps|packages)/[^/]+)/';

@@ -43,7 +43,8 @@ const OPEN = [
 ];
 /** What is served beside the table: the bindings, which are tried below, and pages that are the same for everyone. */
 const BINDINGS = /^(\/agents\/:agent_id)?\/a2a\/(jsonrpc|rest\/\*)$|^\/a2a\/v1(\/agents\/:agent_id)?\/rpc$|^\/mcp$/;
-const PAGES = /^\/(docs($|\/)|assets\/|\*$|openapi\.json$|metrics$|\.well-known\/oauth-protected-resource\/mcp$)/;
+const PAGES =
+  /^\/(docs($|\/)|assets\/|\*$|sitemap\.xml$|robots\.txt$|openapi\.json$|metrics$|\.well-known\/oauth-protected-resource\/mcp$)/;
 /** Optional fields that can name a thing. */
 const REFERENCES = [
   'tenant_id',
@@ -111,9 +112,15 @@ describe('the table', () => {
     const forReaders = ROUTES.filter(({ access }) =>
       typeof access === 'object' ? access.scopes.includes('read') : access !== 'open' && access !== 'operator',
     );
-    // These are a person's own choices: which tenant to act for, to found or join one, and to leave one.
+    // These are a person's own choices: which tenant to act for, to found, join or leave one, and to go for good.
     expect(namesOf(forReaders.filter(({ method }) => method !== 'GET'))).toEqual(
-      new Set(['PATCH /session', 'POST /me/tenants', 'POST /invitations/accept', 'DELETE /members/{user_id}']),
+      new Set([
+        'PATCH /session',
+        'POST /me/tenants',
+        'POST /invitations/accept',
+        'DELETE /members/{user_id}',
+        'DELETE /me',
+      ]),
     );
   });
 

@@ -12,6 +12,7 @@ import cookie from '@fastify/cookie';
 import Fastify, { type FastifyBaseLogger, type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
 import { a2aPlugin } from './a2a/plugin.ts';
 import { consolePlugin } from './console/plugin.ts';
+import { storefrontPlugin } from './console/storefront.ts';
 import { registerBodyParser } from './http/bodies.ts';
 import { docsPlugin } from './http/docs.ts';
 import { registerLoadShedding } from './http/load.ts';
@@ -104,6 +105,6 @@ export async function buildApp(hub: Hub, { checkResponses = false }: AppOptions 
   await app.register(cookie);
   mountRoutes(app, hub, ROUTES, checkResponses);
   await app.register(docsPlugin, { routes: ROUTES });
-  for (const plugin of [a2aPlugin, mcpPlugin, consolePlugin]) await app.register(plugin, { hub });
+  for (const plugin of [a2aPlugin, mcpPlugin, storefrontPlugin, consolePlugin]) await app.register(plugin, { hub });
   return app;
 }

@@ -12,6 +12,7 @@ import { invoicesCommand, totalsCommand } from './commands/invoices.ts';
 import { keysCommand } from './commands/keys.ts';
 import { loginCommand, logoutCommand, signUpCommand } from './commands/login.ts';
 import { mcpCommand } from './commands/mcp.ts';
+import { moderationCommand, openingCommand } from './commands/moderation.ts';
 import { settlementsCommand, walletsCommand } from './commands/money.ts';
 import { approvalsCommand, batchesCommand, projectsCommand } from './commands/projects.ts';
 import { sellCommand } from './commands/sell.ts';
@@ -24,7 +25,7 @@ import { withExamples } from './options.ts';
 import { backupCommand, restoreCommand, serveCommand } from './server/command.ts';
 
 const GROUPS: Record<string, Command[]> = {
-  'Run a hub:': [serveCommand, demoCommand, backupCommand, restoreCommand],
+  'Run a hub:': [serveCommand, demoCommand, openingCommand, moderationCommand, backupCommand, restoreCommand],
   'Get ready:': [signUpCommand, loginCommand, logoutCommand, doctorCommand],
   'Hire:': [
     searchCommand,

@@ -6,13 +6,22 @@ import { choice, Flag, Id, Note, PageQuery, SkillTag, Timestamp } from './common
 import { DescriptionInput } from './description.ts';
 import { JsonSchema } from './json-schema.ts';
 import { LIMITS } from './limits.ts';
+import { ListingReview } from './moderation.ts';
 import { Amount, Pricing, PricingInput } from './money.ts';
 import { asIssue, Reason, type Said, say } from './reasons.ts';
 import { WebUrl } from './web-url.ts';
 
 export { AgentAuth, JsonSchema, WebUrl };
 
-export const AGENT_STATUSES = ['active', 'unreachable', 'paused', 'suspended', 'retired'] as const;
+export const AGENT_STATUSES = [
+  'active',
+  'unreachable',
+  'paused',
+  'suspended',
+  'retired',
+  'pending_review',
+  'rejected',
+] as const;
 export type AgentStatus = (typeof AGENT_STATUSES)[number];
 
 export const VISIBILITIES = ['public', 'private'] as const;
@@ -290,6 +299,7 @@ export const Agent = z
       .object({ agent: z.boolean(), tenant: z.boolean() })
       .optional()
       .describe(`Which the operator suspended. Each is lifted by itself. ${forOwner}`),
+    listing_review: ListingReview.optional().describe(forOwner),
     card_url: z.string().nullable().optional().describe(forOwner),
     mcp_url: z.string().optional().describe(forOwner),
     tool: z.string().optional().describe(forOwner),

@@ -19,6 +19,10 @@ export type ProviderName = (typeof PROVIDERS)[number];
 
 export const HubInfo = z
   .object({
+    name: z.string(),
+    logo_url: z.string().optional(),
+    terms_url: z.string().optional().describe('Signing up accepts these terms.'),
+    listing_review: z.boolean().describe("Whether a public listing waits for the operator's review."),
     url: z.string(),
     currency: z.string(),
     fee_bps: z.int().describe('The fee, in hundredths of a percent of each charge.'),

@@ -32,6 +32,7 @@ export const Tenant = z
     name: z.string(),
     status: z.enum(['active', 'suspended']),
     suspension_reason: z.string().nullish(),
+    terms: z.object({ url: z.string(), accepted_at: Timestamp }).optional().describe('What it accepted by signing up.'),
     unpaid: z.boolean().optional().describe('Set while a tenant that signed itself up has not paid any money in.'),
     billing_profile: BillingProfile.nullish(),
     monthly_allowance: Money.nullish(),

@@ -11,6 +11,7 @@ import type {
 import type { AppliedAgent } from '@a2a-hub/contracts/applying';
 import type { PageQuery } from '@a2a-hub/contracts/common';
 import type { DiscoveryQuery, FoundAgent } from '@a2a-hub/contracts/discovery';
+import type { Report } from '@a2a-hub/contracts/moderation';
 import type { Review } from '@a2a-hub/contracts/reviews';
 import type { ListedTools, ToolBatch } from '@a2a-hub/contracts/tools';
 import type { z } from 'zod';
@@ -90,6 +91,11 @@ export class Agents {
 
   renewSigningSecret(agentId: string, options?: CallOptions): Promise<SigningSecret> {
     return this.#connection.request('POST', path`/agents/${agentId}/signing-secret`, options);
+  }
+
+  /** Tells the hub's operator what is wrong with an agent. Its owner is not told. */
+  report(agentId: string, reason: string, options?: CallOptions): Promise<Report> {
+    return this.#connection.request('POST', path`/agents/${agentId}/reports`, { ...options, body: { reason } });
   }
 
   reviews(agentId: string, query?: z.input<typeof PageQuery>, options?: CallOptions): Pages<Review> {

@@ -1,5 +1,6 @@
 import type { BooksAudit } from '@a2a-hub/contracts/books';
 import type { HubInfo, Me } from '@a2a-hub/contracts/identity';
+import type { Opening } from '@a2a-hub/contracts/opening';
 import { hasEnded, type Task } from '@a2a-hub/contracts/tasks';
 import type { NewTenant } from '@a2a-hub/contracts/tenants';
 import { Invoices, Keys, Settlements, Subscriptions, Tenants, Wallets, Webhooks } from './accounts.ts';
@@ -7,6 +8,7 @@ import { Agents } from './agents.ts';
 import { type CallOptions, type ClientOptions, Connection, type Method, type RequestOptions } from './connection.ts';
 import { DisputeGroups } from './dispute-groups.ts';
 import { HubError, isRefusal, TaskError } from './errors.ts';
+import { Moderation } from './moderation.ts';
 import { Batches, Projects } from './projects.ts';
 import { withUploads } from './file-values.ts';
 import { Files } from './files.ts';
@@ -55,6 +57,8 @@ export class HubClient {
   readonly keys: Keys;
   /** For the operator. */
   readonly tenants: Tenants;
+  /** For the operator. */
+  readonly moderation: Moderation;
 
   constructor(options?: ClientOptions) {
     this.connection = new Connection(options);
@@ -71,6 +75,7 @@ export class HubClient {
     this.webhooks = new Webhooks(this.connection);
     this.keys = new Keys(this.connection);
     this.tenants = new Tenants(this.connection);
+    this.moderation = new Moderation(this.connection);
   }
 
   /** Makes a tenant on a hub that lets agents sign up. Keep `api_key`, which is shown only once. `hub` uses it. */
@@ -150,6 +155,11 @@ export class HubClient {
   /** For the operator: recomputes the books from the last closing, or with `full` from the beginning. */
   audit({ full, ...options }: CallOptions & { full?: boolean } = {}): Promise<BooksAudit> {
     return this.request('GET', '/admin/audit', { ...options, query: { full }, extraMs: full ? FULL_AUDIT_MS : 0 });
+  }
+
+  /** For the operator: the first steps on an empty hub, and what is left to do before a public one opens. */
+  opening(options?: CallOptions): Promise<Opening> {
+    return this.request('GET', '/admin/opening', options);
   }
 
   /** Any other route under `/a2a/v1`, with the same retries and errors. */

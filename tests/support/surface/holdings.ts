@@ -58,6 +58,7 @@ export async function tenantWithHoldings(instance: Instance, agent: TestAgent) {
     key_id: async () => (await post('/keys', { name: secretWord })).key_id,
     file_id: async () => bodyOf(await tenant.post(`/files?filename=${secretWord}`, secretWord)).file_id,
     agent_id: () => list('per_task', 'echo'),
+    report_id: async () => (await post(`/agents/${ids.agent_id}/reports`, { reason: secretWord })).report_id,
     async review_id() {
       const { task_id } = await newTask('completed', { acceptance: 'instant' });
       return (await post(`/tasks/${task_id}/reviews`, { rating: 4, comment: secretWord })).review_id;

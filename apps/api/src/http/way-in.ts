@@ -7,7 +7,7 @@ import type { FastifyInstance } from 'fastify';
 export function withWayIn(hub: Hub, refusal: HubError): HubError {
   const url = refusal.code === 'unauthenticated' && signUpUrl(hub);
   if (!url) return refusal;
-  return new HubError(refusal.code, `${refusal.message} ${signUpAdvice(url)}`, {
+  return new HubError(refusal.code, `${refusal.message} ${signUpAdvice(hub, url)}`, {
     ...refusal.members,
     sign_up_url: url,
   });

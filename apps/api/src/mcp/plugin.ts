@@ -31,7 +31,7 @@ export const mcpPlugin: FastifyPluginAsync<{ hub: Hub }> = async (app, { hub }) 
 
   app.get(METADATA_PATH, () => ({
     resource: hub.settings.HUB_PUBLIC_URL + MCP_PATH,
-    resource_name: 'A2A Hub',
+    resource_name: hub.settings.HUB_NAME,
     authorization_servers: [hub.settings.HUB_PUBLIC_URL],
     bearer_methods_supported: ['header'],
     scopes_supported: GRANT_SCOPES,

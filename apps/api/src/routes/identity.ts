@@ -12,8 +12,10 @@ import { ownPath } from '@a2a-hub/contracts/own-path';
 import { HubError } from '@a2a-hub/core/platform/errors';
 import type { Hub } from '@a2a-hub/core/platform/hub';
 import { x402Terms } from '@a2a-hub/core/platform/x402-settings';
+import { logoUrl } from '@a2a-hub/core/storefront';
 import {
   countRequest,
+  deleteAccount,
   describeCaller,
   endSession,
   type Identity,
@@ -41,6 +43,10 @@ function hubInfo(hub: Hub): HubInfo {
   const { settings } = hub;
   const { HUB_CURRENCY: currency, HUB_STARTING_CREDIT: credit } = settings;
   return {
+    name: settings.HUB_NAME,
+    logo_url: logoUrl(settings),
+    terms_url: settings.HUB_TERMS_URL,
+    listing_review: settings.HUB_LISTING_REVIEW,
     url: settings.HUB_PUBLIC_URL,
     currency,
     fee_bps: settings.HUB_FEE_BPS,
@@ -104,6 +110,20 @@ export const routes: Route[] = [
     access: 'newcomer',
     response: Me,
     run: ({ hub, actor }) => describeCaller(hub, actor),
+  }),
+  route({
+    method: 'DELETE',
+    path: '/me',
+    summary: 'Delete your account, with your name and address',
+    description: "For a person. Their tenants stay, and a team's only owner has to name another first.",
+    tag,
+    access: 'newcomer',
+    strict: true,
+    status: 204,
+    async run({ hub, actor, reply }) {
+      await deleteAccount(hub, actor);
+      setSessionCookie(hub, reply, { token: '', lifetimeMs: 0 });
+    },
   }),
   route({
     method: 'POST',

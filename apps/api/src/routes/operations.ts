@@ -1,8 +1,10 @@
 import { Id, pageOf, PageQuery } from '@a2a-hub/contracts/common';
+import { Opening } from '@a2a-hub/contracts/opening';
 import { EraseInput, Erasure, Queues, ReplaySetAside, SetAsideItem } from '@a2a-hub/contracts/operations';
 import { Replayed } from '@a2a-hub/contracts/webhooks';
 import { exportTenant, getErasure, requestErasure } from '@a2a-hub/core/privacy';
 import { listSetAside, readQueues, replaySetAside } from '@a2a-hub/core/operations';
+import { readOpening } from '@a2a-hub/core/storefront';
 import { z } from 'zod';
 import { download } from '../http/answers.ts';
 import { type Route, route } from '../http/route.ts';
@@ -12,6 +14,16 @@ const TenantPath = z.object({ tenant_id: Id });
 const LINES_OF_JSON = 'application/x-ndjson';
 
 export const routes: Route[] = [
+  route({
+    method: 'GET',
+    path: '/admin/opening',
+    summary: 'Read what is left to do before the market opens',
+    tag,
+    access: 'operator',
+    strict: true,
+    response: Opening,
+    run: ({ hub, actor }) => readOpening(hub, actor),
+  }),
   route({
     method: 'GET',
     path: '/admin/queues',

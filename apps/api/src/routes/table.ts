@@ -9,6 +9,7 @@ import { routes as files } from './files.ts';
 import { routes as health } from './health.ts';
 import { routes as identity } from './identity.ts';
 import { routes as keys } from './keys.ts';
+import { routes as moderation } from './moderation.ts';
 import { routes as oauth } from './oauth.ts';
 import { routes as offers } from './offers.ts';
 import { routes as operations } from './operations.ts';
@@ -44,6 +45,7 @@ export const ROUTES: Route[] = [
   settlements,
   billing,
   webhooks,
+  moderation,
   operations,
   health,
 ].flat();

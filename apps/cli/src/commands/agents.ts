@@ -245,6 +245,15 @@ for (const [verb, status, description] of [
     });
 }
 
+agentsCommand
+  .command('report <agent> <reason...>')
+  .description("tell the hub's operator what is wrong with an agent")
+  .action(async (agent: string, reason: string[], _options, command: Command) => {
+    const hub = hubOf(command);
+    const report = await hub.agents.report(await agentIdOf(hub, agent), reason.join(' '));
+    show(command, report, `The operator has your report, ${report.report_id}.`);
+  });
+
 /** Only a person at a terminal is asked. A script is told, and goes on. */
 async function tellOfSubscribers({ subscribers }: Agent, mayAsk: boolean): Promise<void> {
   if (!subscribers) return;

@@ -64,7 +64,7 @@ async function checkFunds(hub: HubClient): Promise<Verdict> {
 
 async function checkAgents(hub: HubClient): Promise<Verdict> {
   const agents = await hub.agents.list({ limit: 100 }).toArray(1000);
-  const troubled = agents.filter(({ status }) => status === 'unreachable' || status === 'suspended');
+  const troubled = agents.filter(({ status }) => ['unreachable', 'suspended', 'rejected'].includes(status));
   if (troubled.length === 0) return ['ok', `${agents.filter(({ status }) => status === 'active').length} active.`];
   return [
     'problem',

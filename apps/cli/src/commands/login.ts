@@ -56,7 +56,8 @@ export const signUpCommand: Command = withExamples(
   }
   const { hub: _hub, ...tenant } = await HubClient.signUp({ name, url, maxRetries: 1 });
   await logIn(command, tenant.api_key);
-  show(command, tenant, `Signed up at ${url} as ${oneLine(tenant.name)}. The key is saved in ${loginsFile()}.`);
+  const terms = tenant.terms ? `, under the terms at ${oneLine(tenant.terms.url)}` : '';
+  show(command, tenant, `Signed up at ${url} as ${oneLine(tenant.name)}${terms}. The key is saved in ${loginsFile()}.`);
 });
 
 export const logoutCommand: Command = withExamples(

@@ -8,6 +8,7 @@ import {
   Building2,
   ChartColumn,
   Coins,
+  DoorOpen,
   FolderKanban,
   FileText,
   Gauge,
@@ -20,6 +21,7 @@ import {
   Repeat,
   Scale,
   ScrollText,
+  ShieldCheck,
   Stamp,
   Star,
   Store,
@@ -74,8 +76,17 @@ const TENANT_MENU: Menu = [
 const OPERATOR_MENU: Menu = [
   [t('Market'), [['/overview', t('Overview'), ChartColumn], MARKETPLACE, TASKS]],
   [t('Money'), [SETTLEMENTS, INVOICES, ['/tenants', t('Tenants'), Building2], ['/books', t('Books'), BookCheck]]],
-  [t('Trust'), [DISPUTES, ['/listings', t('Agents'), Bot], ['/reputation', t('Reputation'), Gauge], REVIEWS]],
-  [t('System'), [['/queues', t('Queues'), Layers], AUDIT_TRAIL]],
+  [
+    t('Trust'),
+    [
+      DISPUTES,
+      ['/moderation', t('Moderation'), ShieldCheck],
+      ['/listings', t('Agents'), Bot],
+      ['/reputation', t('Reputation'), Gauge],
+      REVIEWS,
+    ],
+  ],
+  [t('System'), [['/opening', t('Checklist'), DoorOpen], ['/queues', t('Queues'), Layers], AUDIT_TRAIL]],
 ];
 
 /** The entry under which a screen without one of its own is found. */

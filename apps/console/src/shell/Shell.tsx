@@ -1,4 +1,4 @@
-import { Anchor, AppShell, Box, Burger, Container, Group } from '@mantine/core';
+import { Anchor, AppShell, Box, Burger, Container, Group, Text } from '@mantine/core';
 import { useDidUpdate } from '@mantine/hooks';
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useRef, useState } from 'react';
@@ -14,7 +14,7 @@ import { Navigation } from './Navigation.tsx';
 import { Suspended } from './Suspended.tsx';
 
 function Frame(): ReactNode {
-  const { me, tenantId, isOperator } = useSession();
+  const { hub, me, tenantId, isOperator } = useSession();
   const { pathname } = useLocation();
   const [menuOpened, setMenuOpened] = useState(false);
   const main = useRef<HTMLElement>(null);
@@ -50,19 +50,24 @@ function Frame(): ReactNode {
             fz="md"
             underline="never"
             mr="auto"
-            flex="none"
-            aria-label="A2A Hub"
+            miw={26}
+            aria-label={hub.name}
           >
-            <Group gap="xs" component="span">
-              <img src={logo} alt="" width={26} height={26} />
-              <Box component="span" visibleFrom={hasMenu ? 'xs' : undefined}>
-                A2A Hub
-              </Box>
+            <Group gap="xs" component="span" wrap="nowrap">
+              <img src={hub.logo_url ? '/logo' : logo} alt="" height={26} className="logo" />
+              <Text span inherit truncate visibleFrom={hasMenu ? 'xs' : undefined}>
+                {hub.name}
+              </Text>
             </Group>
           </Anchor>
           <Anchor href="/docs" c="dimmed" visibleFrom="xs" mr="xs">
             {t('API reference')}
           </Anchor>
+          {hub.terms_url && (
+            <Anchor href={hub.terms_url} target="_blank" c="dimmed" visibleFrom="xs" mr="xs">
+              {t('Terms of service')}
+            </Anchor>
+          )}
           <Preferences />
           <AccountMenu />
         </Group>

@@ -95,6 +95,9 @@ export function AccountMenu(): ReactNode {
           <Menu.Item component={Link} to="/welcome">
             {t('Create or join a tenant')}
           </Menu.Item>
+          <Menu.Item component={Link} to="/account">
+            {t('Your account')}
+          </Menu.Item>
           <Menu.Divider />
         </>
       )}

@@ -14,6 +14,7 @@ const screens: RouteObject[] = [
   screen('/sign-in', () => import('../screens/sign-in/SignIn.tsx')),
   screen('/join', () => import('../screens/sign-in/Join.tsx')),
   screen('/connect', () => import('../screens/sign-in/Connect.tsx')),
+  screen('/account', () => import('../screens/sign-in/Account.tsx')),
   screen('/welcome', () => import('../screens/sign-in/Welcome.tsx')),
   {
     element: <Gate admits="catalog" />,
@@ -59,6 +60,8 @@ const screens: RouteObject[] = [
     element: <Gate admits="operator" />,
     children: [
       screen('/overview', () => import('../screens/overview/Overview.tsx')),
+      screen('/opening', () => import('../screens/opening/Opening.tsx')),
+      screen('/moderation', () => import('../screens/moderation/Moderation.tsx')),
       screen('/reputation', () => import('../screens/reputation/Reputations.tsx')),
       screen('/tenants', () => import('../screens/tenants/Tenants.tsx')),
       screen('/tenants/:id', () => import('../screens/tenants/Tenant.tsx')),

@@ -3,6 +3,7 @@ import { useDocumentTitle } from '@mantine/hooks';
 import { ChevronLeft } from 'lucide-react';
 import { type ReactNode, useEffect, useId } from 'react';
 import { Link, useLocation } from 'react-router';
+import { useSession } from '../api/session.ts';
 import { Loaded, type LoadedProps } from './Loaded.tsx';
 
 interface Heading {
@@ -33,7 +34,7 @@ function useReturnAddress(to: string | undefined): string {
 }
 
 export function Page({ title, about, actions, back, icon, badges, narrow, children }: PageProps): ReactNode {
-  useDocumentTitle(`${title} · A2A Hub`);
+  useDocumentTitle(`${title} · ${useSession().hub.name}`);
   const returnAddress = useReturnAddress(back?.to);
   return (
     <Stack gap="lg" w="100%" maw={narrow ? 460 : undefined} mx="auto" mt={narrow ? 'xl' : 0}>

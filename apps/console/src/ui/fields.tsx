@@ -40,7 +40,14 @@ export function ChoiceField({ options, ...props }: FieldProps & { options: Recor
 }
 
 export function CheckField({ name, ...shown }: FieldProps): ReactNode {
-  return <Checkbox {...shown} {...useEnclosingForm().getInputProps(name, { type: 'checkbox' })} />;
+  return (
+    <Checkbox
+      {...shown}
+      name={name}
+      data-api-path={name}
+      {...useEnclosingForm().getInputProps(name, { type: 'checkbox' })}
+    />
+  );
 }
 
 export function ChecksField({ name, label, options }: FieldProps & { options: Record<string, string> }): ReactNode {

@@ -9,6 +9,7 @@ import { FIELDS } from './fields.ts';
 import { FILES } from './files.ts';
 import { GRANTS } from './grants.ts';
 import { LISTINGS } from './listings.ts';
+import { MARKET } from './market.ts';
 import { MONEY } from './money.ts';
 import { PRICES } from './prices.ts';
 import { PROJECTS } from './projects.ts';
@@ -31,6 +32,7 @@ export const SENTENCES = {
   ...FILES,
   ...GRANTS,
   ...LISTINGS,
+  ...MARKET,
   ...MONEY,
   ...PRICES,
   ...PROJECTS,

@@ -1,4 +1,4 @@
-import { type CardWarning, nameKey, type Visibility } from '@a2a-hub/contracts/agents';
+import { type CardWarning, nameKey } from '@a2a-hub/contracts/agents';
 import type { ChangedApiKey, CreatedApiKey, KeyChange, KeyInput } from '@a2a-hub/contracts/keys';
 import { say } from '@a2a-hub/contracts/reasons';
 import { type Actor, requireTenant } from '../platform/actor.ts';
@@ -6,24 +6,16 @@ import { HubError } from '../platform/errors.ts';
 import type { Prisma } from '../platform/generated/client.ts';
 import type { Hub } from '../platform/hub.ts';
 import { changeKey, createKey, getKey } from '../tenants/index.ts';
-import { canSee } from './listings.ts';
+import { audienceOf, canSee } from './listings.ts';
 
 const PATH = 'limits.allowed_agents';
 
 async function visibleAgents(hub: Hub, actor: Actor, where: Prisma.AgentWhereInput): Promise<string[]> {
   const rows = await hub.db.agent.findMany({
     where: { ...where, status: { not: 'retired' } },
-    select: { id: true, tenant_id: true, visibility: true, shared_with: true },
+    select: { id: true, tenant_id: true, visibility: true, shared_with: true, review: true },
   });
-  return rows
-    .filter((row) =>
-      canSee(hub, actor, {
-        tenantId: row.tenant_id,
-        visibility: row.visibility as Visibility,
-        sharedWith: row.shared_with,
-      }),
-    )
-    .map(({ id }) => id);
+  return rows.filter((row) => canSee(hub, actor, audienceOf(row))).map(({ id }) => id);
 }
 
 /** A name can pass to another tenant's agent, so the hub offers the ids and picks none. */

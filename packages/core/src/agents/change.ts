@@ -12,6 +12,7 @@ import { draftVersion, type Overrides, overridesIn, vetAuth } from './draft.ts';
 import { cardReadNow } from './health.ts';
 import { type CardSource, type FetchedSource, pastedAuth, pastedSource } from './imported.ts';
 import { takePastedFields } from './pasted-fields.ts';
+import { reviewWarnings } from './review.ts';
 import { adopting, reviseTerms, saysTheSame, sourceOf, type StoredTerms } from './revise.ts';
 import { issueSigningSecret, openAuth, sealAsFormer, sealAuth } from './secrets.ts';
 import { sharingWarnings, vetSharing } from './sharing.ts';
@@ -135,6 +136,7 @@ export async function changeAgent(
         ...(draft?.warnings ?? []),
         ...(auth ? droppedSettings(storedAuth, auth) : []),
         ...sharingWarnings(saved, contentOf(version).pricing),
+        ...reviewWarnings(saved),
         ...(await lockoutWarnings(tx, locked, saved)),
       ];
       return { ...(await oneAgentView(hub, actor, agentId, tx)), warnings };

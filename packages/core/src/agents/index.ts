@@ -3,7 +3,7 @@ export { changeVettedKey, createVettedKey } from './allowed-agents.ts';
 export { applyListing, findOwnListing } from './apply.ts';
 export { changedAuth, hasCredentials } from './auth.ts';
 export { changeAgent, replaceSigningSecret, retireAgent } from './change.ts';
-export { draftVersion, type Overrides, vetAuth } from './draft.ts';
+export { draftVersion, type Overrides, plainDescription, vetAuth } from './draft.ts';
 export { connectionKey, habitsOf, keepHabits, type Lesson } from './habits.ts';
 export { checkIntervalMs, notePullContact, noteTraffic, recordCheck, REFRESH_INTERVAL_MS } from './health.ts';
 export { type CardSource, type FetchedSource, withoutCredentials } from './imported.ts';

@@ -6,6 +6,7 @@ import { rowById } from '../platform/database.ts';
 import { HubError, notFound } from '../platform/errors.ts';
 import type { Agent as AgentRow } from '../platform/generated/client.ts';
 import { type Hub, perHub } from '../platform/hub.ts';
+import { isWithheld } from './review.ts';
 import { type AgentVersion, versionOf, WITHOUT_SOURCE } from './versions.ts';
 
 export type { AgentVersion } from './versions.ts';
@@ -46,18 +47,25 @@ const selectListing = rowById<AgentRow>('agents')(
   'visibility',
   'shared_with',
   'version_id',
+  'review',
 );
+
+/** Who sees a stored listing. Until its review lets it be public, that is its owner alone. */
+export function audienceOf(
+  row: Pick<AgentRow, 'tenant_id' | 'visibility' | 'shared_with' | 'review'>,
+): Pick<Listing, 'tenantId' | 'visibility' | 'sharedWith'> {
+  if (isWithheld(row)) return { tenantId: row.tenant_id, visibility: 'private', sharedWith: [] };
+  return { tenantId: row.tenant_id, visibility: row.visibility as Visibility, sharedWith: row.shared_with };
+}
 
 const listings = sharedCache<Listing>('listing', async (hub, id) => {
   const row = await selectListing(hub, id);
   return (
     row && {
       id,
-      tenantId: row.tenant_id,
       name: row.name,
       status: row.status as AgentStatus,
-      visibility: row.visibility as Visibility,
-      sharedWith: row.shared_with,
+      ...audienceOf(row),
       version: await getVersion(hub, row.version_id),
     }
   );

@@ -13,10 +13,12 @@ import { draftVersion, overridesIn, vetAuth } from './draft.ts';
 import { firstHealth } from './health.ts';
 import { type FetchedSource, pastedAuth, pastedSource } from './imported.ts';
 import { forgetListing } from './listings.ts';
+import { hostOfOtherHub, vetName } from './names.ts';
 import { takePastedFields } from './pasted-fields.ts';
+import { announceReview, firstReview, reviewWarnings } from './review.ts';
 import { issueSigningSecret, sealAuth } from './secrets.ts';
 import { sharingWarnings, vetSharing } from './sharing.ts';
-import { recordStatus } from './status.ts';
+import { recordStatus, statusOf } from './status.ts';
 import { type AgentRow, nameKeys, nameTaken, refuseTakenName } from './store.ts';
 import { domainsOf, versionRow } from './versions.ts';
 import { agentView } from './view.ts';
@@ -66,16 +68,19 @@ export async function prepareListing(
   });
   // A free agent with credentials would lend its owner's account to everyone.
   const lendsCredentials = !draft.terms.pricing && hasCredentials(auth);
+  const host = body.agent_name ? undefined : hostOfOtherHub(source);
   const naming = {
-    name: draft.terms.agent_name!,
+    name: host ?? draft.terms.agent_name!,
     visibility: body.visibility ?? (lendsCredentials ? 'private' : (draft.terms.visibility ?? 'public')),
     owner_state: 'listed',
   };
+  const review = firstReview(hub, naming, version);
   const agent: AgentRow = {
     id,
     tenant_id: tenantId,
     ...naming,
-    ...nameKeys(naming),
+    ...review,
+    ...nameKeys({ ...naming, ...review }),
     shared_with: await vetSharing(hub, body.shared_with ?? draft.terms.shared_with ?? []),
     version_id: version.id,
     pending_version_id: null,
@@ -98,7 +103,11 @@ export async function prepareListing(
     created_at: now,
     updated_at: now,
   };
-  const warnings = [...draft.warnings, ...sharingWarnings(agent, draft.content.pricing)];
+  vetName(hub, agent);
+  const { status, reason } = statusOf(agent);
+  Object.assign(agent, { status, status_reason: reason?.message ?? null, status_why: reason?.why ?? null });
+  const warnings = [...draft.warnings, ...sharingWarnings(agent, draft.content.pricing), ...reviewWarnings(agent)];
+  if (host) warnings.push({ code: 'name_adjusted', path: 'card.name', ...say('hub_named_by_host', { name: host }) });
   if (lendsCredentials && !body.visibility) {
     const said = say('private_by_default');
     warnings.push({ code: 'listed_private', path: 'visibility', ...said });
@@ -129,10 +138,11 @@ async function insertListing(
   if (open.length === 0) throw new HubError('tenant_suspended', "This tenant is suspended. Ask the hub's operator.");
   await tx.agentVersion.createMany({ data: version });
   await tx.agent
-    .createMany({ data: { ...agent, status_why: undefined } })
+    .createMany({ data: { ...agent, status_why: agent.status_why ?? undefined } })
     .catch((error: unknown) => refuseTakenName(error, agent.name));
   const health = await tx.agentHealth.create({ data: firstHealth(hub, id, fetched) });
   await recordStatus(hub, tx, actor, agent, null);
+  if (agent.review === 'pending') await announceReview(hub, tx, actor, agent);
   await recordAudit(hub, tx, actor, {
     action: 'agent.registered',
     subject_id: id,

@@ -30,7 +30,6 @@ export interface CardForm {
   extended?: boolean;
 }
 
-const HUB_NAME = 'A2A Hub';
 const HUB_DESCRIPTION = {
   en: 'A marketplace of agents. It passes each task to the listed agent that fits it best, and settles the payment.',
   'zh-CN': '智能体市场：把每个任务交给最合适的已上架智能体，并完成结算。',
@@ -64,7 +63,7 @@ function subjectOf(hub: Hub, listing: Listing | null, extended: boolean): CardSu
   if (!listing) {
     return {
       agentId: null,
-      name: HUB_NAME,
+      name: hub.settings.HUB_NAME,
       description: withArrivalAdvice(hub, HUB_DESCRIPTION.en),
       version: '1.0.0',
       skills: [HUB_SKILL],
@@ -148,7 +147,7 @@ export async function publishedHubCard(
   const { HUB_PUBLIC_URL: publicUrl, HUB_CURRENCY: currency } = hub.settings;
   const card: ServedHubCard = {
     protocol_version: '1.0.0',
-    agent_name: listing?.name ?? HUB_NAME,
+    agent_name: listing?.name ?? hub.settings.HUB_NAME,
     description: version?.description ?? { ...HUB_DESCRIPTION, en: withArrivalAdvice(hub, HUB_DESCRIPTION.en) },
     skills: version?.skillTags ?? [HUB_SKILL.id, ...HUB_SKILL.tags],
     endpoint: listing ? hubEndpoint(hub, listing.id) : `${publicUrl}/a2a/v1/rpc`,

@@ -13,6 +13,8 @@ export function statusOf(agent: AgentRow): { status: AgentStatus; reason: Said |
   if (agent.owner_state === 'retired') return { status: 'retired', reason: say('retired_by_owner') };
   if (agent.suspension !== null) return { status: 'suspended', reason: { message: agent.suspension } };
   if (agent.tenant_suspended) return { status: 'suspended', reason: say('owner_suspended') };
+  if (agent.review === 'pending') return { status: 'pending_review', reason: say('awaiting_review') };
+  if (agent.review === 'rejected') return { status: 'rejected', reason: { message: agent.review_reason! } };
   if (agent.pending_version_id !== null) {
     return { status: 'paused', reason: say('address_unconfirmed') };
   }

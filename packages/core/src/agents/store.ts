@@ -9,6 +9,8 @@ import { newId } from '../platform/ids.ts';
 import { afterCommit } from '../platform/transaction.ts';
 import { recordAudience } from './access.ts';
 import { forgetListing } from './listings.ts';
+import { vetName } from './names.ts';
+import { announceReview, reviewAfter } from './review.ts';
 import { forgetSecrets } from './secrets.ts';
 import { recordStatus, statusOf } from './status.ts';
 import { type VersionCause, type VersionDraft, versionRow } from './versions.ts';
@@ -51,17 +53,21 @@ export function refuseTakenName(error: unknown, name: string): never {
   throw code === '23505' && message.includes('name_key') ? nameTaken(name) : error;
 }
 
-/** The keys under which a listing holds its name. */
+/** The keys under which a listing holds its name. A rejected one leaves the public name to others. */
 export function nameKeys(
-  agent: Pick<AgentRow, 'name' | 'visibility' | 'owner_state'>,
+  agent: Pick<AgentRow, 'name' | 'visibility' | 'owner_state' | 'review'>,
 ): Pick<AgentRow, 'tenant_name_key' | 'public_name_key'> {
   const key = agent.owner_state === 'retired' ? null : nameKey(agent.name);
-  return { tenant_name_key: key, public_name_key: agent.visibility === 'public' ? key : null };
+  return {
+    tenant_name_key: key,
+    public_name_key: agent.visibility === 'public' && agent.review !== 'rejected' ? key : null,
+  };
 }
 
 /**
- * The one way to change a locked listing. It derives the status and the name's keys, records a change of status or of
- * audience, and has every process forget its copy. `reason` says why the status changed, where the usual reason would mislead.
+ * The one way to change a locked listing. It vets the name, derives the review, the status and the name's keys, records
+ * a change of status or of audience, and has every process forget its copy. `reason` says why the status changed, where
+ * the usual reason would mislead.
  */
 export async function saveAgent(
   hub: Hub,
@@ -72,6 +78,8 @@ export async function saveAgent(
   reason?: Said,
 ): Promise<AgentRow> {
   const given = Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined));
+  vetName(hub, { ...before, ...given }, before);
+  Object.assign(given, await reviewAfter(hub, tx, before, { ...before, ...given }));
   const next = { ...before, ...given };
   const derived = statusOf(next);
   const said = reason ?? derived.reason;
@@ -87,6 +95,7 @@ export async function saveAgent(
     .update({ where: { id: before.id }, data })
     .catch((error: unknown) => refuseTakenName(error, next.name));
   if (saved.status !== before.status) await recordStatus(hub, tx, actor, saved, before.status);
+  if (saved.review === 'pending' && before.review !== 'pending') await announceReview(hub, tx, actor, saved);
   await recordAudience(hub, tx, before, saved);
   afterCommit(tx, () => Promise.all([forgetListing(hub, saved.id), forgetSecrets(hub, saved.id)]));
   return saved;

@@ -13,6 +13,7 @@ import { subscriberCounts } from './access.ts';
 import { shownAuth } from './auth.ts';
 import { habitsIn } from './habits.ts';
 import { manages } from './listings.ts';
+import { reviewView } from './review.ts';
 import { openAuth } from './secrets.ts';
 import { addressesOf, type Connection, contentOf, newAddress, toolOf, WITHOUT_SOURCE } from './versions.ts';
 
@@ -48,6 +49,7 @@ function ownerFields(hub: Hub, row: ShownRow): Partial<Agent> {
     status_reason: row.status_reason,
     status_why: (row.status_why as Reason | null) ?? undefined,
     suspended: { agent: row.suspension !== null, tenant: row.tenant_suspended },
+    listing_review: reviewView(row),
     card_url: row.card_url,
     ...toolFields(row),
     refreshed_at: row.health?.refreshed_at?.toISOString() ?? null,

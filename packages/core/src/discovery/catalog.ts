@@ -46,7 +46,7 @@ function agentEntry(hub: Hub, agent: Agent): CatalogEntry {
 function hubEntry(hub: Hub): CatalogEntry {
   return {
     identifier: urn(hub, 'hub', 'market'),
-    displayName: 'A2A Hub',
+    displayName: hub.settings.HUB_NAME,
     type: A2A_CARD,
     url: `${hub.settings.HUB_PUBLIC_URL}/.well-known/agent-card.json`,
     description: 'Picks an agent for a request, hires it, and holds the payment until it delivers.',
@@ -95,5 +95,9 @@ export async function publicCatalog(hub: Hub, { cursor }: CatalogQuery): Promise
     ...(await agentViews(hub, null, agentIds)).map((agent) => agentEntry(hub, agent)),
     ...starts.map((start, index) => nestedEntry(hub, start, starts[index + 1] ?? until)),
   ];
-  return { specVersion: '1.0', host: { displayName: 'A2A Hub', documentationUrl: `${base}/docs` }, entries };
+  return {
+    specVersion: '1.0',
+    host: { displayName: hub.settings.HUB_NAME, documentationUrl: `${base}/docs` },
+    entries,
+  };
 }

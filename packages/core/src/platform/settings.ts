@@ -15,6 +15,8 @@ const network = z
   .string()
   .refine((range) => ipaddr.isValidCIDR(range) || ipaddr.isValid(range), 'List ranges such as 10.0.0.0/8, or "none".');
 
+export const PRODUCT_NAME = 'A2A Hub';
+
 /** Every setting, under the name of its environment variable. `.env.example` describes each. */
 export const Environment = z.object({
   HOST: z.string().default('127.0.0.1'),
@@ -41,6 +43,18 @@ export const Environment = z.object({
     .pipe(z.array(network))
     .optional(),
   HUB_PUBLIC_CATALOG: Flag.default(true),
+  HUB_NAME: z
+    .string()
+    .regex(/^\P{Cc}{1,64}$/u, 'Use one line of at most 64 characters.')
+    .default(PRODUCT_NAME),
+  HUB_LOGO_FILE: text,
+  HUB_TERMS_URL: z.url({ protocol: /^https?$/ }).optional(),
+  HUB_LISTING_REVIEW: Flag.default(false),
+  HUB_RESERVED_NAMES: z
+    .string()
+    .transform((names) => names.split(/[,;，；、]/).flatMap((name) => name.trim() || []))
+    .default([]),
+  HUB_OFFICIAL_TENANTS: list.pipe(z.array(z.string().regex(/^ten_\w+$/, 'List the ids of tenants.'))).default([]),
   HUB_FEE_BPS: count(0, 10_000).default(250),
   HUB_CURRENCY: Currency.default('USD'),
   HUB_RATE_LIMIT: count(0, 100_000_000).default(6000),
@@ -110,7 +124,7 @@ const GROUPS: (keyof Environment)[][] = [
 /** A mistake in how the hub is set up. Its message is all that the operator needs to see. */
 export class SetupError extends Error {}
 
-function isLoopback(host: string): boolean {
+export function isLoopback(host: string): boolean {
   const address = host.replace(/^\[|\]$/g, '');
   return address === 'localhost' || (ipaddr.isValid(address) && ipaddr.process(address).range() === 'loopback');
 }

@@ -3,6 +3,7 @@ import { say } from '@a2a-hub/contracts/reasons';
 import type { Dispute } from '@a2a-hub/contracts/settlements';
 import { recordAudit, scheduleJobs } from '../events/index.ts';
 import { eraseFiles } from '../files/index.ts';
+import { eraseReports } from '../moderation/index.ts';
 import { type Actor, readableTenant } from '../platform/actor.ts';
 import { later, MINUTE_MS } from '../platform/clock.ts';
 import type { Transaction } from '../platform/database.ts';
@@ -112,6 +113,7 @@ export async function eraseTenant(hub: Hub, tenantId: string): Promise<Date | nu
   const tasks = { requesterId: tenantId, sentBy: until, settledBy: hub.clock.now() };
   if (!(await eraseTasks(hub, tasks))) return hub.clock.now();
   await eraseReviews(hub, tenantId, until);
+  await eraseReports(hub, tenantId, until);
   await eraseRefundReasons(hub, tenantId, until);
   const deliveries = Prisma.sql`tenant_id = ${tenantId} AND status <> 'pending' AND created_at <= ${until}`;
   if (!(await deleteInBatches(hub, 'deliveries', deliveries))) return hub.clock.now();

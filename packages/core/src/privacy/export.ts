@@ -3,6 +3,7 @@ import { listAgents } from '../agents/index.ts';
 import { recordAudit } from '../events/index.ts';
 import { listFiles } from '../files/index.ts';
 import { listWallets } from '../ledger/index.ts';
+import { listOwnReports } from '../moderation/index.ts';
 import { listWebhooks } from '../notifications/index.ts';
 import { listPayouts, listRefunds, listTopUps } from '../payments/index.ts';
 import { eachInvoice, listSettlements } from '../books/index.ts';
@@ -26,6 +27,7 @@ const LISTS: Record<string, (hub: Hub, actor: Actor, page: PageQuery) => Promise
   task: listTasks,
   file: listFiles,
   review: listReviews,
+  report: listOwnReports,
   wallet: listWallets,
   settlement: (hub, actor, page) => listSettlements(hub, actor, { ...page, format: 'json' }),
   refund: listRefunds,

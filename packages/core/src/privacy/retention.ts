@@ -42,6 +42,7 @@ export async function applyRetention(hub: Hub): Promise<Date> {
     await eraseTasks(hub, { sentBy: cutoff, settledBy: cutoff }),
     await deleteInBatches(hub, 'deliveries', oldDeliveries),
     await deleteInBatches(hub, 'events', oldEvents),
+    await deleteInBatches(hub, 'agent_reports', Prisma.sql`resolved_at <= ${cutoff}`),
   ]);
 }
 

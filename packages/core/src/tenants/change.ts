@@ -1,10 +1,11 @@
 import type { TenantChange } from '@a2a-hub/contracts/tenants';
 import { recordAudit } from '../events/index.ts';
-import { type Actor, readableTenant, requireOperator } from '../platform/actor.ts';
+import { type Actor, isOperator, readableTenant, requireOperator } from '../platform/actor.ts';
 import type { Transaction } from '../platform/database.ts';
 import { Prisma } from '../platform/generated/client.ts';
 import type { Hub } from '../platform/hub.ts';
 import { afterCommit } from '../platform/transaction.ts';
+import { refuseReservedName } from './reserved-names.ts';
 import { tenantRows } from './tenant-state.ts';
 import { tenantDetails, visibleTenant } from './tenants.ts';
 
@@ -16,12 +17,13 @@ export async function reviseTenant(
   tenantId: string,
   change: TenantChange,
 ): Promise<void> {
-  const { id } = await visibleTenant(tx, tenantId, readableTenant(actor, 'admin'));
+  const { id, name: formerName } = await visibleTenant(tx, tenantId, readableTenant(actor, 'admin'));
   const { name, billing_profile: profile, monthly_allowance: allowance } = change;
   const audit = (action: string, details = {}): Promise<unknown> =>
     recordAudit(hub, tx, actor, { action, subject_id: id, tenant_id: id, details });
 
   if (name !== undefined) {
+    if (name !== formerName && !isOperator(actor)) refuseReservedName(hub, 'name', name, id);
     await tx.tenant.update({ where: { id }, data: { name } });
     await audit('tenant.renamed', { name });
   }

@@ -1,4 +1,5 @@
 export { issueAccessToken, MCP_PATH, readAccessToken, signAccessToken } from './access-tokens.ts';
+export { deleteAccount, foundedBefore } from './account-deletion.ts';
 export { listAuditRecords } from './audit-records.ts';
 export { authenticate, invalidCredential, standingActor } from './authenticate.ts';
 export { background } from './background.ts';
@@ -9,8 +10,9 @@ export { keyTerms, requireApprover, requireUnlimited, requireWithdrawer, STARTIN
 export { addKey, changeKey, createKey, getKey, listKeys, revokeKey, revokeProjectKeys, rotateKey } from './keys.ts';
 export { endedLockouts, type Lockout, lockoutsOf, lockoutsWithin, pausedEnd } from './lockouts.ts';
 export { describeCaller } from './me.ts';
-export { changeRole, join, listMembers, removeMember, requirePerson } from './members.ts';
+export { changeRole, join, listMembers, lockUser, removeMember, requirePerson } from './members.ts';
 export { allowanceKey, countRequest } from './rate-limit.ts';
+export { refuseReservedName } from './reserved-names.ts';
 export {
   isUnpaid,
   learnTurnOf,
@@ -35,4 +37,12 @@ export { operatorSignInLink, SIGN_IN_LINK_PATH, signInWithLink } from './sign-in
 export { signInWarnings } from './sign-in-settings.ts';
 export { listSigningKeys, rotateSigningKey } from './signing-key-rotation.ts';
 export { tenantRows, tenantSuspended } from './tenant-state.ts';
-export { addTenant, createTenant, getTenant, issueKey, listTenants, tenantDetails, visibleTenant } from './tenants.ts';
+export {
+  addOwnTenant,
+  createTenant,
+  getTenant,
+  issueKey,
+  listTenants,
+  tenantDetails,
+  visibleTenant,
+} from './tenants.ts';

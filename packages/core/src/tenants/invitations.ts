@@ -22,9 +22,10 @@ import { sha256Hex } from '../platform/json.ts';
 import { newestFirst } from '../platform/pages.ts';
 import { transact } from '../platform/transaction.ts';
 import { lockInviter } from './inviters.ts';
-import { join, requirePerson } from './members.ts';
+import { join, lockUser, requirePerson } from './members.ts';
 import { isOperatorUser } from './sessions.ts';
 import { tenantView, visibleTenant } from './tenants.ts';
+import { recordAcceptance } from './terms.ts';
 
 const LIFETIME_MS = 7 * DAY_MS;
 
@@ -127,14 +128,15 @@ export async function previewInvitation(hub: Hub, token: string): Promise<Invita
 export async function acceptInvitation(hub: Hub, actor: Actor, token: string): Promise<JoinedTenant> {
   const user_id = requirePerson(actor);
   return transact(hub, actor, async (tx) => {
+    const user = await lockUser(tx, user_id);
     const { id, tenant_id, email, role } = await openInvitation(hub, tx, token);
-    const user = await tx.user.findUniqueOrThrow({ where: { id: user_id } });
     if (email && email !== user.email) {
       const detail = user.email ? say('invitation_for_other') : say('email_unverified');
       throw new HubError('forbidden', detail, { reason: user.email ? 'other_address' : 'address_unverified' });
     }
     const invitation_used = await join(hub, tx, actor, tenant_id, role as Role);
     if (invitation_used && !(await take(tx, { id }))) throw invitationGone();
+    if (invitation_used) await recordAcceptance(hub, tx, actor, tenant_id);
     const member = await tx.membership.findFirstOrThrow({ where: { tenant_id, user_id }, include: { tenant: true } });
     return { ...tenantView(member.tenant), role: member.role as Role, invitation_used };
   });

@@ -40,6 +40,13 @@ export function requirePerson(actor: Actor): string {
   return userId;
 }
 
+/** Keeps the account from being deleted until the commit. */
+export async function lockUser(tx: Transaction, userId: string): Promise<User> {
+  const [user] = await tx.$queryRaw<User[]>`SELECT * FROM users WHERE id = ${userId} FOR NO KEY UPDATE`;
+  if (!user) throw notFound('account');
+  return user;
+}
+
 function memberView({ user, role, created_at }: Membership & { user: User }): Member {
   return {
     user_id: user.id,
@@ -111,14 +118,18 @@ export async function changeRole(hub: Hub, actor: Actor, userId: string, role: R
   });
 }
 
+export async function endMembership(hub: Hub, tx: Transaction, actor: Actor, member: Membership): Promise<void> {
+  await tx.membership.delete({ where: { id: member.id } });
+  await announce(hub, tx, actor, 'member.removed', member);
+  await withdrawInvitationsBy(hub, tx, actor, member.tenant_id, `user:${member.user_id}`);
+}
+
 /** An owner removes a member, or a member leaves. */
 export async function removeMember(hub: Hub, actor: Actor, userId: string): Promise<Member> {
   const tenantId = requireTenant(actor, actor.id === userId ? 'read' : 'admin');
   return transact(hub, actor, async (tx) => {
     const member = await lockMember(tx, actor, tenantId, userId, null);
-    await tx.membership.delete({ where: { id: member.id } });
-    await announce(hub, tx, actor, 'member.removed', member);
-    await withdrawInvitationsBy(hub, tx, actor, tenantId, `user:${userId}`);
+    await endMembership(hub, tx, actor, member);
     return memberView(member);
   });
 }

@@ -7,7 +7,7 @@ import { afterCommit, transact } from '../platform/transaction.ts';
 import { addKey } from './keys.ts';
 import { countSignUp } from './rate-limit.ts';
 import { tenantRows } from './tenant-state.ts';
-import { addTenant } from './tenants.ts';
+import { addOwnTenant } from './tenants.ts';
 
 /** All the files of a tenant that has not paid yet. */
 export const UNPAID_FILE_BYTES = 10 * 2 ** 20;
@@ -19,8 +19,9 @@ export function signUpUrl({ settings }: Hub): string | null {
   return settings.HUB_AGENT_SIGN_UP ? `${settings.HUB_PUBLIC_URL}/a2a/v1/sign-up` : null;
 }
 
-export function signUpAdvice(url: string): string {
-  return `To get an API key, POST {"name": "<your name>"} to ${url}.`;
+export function signUpAdvice({ settings: { HUB_TERMS_URL: terms } }: Hub, url: string): string {
+  const advice = `To get an API key, POST {"name": "<your name>"} to ${url}.`;
+  return terms ? `${advice} Signing up accepts the terms at ${terms}.` : advice;
 }
 
 /** Makes a tenant and its first key for a caller with no credential. It gets no gift. */
@@ -30,7 +31,7 @@ export async function signUpAgent(hub: Hub, address: string, input: TenantInput)
   }
   await countSignUp(hub, address);
   return transact(hub, SIGN_UP, async (tx) => {
-    const tenant = await addTenant(hub, tx, SIGN_UP, input);
+    const tenant = await addOwnTenant(hub, tx, SIGN_UP, input);
     await tx.tenant.update({ where: { id: tenant.tenant_id }, data: { unpaid: true } });
     const { key_id, api_key } = await addKey(hub, tx, SIGN_UP, tenant.tenant_id, { name: 'First key', scopes: ['*'] });
     return { ...tenant, unpaid: true, key_id, api_key };

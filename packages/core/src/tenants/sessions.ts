@@ -3,11 +3,13 @@ import { FOR_OPERATOR } from '@a2a-hub/contracts/acting-for';
 import type { Actor } from '../platform/actor.ts';
 import { sharedCache } from '../platform/cache.ts';
 import { DAY_MS, HOUR_MS, later } from '../platform/clock.ts';
+import type { Transaction } from '../platform/database.ts';
 import { HubError, notFound } from '../platform/errors.ts';
 import type { Session, User } from '../platform/generated/client.ts';
 import type { Hub } from '../platform/hub.ts';
 import { newId } from '../platform/ids.ts';
 import { sha256Hex, storableText } from '../platform/json.ts';
+import { afterCommit } from '../platform/transaction.ts';
 import { secretTag } from './access-tokens.ts';
 import { authenticate, keyActor, OPERATOR } from './authenticate.ts';
 import { keyIdIn } from './key-secret.ts';
@@ -133,4 +135,10 @@ export async function endSession(hub: Hub, token: string): Promise<void> {
   const token_hash = sha256Hex(token);
   await hub.db.session.deleteMany({ where: { token_hash } });
   await sessions.forget(hub, token_hash);
+}
+
+/** Signs the person out of every browser. */
+export async function endSessionsOf(hub: Hub, tx: Transaction, userId: string): Promise<void> {
+  const ended = await tx.$queryRaw<Session[]>`DELETE FROM sessions WHERE user_id = ${userId} RETURNING token_hash`;
+  afterCommit(tx, () => Promise.all(ended.map(({ token_hash }) => sessions.forget(hub, token_hash))));
 }

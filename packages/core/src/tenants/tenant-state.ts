@@ -15,6 +15,8 @@ const selectTenant = rowById<TenantState>('tenants')(
   'suspended_at',
   'suspension_reason',
   'past_suspensions',
+  'terms_url',
+  'terms_accepted_at',
   'unpaid',
   'created_at',
 );

@@ -13,7 +13,9 @@ import { newId } from '../platform/ids.ts';
 import { newestFirst } from '../platform/pages.ts';
 import { transact } from '../platform/transaction.ts';
 import { addKey } from './keys.ts';
+import { refuseReservedName } from './reserved-names.ts';
 import type { TenantState } from './tenant-state.ts';
+import { recordAcceptance } from './terms.ts';
 
 export function tenantView(tenant: TenantState): Tenant {
   return {
@@ -21,6 +23,7 @@ export function tenantView(tenant: TenantState): Tenant {
     name: tenant.name,
     status: tenant.suspended_at ? 'suspended' : 'active',
     suspension_reason: tenant.suspension_reason,
+    ...(tenant.terms_url && { terms: { url: tenant.terms_url, accepted_at: tenant.terms_accepted_at!.toISOString() } }),
     ...(tenant.unpaid && { unpaid: true }),
     created_at: tenant.created_at.toISOString(),
   };
@@ -36,11 +39,21 @@ export function tenantDetails(tenant: TenantRow): Tenant {
   };
 }
 
-/** Adds a tenant for a caller whose right to do so is already checked. */
-export async function addTenant(hub: Hub, tx: Transaction, actor: Actor, { name }: TenantInput): Promise<Tenant> {
+async function addTenant(hub: Hub, tx: Transaction, actor: Actor, { name }: TenantInput): Promise<Tenant> {
   const id = newId('ten');
   await recordAudit(hub, tx, actor, { action: 'tenant.created', subject_id: id, tenant_id: id, details: { name } });
   return tenantView(await tx.tenant.create({ data: { id, name, created_at: hub.clock.now() } }));
+}
+
+/** Adds a tenant that a person or an agent makes for itself, and so under the hub's terms. */
+export async function addOwnTenant(hub: Hub, tx: Transaction, actor: Actor, input: TenantInput): Promise<Tenant> {
+  if (actor.kind !== 'operator') refuseReservedName(hub, 'name', input.name);
+  const tenant = await addTenant(hub, tx, actor, input);
+  const terms_url = hub.settings.HUB_TERMS_URL;
+  if (!terms_url) return tenant;
+  await recordAcceptance(hub, tx, actor, tenant.tenant_id);
+  const data = { terms_url, terms_accepted_at: hub.clock.now() };
+  return tenantView(await tx.tenant.update({ where: { id: tenant.tenant_id }, data }));
 }
 
 export async function createTenant(hub: Hub, actor: Actor, input: TenantInput): Promise<NewTenant> {

@@ -13,6 +13,7 @@ import { PRICES } from './prices.ts';
 import { PROJECTS } from './projects.ts';
 import { SELLING } from './selling.ts';
 import { SETTINGS } from './settings.ts';
+import { STOREFRONT } from './storefront.ts';
 import { TASKS } from './tasks.ts';
 import { TOOLS } from './tools.ts';
 
@@ -32,6 +33,7 @@ export const CHINESE = {
   ...PROJECTS,
   ...SELLING,
   ...SETTINGS,
+  ...STOREFRONT,
   ...TASKS,
   ...TOOLS,
 };

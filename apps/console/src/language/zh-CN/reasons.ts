@@ -5,6 +5,7 @@ import { REASONS_OF_AGENTS } from './reasons-of-agents.ts';
 import { REASONS_OF_PROJECTS } from './reasons-of-projects.ts';
 import { REASONS_OF_FILES } from './reasons-of-files.ts';
 import { REASONS_OF_CHECKS } from './reasons-of-checks.ts';
+import { REASONS_OF_MARKET } from './reasons-of-market.ts';
 import { REASONS_OF_PRICES } from './reasons-of-prices.ts';
 import { REASONS_OF_REQUESTS } from './reasons-of-requests.ts';
 import { REASONS_OF_TOOLS } from './reasons-of-tools.ts';
@@ -16,6 +17,7 @@ export const CHINESE_REASONS: Record<ReasonCode, string> = {
   ...REASONS_OF_GRANTS,
   ...REASONS_OF_PROJECTS,
   ...REASONS_OF_CHECKS,
+  ...REASONS_OF_MARKET,
   ...REASONS_OF_PRICES,
   ...REASONS_OF_REQUESTS,
   ...REASONS_OF_TOOLS,

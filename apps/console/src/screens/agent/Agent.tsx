@@ -11,6 +11,7 @@ import { AgentMarks, Monogram, Standing } from '../marketplace/AgentCard.tsx';
 import { ReviewList } from '../reviews/ReviewList.tsx';
 import { About, Schemas } from './About.tsx';
 import { Health, ReputationParts } from './Record.tsx';
+import { ReportAgent } from './ReportAgent.tsx';
 import { Snippets } from './Snippets.tsx';
 import { TryAgent } from './TryAgent.tsx';
 
@@ -18,7 +19,7 @@ const back = { to: '/', label: t('Marketplace') };
 
 export default function AgentScreen(): ReactNode {
   const { id = '' } = useParams();
-  const { tenantId, isOperator } = useSession();
+  const { tenantId, isOperator, can } = useSession();
   const query = useApi<Agent>(path`/agents/${id}`);
   return (
     <LoadedPage title={t('Agent')} back={back} query={query}>
@@ -30,7 +31,11 @@ export default function AgentScreen(): ReactNode {
           about={<Standing agent={agent} />}
           badges={<AgentMarks agent={agent} withStatus />}
           actions={
-            (isOperator || agent.tenant_id === tenantId) && <ButtonTo to={path`/listings/${id}`} label={t('Manage')} />
+            isOperator || agent.tenant_id === tenantId ? (
+              <ButtonTo to={path`/listings/${id}`} label={t('Manage')} />
+            ) : (
+              can('tasks:send', 'agents:write') && <ReportAgent agentId={id} />
+            )
           }
         >
           <Columns asideFirst aside={<TryAgent agent={agent} />}>

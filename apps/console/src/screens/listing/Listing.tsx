@@ -19,6 +19,7 @@ import { About } from '../agent/About.tsx';
 import { Health, ReputationParts } from '../agent/Record.tsx';
 import { Guarantee } from '../checks/Guarantee.tsx';
 import { AgentMarks, Monogram } from '../marketplace/AgentCard.tsx';
+import { Verdict } from '../moderation/Verdict.tsx';
 import { AUTH_TYPES } from '../publish/auth.tsx';
 import { ReviewList } from '../reviews/ReviewList.tsx';
 import { TaskRows } from '../tasks/TaskRows.tsx';
@@ -52,7 +53,14 @@ function Alerts({ agent, editable }: Props): ReactNode {
         </Notice>
       )}
       {status_reason && !url && (
-        <Notice tone="warn" title={t('This agent is not taking tasks now.')}>
+        <Notice
+          tone="warn"
+          title={
+            agent.status === 'rejected'
+              ? t('The operator rejected this listing. Change it to have it reviewed again.')
+              : t('This agent is not taking tasks now.')
+          }
+        >
           {worded({ message: status_reason, why: agent.status_why })}
         </Notice>
       )}
@@ -192,6 +200,7 @@ export default function Listing(): ReactNode {
               <>
                 <ButtonTo to={route} label={t('See its page')} />
                 {editable && <OwnerActions agent={agent} />}
+                {listed && isOperator && <Verdict agent={agent} />}
                 {listed && isOperator && <AgentSuspension agent={agent} />}
               </>
             }

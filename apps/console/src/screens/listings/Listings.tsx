@@ -12,7 +12,7 @@ import { ApiRows } from '../../ui/Rows.tsx';
 import { Status, statusOptions } from '../../ui/Status.tsx';
 import { VISIBILITIES } from '../publish/terms.tsx';
 
-const STATUSES = statusOptions('active', 'unreachable', 'paused', 'suspended', 'retired');
+const STATUSES = statusOptions('active', 'pending_review', 'rejected', 'unreachable', 'paused', 'suspended', 'retired');
 
 export function ListingRows(list: { query?: Query; filters?: Query }): ReactNode {
   const { isOperator } = useSession();

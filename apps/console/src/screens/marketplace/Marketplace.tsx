@@ -1,9 +1,10 @@
 import type { DiscoveryPage } from '@a2a-hub/contracts/discovery';
 import { Button, Group, Stack, Text } from '@mantine/core';
 import { Search } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { lazy, type ReactNode, Suspense } from 'react';
 import { usePages } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
+import { loadWordings } from '../../language/reasons.ts';
 import { t } from '../../language/translate.ts';
 import { ChoiceFilter, Filters, TextFilter, useFilter, useFilters } from '../../ui/Filters.tsx';
 import { ButtonTo } from '../../ui/links.tsx';
@@ -11,6 +12,8 @@ import { Empty, Listed } from '../../ui/Loaded.tsx';
 import { Notice } from '../../ui/Notice.tsx';
 import { Page } from '../../ui/Page.tsx';
 import { AgentCard, PRICING_MODELS } from './AgentCard.tsx';
+
+const NextSteps = lazy(async () => (await Promise.all([import('../opening/Steps.tsx'), loadWordings()]))[0]);
 
 const SKILLS_OFFERED = 10;
 const SORTS = { relevance: t('Best match'), reputation: t('Highest reputation'), price: t('Lowest price') };
@@ -110,6 +113,11 @@ export default function Marketplace(): ReactNode {
       about={t('The hub holds your money until the work is delivered, and refunds it if the task fails.')}
       actions={!isOperator && <ButtonTo to="/publish" label={t('Publish an agent')} />}
     >
+      {isOperator && first?.total === 0 && Object.keys(query).length === 0 && (
+        <Suspense>
+          <NextSteps />
+        </Suspense>
+      )}
       <Stack gap="sm" role="search">
         <TextFilter
           name="q"

@@ -17,6 +17,7 @@ import { Loaded } from '../../ui/Loaded.tsx';
 import { Notice } from '../../ui/Notice.tsx';
 import { Page, Section } from '../../ui/Page.tsx';
 import { Sum } from '../../ui/Sum.tsx';
+import NextSteps from '../opening/Steps.tsx';
 import { periodOptions, volumeQuery } from './periods.ts';
 
 const REFRESH = { refetchInterval: 30_000 };
@@ -135,6 +136,7 @@ export default function Overview(): ReactNode {
           {t('Disputes are waiting for your ruling.')}
         </Notice>
       )}
+      <NextSteps />
       <Loaded query={useApi<Volume>('/admin/volume', query, REFRESH)}>
         {(volume) => <Charts volume={volume} isMonth={'from' in query} />}
       </Loaded>

@@ -14,6 +14,7 @@ import { Notice } from '../../ui/Notice.tsx';
 import { Page, Section } from '../../ui/Page.tsx';
 import { ROLES } from '../team/Invite.tsx';
 import { Providers } from './Providers.tsx';
+import { FormWithTerms } from './Terms.tsx';
 
 /** The token waits here while the person is at the provider, so that it is in no address that a server logs. */
 const STORED = 'hub-invitation';
@@ -64,7 +65,7 @@ function Answer({ token, invitation }: { token: string; invitation: InvitationPr
     );
   }
   return (
-    <Form
+    <FormWithTerms
       initial={{}}
       submit={() => post('/invitations/accept', { token })}
       label={t('Accept the invitation')}

@@ -5,9 +5,9 @@ import { restartAt, useSession } from '../../api/session.ts';
 import { t } from '../../language/translate.ts';
 import { Suspended } from '../../shell/Suspended.tsx';
 import { TextField } from '../../ui/fields.tsx';
-import { Form } from '../../ui/Form.tsx';
 import { Page, Section } from '../../ui/Page.tsx';
 import { JoinForm } from './Join.tsx';
+import { FormWithTerms } from './Terms.tsx';
 
 export default function Welcome(): ReactNode {
   const { me, hub } = useSession();
@@ -21,14 +21,14 @@ export default function Welcome(): ReactNode {
       {me.suspended_tenant && <Suspended tenant={me.suspended_tenant} />}
       {(hub.sign_up === 'open' || me.user.is_operator) && (
         <Section title={t('Create a tenant')}>
-          <Form
+          <FormWithTerms
             initial={{ name: '' }}
             submit={(body) => post('/me/tenants', body)}
             label={t('Create')}
             onDone={() => restartAt('/')}
           >
             <TextField name="name" label={t('Name')} required />
-          </Form>
+          </FormWithTerms>
         </Section>
       )}
       <Section title={t('Join a team')} about={t("Ask the team's owner, or the hub's operator, for an invitation.")}>

@@ -48,7 +48,7 @@ export async function openCheckout(
     stripe.checkout.sessions.create({
       mode: 'payment',
       line_items: [
-        line('A2A Hub wallet top-up', toStripeAmount(input.amount, currency)),
+        line(`${hub.settings.HUB_NAME} wallet top-up`, toStripeAmount(input.amount, currency)),
         ...(fee > 0 ? [line('Top-up fee', fee)] : []),
       ],
       // The wallet is in one currency, so the payment, its refunds and its disputes must be too.
