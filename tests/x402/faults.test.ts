@@ -4,7 +4,7 @@ import { testEnvironment } from '../support/core.ts';
 import { apiClient, type ApiClient, bodyOf, eventually } from '../support/hub.ts';
 import { expectRefusal, walletOf } from '../support/money.ts';
 import { startHubProcess } from '../support/processes.ts';
-import { load } from './chain.ts';
+import { load, NETWORK } from './chain.ts';
 import { type Fault, loseAnswer, loseRequest, type Market, outcomeOf, signed, topUpsOf, useRig } from './rig.ts';
 
 const rig = useRig();
@@ -69,6 +69,29 @@ describe('with only a facilitator', () => {
     expectRefusal(await market.send(tenant), 503, 'provider_unavailable', { top_up_id: expect.any(String) });
     await topUpBecomes(market, tenant, { status: 'paid', x402: { proof: 'facilitator' } });
     expect([(await hired).output, await wallet.balance()]).toEqual(['hello', 4_750_000n]);
+  });
+
+  const undecided: Fault = async () => ({
+    success: false,
+    errorReason: 'settlement_pending',
+    transaction: '',
+    network: NETWORK,
+  });
+  const rateLimited: Fault = async (_carryOut, response) => void response.writeHead(429).end('Slow down');
+  const forTheOperator = { status: 'pending', x402: { needs_review: true } };
+
+  test.for([
+    ['in an outage', [loseRequest, loseRequest], forTheOperator],
+    ['behind an undecided answer', [undecided], forTheOperator],
+    ['behind a rate limit', [rateLimited], { status: 'failed' }],
+  ] as const)('a payer that cancels %s gets nothing', async ([, faults, outcome]) => {
+    const { tenant, wallet, payment } = await market.asked();
+    settling(
+      ...faults,
+      after(() => wallet.cancel(payment)),
+    );
+    await market.send(tenant, signed(payment));
+    expect([await topUpsOf(tenant), await walletOf(tenant)]).toMatchObject([[outcome], undefined]);
   });
 
   test("a lost answer is credited without proof up to the day's limit, and past it by the operator", async () => {

@@ -60,7 +60,7 @@ export const X402Environment = z.object({
   HUB_X402_PAY_TO: EvmAddress.optional(),
   HUB_X402_ASSETS: Assets.optional(),
   HUB_X402_RPC_URL: serviceUrl.optional(),
-  HUB_X402_UNPROVEN_LIMIT: AmountInput.default(100_000_000n),
+  HUB_X402_UNPROVEN_LIMIT: AmountInput.default(10_000_000n),
 });
 type X402Environment = z.output<typeof X402Environment>;
 

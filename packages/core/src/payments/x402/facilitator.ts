@@ -7,6 +7,8 @@ import type { Submission } from './payload.ts';
 const TIMEOUT_MS = 30 * SECOND_MS;
 /** The request never left the hub. */
 const NOT_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/;
+/** It was turned away at the door, as by a rate limit. The client gives the status only in its message. */
+const TURNED_AWAY = /^Facilitator settle failed \(4(?!08)\d\d\)/;
 /** These refusals leave open whether the transfer will still be made. */
 const UNDECIDED = /pending|unexpected|time(d_?)?out/i;
 
@@ -46,13 +48,17 @@ export async function verify(hub: Hub, payment: Submission): Promise<{ kind: 'va
   }
 }
 
-export type Settling = { kind: 'settled'; transaction: string | null } | { kind: 'unsent' | 'unanswered' } | Refused;
+export type Settling =
+  | { kind: 'settled'; transaction: string | null }
+  | { kind: 'unsent' | 'unanswered' }
+  | { kind: 'undecided'; reason: string }
+  | Refused;
 
-function unsettled(reason: string | undefined): Settling {
-  return UNDECIDED.test(reason ?? '') ? { kind: 'unanswered' } : refused(reason);
+function unsettled(reason = '', status = 200): Settling {
+  return { ...refused(reason), kind: status >= 500 || UNDECIDED.test(reason) ? 'undecided' : 'refused' };
 }
 
-/** Asks for the transfer to be made. After `unanswered` it may have been, or may yet be. */
+/** Asks for the transfer to be made. After `unanswered` or `undecided` it may have been, or may yet be. */
 export async function settle(hub: Hub, payment: Submission): Promise<Settling> {
   try {
     const { success, errorReason, transaction, amount } = await clientOf(hub).settle(payment, payment.accepted);
@@ -60,10 +66,9 @@ export async function settle(hub: Hub, payment: Submission): Promise<Settling> {
     if (amount !== undefined && amount !== payment.accepted.amount) throw new Error('it settled another amount');
     return { kind: 'settled', transaction: plain(transaction) || null };
   } catch (error) {
-    if (error instanceof SettleError && error.statusCode < 500) return unsettled(error.errorReason);
+    if (error instanceof SettleError) return unsettled(error.errorReason, error.statusCode);
     logFailure(hub, 'settle', error);
-    return {
-      kind: NOT_CONNECTED.test((error as { cause?: { code?: string } }).cause?.code ?? '') ? 'unsent' : 'unanswered',
-    };
+    const { message, cause } = error as Error & { cause?: { code?: string } };
+    return { kind: TURNED_AWAY.test(message) || NOT_CONNECTED.test(cause?.code ?? '') ? 'unsent' : 'unanswered' };
   }
 }

@@ -47,10 +47,12 @@ function soon(hub: Hub, { tries }: PaymentRecord): Next {
 }
 
 /**
- * A lost answer, and then "already used", nearly always means that the transfer was made. But the payer may have
- * canceled the authorization in between, so only so much a day is credited this way.
+ * A lost answer, and then "already used", nearly always means that the transfer was made. But a canceled authorization
+ * is "used" too. So it counts only at the second try, before the payer has been told of the doubt, and only after
+ * silence, since a payer can bring a refusal about. The day's limit bounds what a payer wins by canceling on a guess.
  */
 async function creditUnproven(hub: Hub, row: PaymentRecord): Promise<Next> {
+  if (row.tries > 1 || row.failure !== null) return leaveToOperator(hub, row);
   const { currency, amount_micros: micros } = row.top_up;
   const isCredited = await transact(hub, SYSTEM, async (tx) => {
     await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('x402 unproven'))`;
@@ -60,7 +62,9 @@ async function creditUnproven(hub: Hub, row: PaymentRecord): Promise<Next> {
     await creditPayment(hub, tx, SYSTEM, row.top_up_id, 'unproven', null);
     return true;
   });
-  return isCredited ? null : leaveToOperator(hub, row);
+  if (!isCredited) return leaveToOperator(hub, row);
+  hub.log.warn({ top_up_id: row.top_up_id }, 'an x402 payment was credited without proof. Set HUB_X402_RPC_URL.');
+  return null;
 }
 
 /** A refusal after a lost answer may only mean that the earlier try worked. */
@@ -77,6 +81,7 @@ async function askToSettle(hub: Hub, row: PaymentRecord, payment: Submission): P
   const answer = await settle(hub, payment);
   if (answer.kind === 'settled') return credit(hub, row, 'facilitator', answer.transaction);
   if (answer.kind === 'unsent') await note(hub, row, { in_doubt: row.in_doubt });
+  if (answer.kind === 'undecided') await note(hub, row, { failure: answer.reason });
   if (answer.kind !== 'refused') return soon(hub, row);
   if (row.in_doubt) return afterDoubtfulRefusal(hub, row, payment, answer.reason);
   // Anyone who has seen an authorization can carry it out, so the tokens may arrive although the facilitator refused.
