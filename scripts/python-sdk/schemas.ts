@@ -107,16 +107,9 @@ function isNullable({ type, anyOf = [] }: Schema): boolean {
   return [type].flat().includes('null') || anyOf.some(isNullable);
 }
 
-/** The hub also takes a bare amount, one text, one choice and a `datetime`'s text, which the document leaves unsaid. */
-function withOtherSpellings(field: string, schema: Schema): Schema {
-  const or = (other: Schema): Schema => ({ anyOf: [other, schema] });
-  const money = [schema, ...(schema.anyOf ?? [])].find(
-    ({ properties = {} }) => shapeOf(Object.keys(properties)) === '["amount","currency"]',
-  );
-  if (money) return or(money.properties!.amount!);
-  if (field === 'description' && schema.type === 'object') return or({ type: 'string' });
-  if (field.endsWith('status') && schema.items) return or(schema.items);
-  return TIME_FIELD.test(field) ? or({ type: 'string', format: 'date-time' }) : schema;
+/** A time is a string in the document, and the SDK also takes a `datetime`. */
+function withDatetime(field: string, schema: Schema): Schema {
+  return TIME_FIELD.test(field) ? { anyOf: [{ type: 'string', format: 'date-time' }, schema] } : schema;
 }
 
 /** The classes of one Python module. They keep types and descriptions, and leave limits for the hub to check. */
@@ -131,7 +124,7 @@ class Classes {
 
   /** An object's fields. In an answer one that can be null may be missing, as it is from an older hub. */
   fieldsOf({ properties = {}, required = [], description }: Schema, owner: string): Schema {
-    const spell = this.#side === 'requests' ? withOtherSpellings : (_field: string, schema: Schema) => schema;
+    const spell = this.#side === 'requests' ? withDatetime : (_field: string, schema: Schema) => schema;
     const fields = Object.entries(properties).map(([field, schema]): [string, Schema] => [
       field,
       { ...this.#typeOf(spell(field, schema), owner + pascalCase(field)), description: schema.description },

@@ -9,6 +9,7 @@ import { LIMITS } from './limits.ts';
 import { ListingReview } from './moderation.ts';
 import { Amount, Pricing, PricingInput } from './money.ts';
 import { asIssue, Reason, type Said, say } from './reasons.ts';
+import { alsoSpelled, CommaSeparated, wholeNumber } from './spellings.ts';
 import { WebUrl } from './web-url.ts';
 
 export { AgentAuth, JsonSchema, WebUrl };
@@ -45,21 +46,14 @@ export const AgentName = z
   )
   .describe('Unique within the tenant and among public agents, ignoring case, Unicode form and invisible characters.');
 
-const SkillsInput = z
-  .preprocess(
-    (given: string | string[]) =>
-      typeof given === 'string' ? given.split(/[,，、;；]/).filter((tag) => tag.trim()) : given,
-    z.array(SkillTag).min(1, 'Name at least one skill.').max(LIMITS.skillsPerCard),
-  )
+const SkillsInput = alsoSpelled(
+  CommaSeparated,
+  (given: string | string[]) =>
+    typeof given === 'string' ? given.split(/[,，、;；]/).filter((tag) => tag.trim()) : given,
+  z.array(SkillTag).min(1, 'Name at least one skill.').max(LIMITS.skillsPerCard),
+)
   .transform((tags) => [...new Set(tags)])
   .describe('Tags, matched ignoring case and outer spaces. The first is the default `type` of a task.');
-
-function wholeNumber(max: number): z.ZodType<number, number | string> {
-  return z.preprocess(
-    (given: number | string) => (typeof given === 'string' && /^\s*\d+\s*$/.test(given) ? Number(given) : given),
-    z.int().min(1).max(max),
-  );
-}
 
 export const TestTask = z
   .object({
@@ -94,8 +88,8 @@ export const AgentTerms = HubCardFields.partial().extend({
     .optional()
     .describe('The ids of the tenants that may see and hire a private agent.'),
   guarantee: GuaranteeInput.nullish(),
-  max_concurrency: wholeNumber(1_000_000).nullish(),
-  max_duration_seconds: wholeNumber(LIMITS.deadlineDays * 86_400).nullish(),
+  max_concurrency: wholeNumber(1, 1_000_000).nullish(),
+  max_duration_seconds: wholeNumber(1, LIMITS.deadlineDays * 86_400).nullish(),
   partial_output: Flag.nullish().describe('False shows the requester no output before delivery.'),
   forward_headers: ForwardHeaders.nullish(),
   auto_match: Flag.nullish().describe('False keeps the hub from choosing the agent, so it is hired only by its id.'),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { LIMITS } from './limits.ts';
+import { alsoSpelled, CommaSeparated } from './spellings.ts';
 
 export const Id = z.string().trim().min(1).max(128);
 
@@ -42,7 +43,11 @@ export function choice<const Value extends string>(values: readonly Value[]): z.
 
 /** One or more of `values`: repeated, or separated by commas. */
 export function choices<const Value extends string>(values: readonly Value[]): z.ZodType<Value[], string | string[]> {
-  return z.preprocess((given: string | string[]) => [given].flat().join().split(','), z.array(choice(values)));
+  return alsoSpelled(
+    CommaSeparated,
+    (given: string | string[]) => [given].flat().join().split(','),
+    z.array(choice(values)),
+  );
 }
 
 /** A boolean, or its spelling in a query string. */

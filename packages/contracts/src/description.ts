@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { LIMITS } from './limits.ts';
 import { asIssue, say } from './reasons.ts';
+import { alsoSpelled } from './spellings.ts';
 
 function languageCode(given: string): string | undefined {
   try {
@@ -12,13 +13,13 @@ function languageCode(given: string): string | undefined {
 
 export const DESCRIPTION_CHARACTERS = 10_000;
 
-export const DescriptionInput = z
-  .preprocess(
-    (given: string | Record<string, string>) => (typeof given === 'string' ? { und: given } : given),
-    z.record(z.string(), z.string().trim().min(1).max(DESCRIPTION_CHARACTERS), {
-      error: 'Give a text, or texts by language such as {"en": "…", "zh-CN": "…"}.',
-    }),
-  )
+export const DescriptionInput = alsoSpelled(
+  z.string().min(1).max(DESCRIPTION_CHARACTERS),
+  (given: string | Record<string, string>) => (typeof given === 'string' ? { und: given } : given),
+  z.record(z.string(), z.string().trim().min(1).max(DESCRIPTION_CHARACTERS), {
+    error: 'Give a text, or texts by language such as {"en": "…", "zh-CN": "…"}.',
+  }),
+)
   .refine((given) => Object.keys(given).length <= LIMITS.languagesPerCard, {
     ...asIssue(say('too_many_languages', { limit: LIMITS.languagesPerCard })),
     abort: true,

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { choice } from './common.ts';
 import { AMOUNT_DECIMALS, formatAmount, formatDecimal, parseDecimal, RATE_DECIMALS } from './decimal.ts';
 import { asIssue, type Said, say } from './reasons.ts';
+import { alsoSpelled, wholeNumber } from './spellings.ts';
 
 /** Keeps every single amount, in millionths, exact as a JSON number. */
 const MAX_UNITS = 1_000_000_000n;
@@ -53,11 +54,11 @@ export type Money = z.infer<typeof Money>;
 type BudgetSpelling = string | number | { amount: string | number; currency?: string };
 
 /** `{amount, currency}`, or a bare amount. A missing currency means the hub's default. */
-export const BudgetInput = z
-  .preprocess(
-    (given: BudgetSpelling) => (typeof given === 'object' ? given : { amount: given }),
-    z.object({ amount: AmountInput, currency: Currency.optional() }),
-  )
+export const BudgetInput = alsoSpelled(
+  AmountInput,
+  (given: BudgetSpelling) => (typeof given === 'object' ? given : { amount: given }),
+  z.object({ amount: AmountInput, currency: Currency.optional() }),
+)
   .transform(({ amount, currency }) => ({ micros: amount, currency }))
   .describe('`{amount, currency}`, or a bare amount in the default currency of the hub.');
 export type BudgetInput = z.output<typeof BudgetInput>;
@@ -67,18 +68,10 @@ export const PRICING_MODELS = ['per_task', 'per_token', 'subscription', 'per_uni
 const MAX_TIERS = 20;
 const MAX_COUNT = 1_000_000_000;
 
-/** A whole number, or its digits. */
-function countInput(least: number): z.ZodType<number, number | string> {
-  return z.preprocess(
-    (given: number | string) => (typeof given === 'string' && /^\s*\d+\s*$/.test(given) ? Number(given) : given),
-    z.int().min(least).max(MAX_COUNT),
-  );
-}
-
-export const UnitsInput = countInput(0);
+export const UnitsInput = wholeNumber(0, MAX_COUNT);
 
 const TiersInput = z
-  .array(z.object({ from: countInput(1), rate: RateInput }))
+  .array(z.object({ from: wholeNumber(1, MAX_COUNT), rate: RateInput }))
   .max(MAX_TIERS)
   .refine((tiers) => new Set(tiers.map(({ from }) => from)).size === tiers.length, asIssue(say('tiers_overlap')))
   .transform((tiers) => tiers.toSorted((a, b) => a.from - b.from));
@@ -98,9 +91,9 @@ export const PricingInput = z
       .optional()
       .describe('What `per_unit` counts, such as "page".'),
     minimum: AmountInput.transform(formatAmount).optional().describe('The least that a `per_unit` task costs.'),
-    typical_units: countInput(1).optional().describe('Used to compare `per_unit` prices. Defaults to 1.'),
+    typical_units: wholeNumber(1, MAX_COUNT).optional().describe('Used to compare `per_unit` prices. Defaults to 1.'),
     tiers: TiersInput.optional().describe('Within one task, unit number `from` and those after it cost that `rate`.'),
-    free_tasks: countInput(0).optional().describe("So many of each requester's first tasks cost nothing."),
+    free_tasks: wholeNumber(0, MAX_COUNT).optional().describe("So many of each requester's first tasks cost nothing."),
   })
   .superRefine(({ model, rate, unit }, context) => {
     const missing = [model !== 'offer' && rate === undefined && 'rate', model === 'per_unit' && !unit && 'unit'];

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { choice, DateOrTimeInput, Id, PageQuery, Timestamp } from './common.ts';
 import { EVENT_TYPES } from './events.ts';
 import { Reason } from './reasons.ts';
+import { alsoSpelled, CommaSeparated } from './spellings.ts';
 
 export const WEBHOOK_LIMITS = {
   webhooksPerTenant: 16,
@@ -13,11 +14,11 @@ export const WEBHOOK_LIMITS = {
 /** An event type, a family of them such as `task.*`, or `*`. */
 export const EVENT_FILTERS = ['*', ...new Set(EVENT_TYPES.map((type) => type.replace(/\..*/, '.*'))), ...EVENT_TYPES];
 
-const EventFilters = z
-  .preprocess(
-    (given: string | string[]) => (typeof given === 'string' ? given.split(',') : given),
-    z.array(choice(EVENT_FILTERS)).max(100),
-  )
+const EventFilters = alsoSpelled(
+  CommaSeparated,
+  (given: string | string[]) => (typeof given === 'string' ? given.split(',') : given),
+  z.array(choice(EVENT_FILTERS)).max(100),
+)
   .transform((filters) => (filters.length > 0 ? [...new Set(filters)] : ['*']))
   .describe('Event types, or families such as `task.*`. All by default. `task.artifact` is sent only when named.');
 

@@ -29,7 +29,7 @@ class Check(TypedDict):
     """What the judge is to look for, as text or any JSON."""
     redos: NotRequired[float | str | Decimal | None]
     """How often the agent tries again under its guarantee. The default is 1."""
-    budget: NotRequired[str | float | Decimal | Budget | None]
+    budget: NotRequired[Budget | str | float | Decimal | None]
     """The most that the judge may charge for one try."""
 
 
@@ -45,7 +45,7 @@ class Mandate(TypedDict):
 class SendTask(CallOptions):
     type: NotRequired[str]
     """A skill tag. It may be left out when the agent is named."""
-    budget: NotRequired[str | float | Decimal | Budget]
+    budget: NotRequired[Budget | str | float | Decimal]
     """`{amount, currency}`, or a bare amount in the default currency of the hub."""
     acceptance: NotRequired[Literal["review", "instant"]]
     """`review` waits for the requester to accept. It is the default, unless a `check` passes."""
@@ -86,7 +86,7 @@ class QuoteTask(CallOptions):
     """A skill tag. It may be left out when the agent is named."""
     check: NotRequired[Check]
     """Pay only for output that passes your schema, a judge, or both."""
-    budget: NotRequired[str | float | Decimal | Budget]
+    budget: NotRequired[Budget | str | float | Decimal]
     """`{amount, currency}`, or a bare amount in the default currency of the hub."""
     prefer: NotRequired[Literal["best", "cheap", "fast"]]
     """How to choose when no agent is named."""
@@ -104,7 +104,7 @@ class QuoteTask(CallOptions):
     """Accepts the first offer of an agent priced by offer, if it fits the budget and the deadline."""
     input: NotRequired[Any]
     """When given, it is checked against each agent's schema."""
-    units: NotRequired[int]
+    units: NotRequired[int | str]
     """What to work out a `per_unit` price for. Defaults to the agent's typical task."""
 
 
@@ -115,19 +115,16 @@ class ListTasks(CallOptions):
     role: NotRequired[Literal["requester", "executor"]]
     """Both, when left out."""
     status: NotRequired[
-        Literal[
-            "submitted", "working", "input_required", "auth_required", "completed", "failed", "canceled", "rejected"
-        ]
-        | list[
+        list[
             Literal[
                 "submitted", "working", "input_required", "auth_required", "completed", "failed", "canceled", "rejected"
             ]
         ]
+        | str
     ]
     """One or more, separated by commas."""
     settlement_status: NotRequired[
-        Literal["held", "awaiting_acceptance", "disputed", "settled", "refunded"]
-        | list[Literal["held", "awaiting_acceptance", "disputed", "settled", "refunded"]]
+        list[Literal["held", "awaiting_acceptance", "disputed", "settled", "refunded"]] | str
     ]
     """Of its money, such as `awaiting_acceptance`."""
     type: NotRequired[str]
@@ -231,7 +228,7 @@ class Auth3(TypedDict):
 PricingTier = TypedDict(
     "PricingTier",
     {
-        "from": datetime | int,
+        "from": datetime | int | str,
         "rate": str | float | Decimal,
     },
 )
@@ -248,11 +245,11 @@ class Pricing(TypedDict):
     """What `per_unit` counts, such as "page"."""
     minimum: NotRequired[str | float | Decimal]
     """The least that a `per_unit` task costs."""
-    typical_units: NotRequired[int]
+    typical_units: NotRequired[int | str]
     """Used to compare `per_unit` prices. Defaults to 1."""
     tiers: NotRequired[list[PricingTier]]
     """Within one task, unit number `from` and those after it cost that `rate`."""
-    free_tasks: NotRequired[int]
+    free_tasks: NotRequired[int | str]
     """So many of each requester's first tasks cost nothing."""
 
 
@@ -273,9 +270,9 @@ class TestTask(TypedDict):
 class RegisterAgent(CallOptions):
     agent_name: NotRequired[str]
     """Unique within the tenant and among public agents, ignoring case, Unicode form and invisible characters."""
-    description: NotRequired[str | dict[str, str]]
+    description: NotRequired[dict[str, str] | str]
     """Texts by language code. A bare string is kept under `und`, for an undetermined language."""
-    skills: NotRequired[list[str]]
+    skills: NotRequired[list[str] | str]
     """Tags, matched ignoring case and outer spaces. The first is the default `type` of a task."""
     endpoint: NotRequired[str]
     auth: NotRequired[Auth | Auth2 | Auth3]
@@ -291,8 +288,8 @@ class RegisterAgent(CallOptions):
     shared_with: NotRequired[list[str]]
     """The ids of the tenants that may see and hire a private agent."""
     guarantee: NotRequired[Guarantee | None]
-    max_concurrency: NotRequired[int | None]
-    max_duration_seconds: NotRequired[int | None]
+    max_concurrency: NotRequired[int | str | None]
+    max_duration_seconds: NotRequired[int | str | None]
     partial_output: NotRequired[bool | str | None]
     """False shows the requester no output before delivery."""
     forward_headers: NotRequired[list[str] | None]
@@ -320,7 +317,7 @@ class RegisterAgent(CallOptions):
 
 
 class RegisterTools(CallOptions):
-    skills: NotRequired[list[str]]
+    skills: NotRequired[list[str] | str]
     """Tags, matched ignoring case and outer spaces. The first is the default `type` of a task."""
     endpoint: NotRequired[str]
     auth: NotRequired[Auth | Auth2 | Auth3]
@@ -330,8 +327,8 @@ class RegisterTools(CallOptions):
     shared_with: NotRequired[list[str]]
     """The ids of the tenants that may see and hire a private agent."""
     guarantee: NotRequired[Guarantee | None]
-    max_concurrency: NotRequired[int | None]
-    max_duration_seconds: NotRequired[int | None]
+    max_concurrency: NotRequired[int | str | None]
+    max_duration_seconds: NotRequired[int | str | None]
     partial_output: NotRequired[bool | str | None]
     """False shows the requester no output before delivery."""
     forward_headers: NotRequired[list[str] | None]
@@ -387,9 +384,9 @@ class Auth6(TypedDict):
 class UpdateAgent(CallOptions):
     agent_name: NotRequired[str]
     """Unique within the tenant and among public agents, ignoring case, Unicode form and invisible characters."""
-    description: NotRequired[str | dict[str, str]]
+    description: NotRequired[dict[str, str] | str]
     """Texts by language code. A bare string is kept under `und`, for an undetermined language."""
-    skills: NotRequired[list[str]]
+    skills: NotRequired[list[str] | str]
     """Tags, matched ignoring case and outer spaces. The first is the default `type` of a task."""
     endpoint: NotRequired[str]
     auth: NotRequired[Auth4 | Auth5 | Auth6]
@@ -405,8 +402,8 @@ class UpdateAgent(CallOptions):
     shared_with: NotRequired[list[str]]
     """The ids of the tenants that may see and hire a private agent."""
     guarantee: NotRequired[Guarantee | None]
-    max_concurrency: NotRequired[int | None]
-    max_duration_seconds: NotRequired[int | None]
+    max_concurrency: NotRequired[int | str | None]
+    max_duration_seconds: NotRequired[int | str | None]
     partial_output: NotRequired[bool | str | None]
     """False shows the requester no output before delivery."""
     forward_headers: NotRequired[list[str] | None]
@@ -451,9 +448,9 @@ class ListFiles(CallOptions):
 
 class CreateProject(CallOptions):
     name: str
-    budget: str | float | Decimal | Budget
+    budget: Budget | str | float | Decimal
     """The most that all its tasks may cost together. Nothing is held for it."""
-    approve_above: NotRequired[str | float | Decimal | Budget | None]
+    approve_above: NotRequired[Budget | str | float | Decimal | None]
     """A task or a batch that can cost more waits for approval."""
     deadline: NotRequired[datetime | str | None]
     """The project closes then, and none of its tasks runs longer."""
@@ -468,9 +465,9 @@ class ListProjects(CallOptions):
 
 class UpdateProject(CallOptions):
     name: NotRequired[str]
-    budget: NotRequired[str | float | Decimal | Budget]
+    budget: NotRequired[Budget | str | float | Decimal]
     """The most that all its tasks may cost together. Nothing is held for it."""
-    approve_above: NotRequired[str | float | Decimal | Budget | None]
+    approve_above: NotRequired[Budget | str | float | Decimal | None]
     """A task or a batch that can cost more waits for approval."""
     deadline: NotRequired[datetime | str | None]
     """The project closes then, and none of its tasks runs longer."""
@@ -490,7 +487,7 @@ class ListApprovals(CallOptions):
 class QuoteBatch(CallOptions):
     type: NotRequired[str]
     """A skill tag. It may be left out when the agent is named."""
-    budget: NotRequired[str | float | Decimal | Budget]
+    budget: NotRequired[Budget | str | float | Decimal]
     """For each task."""
     acceptance: NotRequired[Literal["review", "instant"]]
     """`review` waits for the requester to accept. It is the default, unless a `check` passes."""
@@ -531,7 +528,7 @@ class QuoteBatch(CallOptions):
 class CreateBatch(CallOptions):
     type: NotRequired[str]
     """A skill tag. It may be left out when the agent is named."""
-    budget: NotRequired[str | float | Decimal | Budget]
+    budget: NotRequired[Budget | str | float | Decimal]
     """For each task."""
     acceptance: NotRequired[Literal["review", "instant"]]
     """`review` waits for the requester to accept. It is the default, unless a `check` passes."""
@@ -630,10 +627,7 @@ class ListSettlements(CallOptions):
     """The `next_cursor` of the page before."""
     role: NotRequired[Literal["requester", "executor"]]
     """Both, when left out."""
-    status: NotRequired[
-        Literal["held", "awaiting_acceptance", "disputed", "settled", "refunded"]
-        | list[Literal["held", "awaiting_acceptance", "disputed", "settled", "refunded"]]
-    ]
+    status: NotRequired[list[Literal["held", "awaiting_acceptance", "disputed", "settled", "refunded"]] | str]
     """One or more, separated by commas."""
     currency: NotRequired[str]
     agent_id: NotRequired[str]
@@ -688,7 +682,7 @@ class ListRefunds(CallOptions):
 
 
 class CreateSubscription(CallOptions):
-    budget: NotRequired[str | float | Decimal | Budget]
+    budget: NotRequired[Budget | str | float | Decimal]
     """The most to pay for a period. Defaults to the key's `default_budget`."""
 
 
@@ -757,6 +751,7 @@ class CreateWebhook(CallOptions):
                 "webhook.disabled",
             ]
         ]
+        | str
         | None
     ]
     description: NotRequired[str | None]
@@ -786,7 +781,7 @@ class CreateKey(CallOptions):
     name: str
     scopes: NotRequired[list[Literal["read", "tasks:send", "tasks:execute", "agents:write", "billing", "admin", "*"]]]
     """By default all but `admin`, so that the key cannot lift its own limits. `*` is every scope."""
-    default_budget: NotRequired[str | float | Decimal | Budget]
+    default_budget: NotRequired[Budget | str | float | Decimal]
     """The budget of a task that names none. At first 1.00."""
     limits: NotRequired[Limits | None]
 
@@ -802,7 +797,7 @@ class UpdateKey(CallOptions):
     name: NotRequired[str]
     scopes: NotRequired[list[Literal["read", "tasks:send", "tasks:execute", "agents:write", "billing", "admin", "*"]]]
     """By default all but `admin`, so that the key cannot lift its own limits. `*` is every scope."""
-    default_budget: NotRequired[str | float | Decimal | Budget]
+    default_budget: NotRequired[Budget | str | float | Decimal]
     """The budget of a task that names none. At first 1.00."""
     limits: NotRequired[Limits | None]
 
