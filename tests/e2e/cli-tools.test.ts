@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { build } from 'esbuild';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { openTerminal, type Terminal } from '../support/cli.ts';
 import { bodyOf, eventually, type TestTenant } from '../support/hub.ts';
 import { startMcpServer } from '../support/mcp-servers.ts';
@@ -24,9 +24,9 @@ beforeAll(async () => {
 });
 afterAll(() => terminal.close());
 
-test('the command shows what is there, and lists one or several', async () => {
+test.concurrent('the command shows what is there, and lists one or several', async () => {
   const [server, service] = await Promise.all([startMcpServer(), startWebService(openapi({ '/a,b': { get: {} } }))]);
-  for (const each of [server, service]) onTestFinished(() => each.close());
+  for (const each of [server, service]) market.keep(each);
   const [shown, several, one] = await Promise.all([
     terminal.run(['agents', 'add', server.url, '--mcp']),
     terminal.run(['agents', 'add', server.url, '--tool', 'add', '--tool', 'sub', '--name', 'Sums', '--price', '0.03']),
@@ -42,7 +42,7 @@ test('the command shows what is there, and lists one or several', async () => {
   expect(one).toMatchObject({ kind: 'openapi', operation: 'GET /a,b' });
 });
 
-test.each(['current', 'older'])('a stdio server of the %s protocol is sold, tool by tool', async (era) => {
+test.concurrent.each(['current', 'older'])('a stdio server of the %s protocol is sold, tool by tool', async (era) => {
   const command = ['sell', '--mcp', '--name', era, '--', process.execPath, 'server.mjs', era];
   const [{ child }, buyer] = await Promise.all([terminal.start(command, /Waiting for tasks/), market.buyer()]);
   let log = '';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { text } from 'node:stream/consumers';
 import { McpServer } from '@modelcontextprotocol/server';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { officialClient } from '../support/a2a-clients.ts';
 import { bodyOf, eventually, type TestTenant } from '../support/hub.ts';
 import { listen, PIXEL, startMcpServer, type TestMcpServer } from '../support/mcp-servers.ts';
@@ -27,11 +27,10 @@ const answer = async (task: { task_id: string }, input: unknown) =>
 
 async function ownServer(options: Parameters<typeof startMcpServer>[0] = {}) {
   const server = await startMcpServer(options);
-  onTestFinished(() => server.close());
-  return server;
+  return market.keep(server);
 }
 
-describe.each([
+describe.concurrent.each([
   ['the current protocol', false],
   ['the older protocol', true],
 ])('a server of %s', (_name, older) => {
@@ -40,7 +39,8 @@ describe.each([
   afterAll(() => server.close());
 
   test('gives its structured content, else its lone text, else its parts', async () => {
-    const [add, shout, draw] = await Promise.all(['add', 'shout', 'draw'].map((tool) => list(server.url, tool)));
+    const own = await ownServer({ older });
+    const [add, shout, draw] = await Promise.all(['add', 'shout', 'draw'].map((tool) => list(own.url, tool)));
     expect(await hire(add, { a: 2, b: 3 })).toMatchObject({
       output: { sum: 5 },
       settlement: { status: 'settled', amount: '0.10' },
@@ -51,11 +51,11 @@ describe.each([
       { raw: PIXEL, mediaType: 'image/png' },
       { text: '.', filename: 'dot.txt', mediaType: 'text/plain' },
     ]);
-    expect(server.requests.at(-1)!.headers).toMatchObject({
+    expect(own.requests.at(-1)!.headers).toMatchObject({
       'mcp-protocol-version': older ? '2025-11-25' : '2026-07-28',
       'a2a-hub-caller': expect.stringMatching(/^ey/),
     });
-    if (older) await eventually(() => server.requests.filter(({ method }) => method === 'DELETE').length === 6);
+    if (older) await eventually(() => own.requests.filter(({ method }) => method === 'DELETE').length === 6);
   });
 
   test("is never paid for a tool's error", async () => {
@@ -100,7 +100,7 @@ describe.each([
   });
 });
 
-test('a tool is an agent like any other, whose server only its owner sees', async () => {
+test.concurrent('a tool is an agent like any other, whose server only its owner sees', async () => {
   const [server, seller] = await Promise.all([ownServer(), market.hub.newTenant()]);
   const listed = bodyOf(await seller.post('/agents', { mcp_url: server.url, tool: 'add', ...perTask('0.40') }));
   expect(listed).toMatchObject({
@@ -136,7 +136,7 @@ test('a tool is an agent like any other, whose server only its owner sees', asyn
   expect((await seller.post('/agents', { mcp_url: server.url, tool: 'add' })).body.code).toBe('name_taken');
 });
 
-test('without a tool the hub names the choices, unless there is only one', async () => {
+test.concurrent('without a tool the hub names the choices, unless there is only one', async () => {
   const build = () => {
     const server = new McpServer({ name: 'one', version: '1' });
     server.registerTool('ls', {}, () => ({ content: [] }));
@@ -152,7 +152,7 @@ test('without a tool the hub names the choices, unless there is only one', async
   expect(tried).toMatchObject({ name: 'ls tool', tool: 'ls', trial: { ok: true, output: null } });
 });
 
-test('several are listed at once, and one that is refused keeps no other from it', async () => {
+test.concurrent('several are listed at once, and one that is refused keeps no other from it', async () => {
   const [server, seller] = await Promise.all([ownServer(), market.hub.newTenant()]);
   const batch = { mcp_url: server.url, name_prefix: 'Kit', ...perTask('0.02') };
   const some = { ...batch, tools: ['shout', 'subtract', 'draw'] };
@@ -172,7 +172,7 @@ test('several are listed at once, and one that is refused keeps no other from it
   expect((await seller.post('/agents/batch', { ...batch, operations: ['x'] })).status).toBe(422);
 });
 
-test('a refresh follows the tool, a check finds it gone, and a change moves it', async () => {
+test.concurrent('a refresh follows the tool, a check finds it gone, and a change moves it', async () => {
   const [server, other, empty] = await Promise.all([
     ownServer(),
     ownServer({ older: true }),
@@ -201,7 +201,7 @@ test('a refresh follows the tool, a check finds it gone, and a change moves it',
   expect((await hire(moved, { words: 'moved' })).output).toBe('MOVED');
 });
 
-test('credentials go to the server, and what is no such server is refused with the cause', async () => {
+test.concurrent('credentials go to the server, and what is no such server is refused with the cause', async () => {
   const server = await ownServer({ key: 'sesame' });
   const refusal = async (body: object) => {
     const { code, detail } = (await owner.post('/agents', { tool: 'add', ...body })).body;
@@ -214,12 +214,12 @@ test('credentials go to the server, and what is no such server is refused with t
   expect(await refusal({ mcp_url: server.url, card_url: server.url })).toMatch(/^validation_failed card_url/);
   expect(await refusal({})).toMatch(/^validation_failed mcp_url/);
   const page = await listen((_request, reply) => reply.setHeader('content-type', 'text/html').end('<p>Hello'));
-  onTestFinished(() => page.close());
+  market.keep(page);
   expect(await refusal({ mcp_url: page.origin })).toMatch(/^card_invalid .*not MCP/);
   expect((await hire(await list(server.url, 'add', { auth }), { a: 1, b: 2 })).output).toEqual({ sum: 3 });
 });
 
-test.each([
+test.concurrent.each([
   ['a number that would change', '{"content":[],"structuredContent":{"id":9007199254740993}}', 'agent_reply_invalid'],
   ['too much', `{"content":[{"type":"text","text":"${'a'.repeat(9 * 2 ** 20)}"}]}`, 'agent_reply_too_large'],
   ['no result of a tool', '{"content":7}', 'agent_reply_invalid'],
@@ -238,7 +238,7 @@ test.each([
       reply.setHeader('content-type', 'text/event-stream');
       reply.end(`data: {"jsonrpc":"2.0","id":${JSON.stringify(id)},"result":${results[method]}}\n\n`);
     });
-    onTestFinished(() => server.close());
+    market.keep(server);
     expect(await hire(await list(server.origin, 'odd'))).toMatchObject({
       error: { code },
       settlement: { status: 'refunded' },

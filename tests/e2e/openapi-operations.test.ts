@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
-import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, expect, test } from 'vitest';
 import { bodyOf, eventually, type TestTenant } from '../support/hub.ts';
 import { listen } from '../support/mcp-servers.ts';
 import { perTask, send, taskBecomes, useMarket } from '../support/tasks.ts';
@@ -38,8 +38,7 @@ const SHOP = openapi({
 
 async function serve(document: unknown = SHOP) {
   const service = await startWebService(document);
-  onTestFinished(() => service.close());
-  return service;
+  return market.keep(service);
 }
 
 const register = ({ url }: WebService, operation?: string, terms = {}) =>
@@ -48,7 +47,7 @@ const list = async (...given: Parameters<typeof register>) => bodyOf(await regis
 const hire = ({ agent_id }: { agent_id: string }, input: unknown = {}, wait = 20) =>
   send(buyer, { agent_id, type: undefined, input, acceptance: 'instant' }, wait);
 
-test('an operation is listed by its id or its route, from among the choices', async () => {
+test.concurrent('an operation is listed by its id or its route, from among the choices', async () => {
   const service = await serve();
   const { status, body } = await register(service);
   expect([status, body.code]).toEqual([422, 'choice_required']);
@@ -68,7 +67,7 @@ test('an operation is listed by its id or its route, from among the choices', as
   expect(service.calls).toEqual([]);
 });
 
-test('parameters stay values, also under a schema that takes anything', async () => {
+test.concurrent('parameters stay values, also under a schema that takes anything', async () => {
   const service = await serve();
   const agent = await list(service, 'addBook');
   expect(Object.keys(agent.input_schema.properties)).toEqual(['shelf', 'tag', 'X-Note', 'body']);
@@ -98,7 +97,7 @@ test('parameters stay values, also under a schema that takes anything', async ()
   expect(service.calls).toHaveLength(1);
 });
 
-test('only a 2xx is paid, and its body is the output', async () => {
+test.concurrent('only a 2xx is paid, and its body is the output', async () => {
   const service = await serve();
   const [order, count] = await Promise.all([list(service, 'order'), list(service, 'GET /count')]);
   const outcome = async (status: number, type = '', body = '', agent = order) => {
@@ -123,7 +122,7 @@ test('only a 2xx is paid, and its body is the output', async () => {
   expect(service.calls).toHaveLength(10);
 });
 
-test('a call is repeated only when it is safe, or when it surely had no effect', async () => {
+test.concurrent('a call is repeated only when it is safe, or when it surely had no effect', async () => {
   async function after(operation: string, fault: (reply: ServerResponse) => unknown) {
     const service = await serve();
     service.answer = (reply) => (service.calls.length === 1 ? fault(reply) : json(reply, 200, { count: 1 }));
@@ -152,25 +151,11 @@ test('a call is repeated only when it is safe, or when it surely had no effect',
   const task = await hire(await list(await serve(), 'order', { endpoint: closed.origin }), {}, 0);
   await eventually(async () => bodyOf(await buyer.get(`/tasks/${task.task_id}`)).attempts.length > 1);
   const opened = await listen((_request, reply) => json(reply, 200, 'ordered'), Number(new URL(closed.origin).port));
-  onTestFinished(() => opened.close());
+  market.keep(opened);
   await taskBecomes(buyer, task, { output: 'ordered' });
 });
 
-test('a worker that loses its lease hangs up, and the call is not made again', async () => {
-  const service = await serve();
-  let hungUp = false;
-  service.answer = (reply) => reply.once('close', () => (hungUp = true));
-  const task = await hire(await list(service, 'order'), {}, 0);
-  await eventually(() => service.calls.length === 1);
-  await market.hub.hub.db
-    .$executeRaw`UPDATE tasks SET lease_id = gen_random_uuid(), lease_until = now() WHERE lease_id IS NOT NULL`;
-  market.hub.clock.advance(15_000);
-  await taskBecomes(buyer, task, { error: { code: 'outcome_unknown' }, settlement: { status: 'refunded' } });
-  await eventually(() => hungUp);
-  expect(service.calls).toHaveLength(1);
-});
-
-test('a call that may have had an effect does not pass to another agent', async () => {
+test.concurrent('a call that may have had an effect does not pass to another agent', async () => {
   const service = await serve();
   for (const _copy of [1, 2]) await list(service, 'order', { skills: ['ordering'] });
   await eventually(async () => bodyOf(await buyer.get('/agents/discover?skills=ordering')).items.length === 2);
@@ -181,7 +166,7 @@ test('a call that may have had an effect does not pass to another agent', async 
   expect((await send(buyer, { type: 'ordering', input: {} }, 20)).output).toBe('ordered');
 });
 
-test('an output that fails a guaranteed check is asked for again only where that is harmless', async () => {
+test.concurrent('an output that fails a guaranteed check is asked for again only where that is harmless', async () => {
   const service = await serve();
   const check = { schema: { type: 'string' } };
   for (const operation of ['order', 'pay', 'listBooks']) {
@@ -193,7 +178,7 @@ test('an output that fails a guaranteed check is asked for again only where that
   expect((await register(service, 'order', { pricing: { model: 'offer', currency: 'USD' } })).status).toBe(422);
 });
 
-test('a key goes where the document says, and never to the requester', async () => {
+test.concurrent('a key goes where the document says, and never to the requester', async () => {
   const keyed = (place: string) =>
     openapi(
       {
@@ -224,7 +209,7 @@ test('a key goes where the document says, and never to the requester', async () 
   );
 });
 
-test('a body goes as a form, as parts or as bytes', async () => {
+test.concurrent('a body goes as a form, as parts or as bytes', async () => {
   const posting = (type: string, schema = {}) => ({ post: { requestBody: carrying(schema, type) } });
   const service = await serve(
     openapi({
@@ -243,7 +228,7 @@ test('a body goes as a form, as parts or as bytes', async () => {
   expect(await sent('/bytes', photo)).toMatchObject({ body: 'dot', headers: { 'content-type': 'image/png' } });
 });
 
-test('other documents are fetched through the guard, only as needed, and with credentials only at home', async () => {
+test.concurrent('other documents are fetched through the guard, only as needed, and with credentials only at home', async () => {
   const referring = (ref: string) => ({ post: { requestBody: carrying({ $ref: ref }) } });
   const elsewhere = await serve((reply: ServerResponse) => reply.writeHead(401).end());
   const service = await serve(
@@ -276,7 +261,7 @@ test('other documents are fetched through the guard, only as needed, and with cr
   expect((await register(service, 'order')).body.detail).toMatch(/larger than 33,554,432 bytes/);
 });
 
-test('a refresh follows the document, a new server waits for the owner, and a check calls no operation', async () => {
+test.concurrent('a refresh follows the document, a new server waits for the owner, and a check calls no operation', async () => {
   const [service, other] = await Promise.all([serve(), serve()]);
   const agent = await list(service, 'order');
   const route = `/agents/${agent.agent_id}`;
@@ -302,8 +287,23 @@ test('a refresh follows the document, a new server waits for the owner, and a ch
   expect(bodyOf(await owner.post(`${route}/check`)).ok).toBe(false);
 });
 
-test('a whole hub card that mentions a document stays a hub card', async () => {
+test.concurrent('a whole hub card that mentions a document stays a hub card', async () => {
   const agent = await market.seller();
   const listed = bodyOf(await owner.post('/agents', agent.card({ agent_name: 'Mentions', openapi_url: agent.url })));
   expect(listed).toMatchObject({ kind: 'hub_card', warnings: [{ code: 'field_ignored', path: 'openapi_url' }] });
+});
+
+// It takes every lease and moves the clock, so it runs alone.
+test('a worker that loses its lease hangs up, and the call is not made again', async () => {
+  const service = await serve();
+  let hungUp = false;
+  service.answer = (reply) => reply.once('close', () => (hungUp = true));
+  const task = await hire(await list(service, 'order'), {}, 0);
+  await eventually(() => service.calls.length === 1);
+  await market.hub.hub.db
+    .$executeRaw`UPDATE tasks SET lease_id = gen_random_uuid(), lease_until = now() WHERE lease_id IS NOT NULL`;
+  market.hub.clock.advance(15_000);
+  await taskBecomes(buyer, task, { error: { code: 'outcome_unknown' }, settlement: { status: 'refunded' } });
+  await eventually(() => hungUp);
+  expect(service.calls).toHaveLength(1);
 });

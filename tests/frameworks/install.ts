@@ -16,8 +16,11 @@ const PYTHON_TOOLS = ['uv==0.13.15', 'ruff==0.17.8'];
 const OLDEST_NODE = '22.13.0';
 const CACHE = process.env.HUB_FRAMEWORKS_CACHE ?? envPaths('a2a-hub-frameworks', { suffix: '' }).cache;
 
+/** Container images often turn bytecode off, and then every start of Python compiles all that it imports. */
+export const KEEP_BYTECODE = { PYTHONDONTWRITEBYTECODE: '' };
+
 export async function run(program: string, args: string[], cwd = REPOSITORY) {
-  const env = { ...process.env, UV_PYTHON_DOWNLOADS: 'never' };
+  const env = { ...process.env, ...KEEP_BYTECODE, UV_PYTHON_DOWNLOADS: 'never' };
   try {
     return (await promisify(execFile)(program, args, { cwd, env })).stdout;
   } catch (error: any) {

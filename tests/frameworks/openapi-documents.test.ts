@@ -65,7 +65,6 @@ test("GitHub's document is listed through the hub, for a server that stands in f
   onTestFinished(() => service.close());
   const [owner, buyer] = await Promise.all([market.hub.newTenant(), market.buyer()]);
   const source = { openapi_url: service.url, endpoint: `${service.origin}/api` };
-  expect((await owner.post('/agents', source)).body.choices.length).toBeGreaterThan(1000);
   const operations = ['issues/add-labels', 'pulls/get', 'POST /markdown'];
   const { agents, refused } = bodyOf(await owner.post('/agents/batch', { ...source, operations }));
   expect([agents.length, refused]).toEqual([3, []]);

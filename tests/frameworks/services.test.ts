@@ -63,7 +63,7 @@ const answer = async ({ task_id }: any, input: unknown) =>
 const notesOf = ({ events }: any) => events.filter(({ type }: any) => type === 'task.progress');
 const paid = (output: unknown) => ({ output, settlement: { status: 'settled', amount: '0.10' } });
 
-describe('the official reference servers', () => {
+describe.concurrent('the official reference servers', () => {
   const workspace = useWorkspace(MCP_SERVERS);
 
   test('"everything" is listed by its URL, and answers in each of its ways', async () => {
@@ -102,7 +102,7 @@ describe('the official reference servers', () => {
   });
 });
 
-describe('Python', () => {
+describe.concurrent('Python', () => {
   const workspace = useWorkspace(PYTHON_SERVICES);
 
   test.for(['HTTP', 'stdio'])('a FastMCP server answers, fails and asks over %s', async (transport) => {

@@ -59,10 +59,15 @@ export async function packageIn(scratch: string) {
       const url = `git+${pathToFileURL(repository).href}#subdirectory=${PROJECT}`;
       return environment('locked', usualPython, [url, '--constraint', lockOf(HUB_SDK)]);
     },
-    /** A folder for `PYTHONPATH`, with the wheel on the versions that a framework has, so that a conflict shows. */
+    /** A folder for `PYTHONPATH`, with the wheel and what a framework lacks for it. A conflict of versions fails. */
     async beside(stack: Stack, programs: string) {
       const [target, python] = [join(scratch, stack.id), join(programs, 'python')];
-      await uv('pip', 'install', '--python', python, '--target', target, '--constraint', lockOf(stack), wheel);
+      const pinsIn = async (...args: string[]) =>
+        (await uv('pip', ...args, '--python', python)).split('\n').filter((line) => /^[\w.-]+==/.test(line));
+      const needed = await pinsIn('compile', join(project, 'pyproject.toml'), '--constraint', lockOf(stack));
+      const present = await pinsIn('freeze');
+      const lacking = needed.filter((pin) => !present.includes(pin));
+      await uv('pip', 'install', '--python', python, '--target', target, '--no-deps', wheel, ...lacking);
       return target;
     },
   };

@@ -1,10 +1,10 @@
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { install, run } from '../frameworks/install.ts';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { install, KEEP_BYTECODE, run } from '../frameworks/install.ts';
 import { startModel } from '../frameworks/model.ts';
-import { PEERS } from '../frameworks/peers.ts';
+import { PEERS, X402_PYTHON } from '../frameworks/peers.ts';
 import { ANSWER, PROMPTS } from '../frameworks/script.ts';
 import { openWorkspace } from '../frameworks/workspace.ts';
 import { startAgent } from '../support/agents.ts';
@@ -14,6 +14,7 @@ import { bodyOf, startTestHub, type TestHub } from '../support/hub.ts';
 import { expectSoundBooks, walletOf } from '../support/money.ts';
 import { REPOSITORY } from '../support/processes.ts';
 import { perTask } from '../support/tasks.ts';
+import { loseAnswer, useRig } from '../x402/rig.ts';
 import { packageIn } from './environments.ts';
 
 /** A first run installs Python and two frameworks. */
@@ -43,14 +44,15 @@ async function expectOfOwnHub(check: (hub: TestHub) => Promise<unknown>) {
 }
 
 test.concurrent.each([
-  ['a wheel, on the oldest Python and dependencies', () => sdk.oldest()],
-  ['a git URL', lockedPrograms],
+  ['all its tests when installed from a wheel, on the oldest Python and dependencies', () => sdk.oldest(), ''],
+  // The guide runs on this install too. These tests use the dependencies that the guide does not.
+  ['some when installed from a git URL', lockedPrograms, 'test_verifying or type_hints'],
 ])(
-  'the SDK passes its tests when installed from %s',
-  (_from, programs) =>
+  'the SDK passes %s',
+  (_from, programs, chosen) =>
     expectOfOwnHub(async ({ url }) => {
       const settings = [`A2A_HUB_URL=${url}`, `HUB_OPERATOR_KEY=${OPERATOR_KEY}`];
-      const pytest = [join(await programs(), 'pytest'), '--quiet', '--tb=short', sdk.tests];
+      const pytest = [join(await programs(), 'pytest'), '--quiet', '--tb=short', '-k', chosen, sdk.tests];
       expect(await run('env', [...settings, ...pytest], scratch)).toMatch(/^\d+ passed/m);
     }),
   TIMEOUT_MS,
@@ -62,7 +64,7 @@ test.concurrent(
     expectOfOwnHub(async (hub) => {
       const { apiKey } = await hub.newTenant({ credit: 10 });
       const PATH = (await lockedPrograms()) + delimiter + process.env.PATH;
-      await expectToWork(steps.join(''), { A2A_HUB_URL: hub.url, A2A_HUB_KEY: apiKey, PATH });
+      await expectToWork(steps.join(''), { A2A_HUB_URL: hub.url, A2A_HUB_KEY: apiKey, PATH, ...KEEP_BYTECODE });
     }),
   TIMEOUT_MS,
 );
@@ -93,3 +95,22 @@ test.concurrent.each(['adk', 'langgraph'])(
     }),
   TIMEOUT_MS,
 );
+
+describe('with a wallet', () => {
+  const rig = useRig();
+
+  test('it signs up, and pays once through the official x402 client', { timeout: TIMEOUT_MS }, async () => {
+    const [market, wallet, { programs }] = await Promise.all([rig.market(), rig.wallet(), install(X402_PYTHON)]);
+    rig.facilitator.faults.settle!.push(loseAnswer);
+
+    const reference = await readFile(join(REPOSITORY, 'docs/reference/python-sdk.md'), 'utf8');
+    const [example] = /^# arrive\.py\n.*?(?=^```)/ms.exec(reference)!;
+    const settings = [`A2A_HUB_URL=${market.url}`, `WALLET_KEY=${wallet.privateKey}`, `AGENT_ID=${market.agentId}`];
+    settings.push(`PYTHONPATH=${await sdk.beside(X402_PYTHON, programs!)}`);
+    const python = (code: string) => run('env', [...settings, join(programs!, 'python'), '-c', code], scratch);
+
+    await expect(python(example.replace('"$1"', '"$0.01"'))).rejects.toThrow('It was not paid');
+    expect(await python(example)).toBe('hello\n');
+    expect(await rig.chain.balanceOf(rig.payTo)).toBe(250_000n);
+  });
+});

@@ -1,19 +1,24 @@
 import { createParser } from 'eventsource-parser';
 import { afterAll, afterEach, beforeAll } from 'vitest';
-import { type Script, startAgent, type TestAgent } from './agents.ts';
+import { type Script, startAgent } from './agents.ts';
 import { type ApiClient, bodyOf, startTestHub, type TestHub } from './hub.ts';
 import { becomes, expectSoundBooks } from './money.ts';
 
 /** One hub for a test file. Its books are audited after every test, and its agents are closed at the end. */
 export function useMarket(environment: Record<string, string> = {}) {
-  const agents: TestAgent[] = [];
+  const peers: { close(): Promise<unknown> }[] = [];
   const market = {
     hub: undefined as unknown as TestHub,
     buyer: (credit: string | number = 10) => market.hub.newTenant({ credit }),
+    /** Closes a server with the hub. Unlike `onTestFinished`, it works in tests that run at once. */
+    keep<Peer extends (typeof peers)[number]>(peer: Peer) {
+      peers.push(peer);
+      return peer;
+    },
     /** A listed agent of a new tenant. */
     async seller(script?: Script, card: Record<string, unknown> = {}) {
       const [agent, owner] = await Promise.all([startAgent(script), market.hub.newTenant()]);
-      agents.push(agent);
+      peers.push(agent);
       const listed = bodyOf(await owner.post('/agents', agent.card(card)));
       return Object.assign(agent, { owner, id: listed.agent_id as string, secret: listed.signing_secret as string });
     },
@@ -21,7 +26,7 @@ export function useMarket(environment: Record<string, string> = {}) {
   beforeAll(async () => void (market.hub = await startTestHub(environment)));
   afterEach(() => expectSoundBooks(market.hub));
   afterAll(async () => {
-    await Promise.all(agents.map((agent) => agent.close()));
+    await Promise.all(peers.map((peer) => peer.close()));
     await market.hub.close();
   });
   return market;
