@@ -5,7 +5,7 @@ import { openTerminal, type Terminal } from '../support/cli.ts';
 import { bodyOf, eventually, type TestTenant } from '../support/hub.ts';
 import { startMcpServer } from '../support/mcp-servers.ts';
 import { endProcess, REPOSITORY } from '../support/processes.ts';
-import { send, taskBecomes, useMarket } from '../support/tasks.ts';
+import { perTask, send, taskBecomes, useMarket } from '../support/tasks.ts';
 import { openapi, startWebService } from '../support/web-services.ts';
 
 const market = useMarket();
@@ -72,4 +72,31 @@ test.concurrent.each(['current', 'older'])('a stdio server of the %s protocol is
   expect(key).toBeNull();
   expect(await endProcess(child, 'SIGINT')).toBe(0);
   expect(() => process.kill(pid, 0)).toThrow(/ESRCH/);
+});
+
+test.concurrent('a call that another copy began is repeated only if the tool says that this is safe', async () => {
+  const buyer = await market.buyer();
+  const tasks = await Promise.all(
+    ['work', 'look'].map(async (tool) => {
+      const card = { agent_name: `Cut ${tool}`, description: tool, skills: [tool], ...perTask('0.01') };
+      const listing = { ...card, delivery: 'pull', input_schema: {}, output_schema: {} };
+      const { agent_id } = bodyOf(await owner.post('/agents', listing));
+      const task = await send(buyer, { agent_id, type: tool, input: {} }, 0);
+      const { claim } = bodyOf(await owner.post(`/agents/${agent_id}/claim?wait=20`));
+      expect(claim.taken_before).toBe(false);
+      const copy = market.hub.client(claim.callback.token);
+      bodyOf(await copy.post(`/tasks/${task.task_id}/progress`, { message: 'The first copy is at it.' }));
+      expect((await copy.delete(`/tasks/${task.task_id}/lease`)).status).toBe(204);
+      return task;
+    }),
+  );
+  const command = ['sell', '--mcp', '--name', 'Cut', '--tool', 'work', '--tool', 'look', '--'];
+  const { child } = await terminal.start([...command, process.execPath, 'server.mjs', 'older'], /Waiting for tasks/);
+  market.keep({ close: () => endProcess(child, 'SIGINT') });
+  await taskBecomes(buyer, tasks[0], {
+    error: { message: expect.stringContaining('it was not repeated') },
+    settlement: { status: 'refunded' },
+  });
+  await taskBecomes(buyer, tasks[1], { status_message: { parts: [{ text: 'Begun.' }] } });
+  bodyOf(await buyer.post(`/tasks/${tasks[1].task_id}/cancel`));
 });

@@ -1,6 +1,7 @@
 /** An MCP server that speaks on its standard input and output, as the handler of tasks. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isObject } from '@a2a-hub/a2a/cards/model';
+import { isRepeatable } from '@a2a-hub/a2a/tools/card';
 import {
   needsCurrentProtocol,
   type Question,
@@ -37,6 +38,7 @@ interface Copy {
 /** The task's own signal ends a call. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const PAUSE_MS = 250;
+const NOT_REPEATED = 'An earlier call of the tool for this task may have had its effect, so it was not repeated.';
 
 async function ask(job: Job, question: Question): Promise<Response> {
   for (let response: Response | string | undefined; ;) {
@@ -107,7 +109,9 @@ export class StdioServer {
     }
   }
 
-  async call(name: string, job: Job): Promise<unknown> {
+  async call(tool: Tool, job: Job): Promise<unknown> {
+    const { name, annotations } = tool;
+    if (job.taken_before && !isRepeatable(annotations)) return job.fail(NOT_REPEATED);
     const release = await this.#turns.take(name);
     const isCurrent = this.#refusesOlder || this.#needCurrent.has(name);
     let copy: Copy | undefined;
@@ -127,7 +131,7 @@ export class StdioServer {
       release();
     }
     this.#needCurrent.add(name);
-    return this.call(name, job);
+    return this.call(tool, job);
   }
 
   async close(): Promise<void> {

@@ -38,6 +38,7 @@ export const Claim = Assignment.extend({
   caller: z.string().describe('The JWT that a called agent gets in the header `A2A-Hub-Caller`.'),
   credentials: Forwarded.describe("What the requester gave for the listing's `forward_headers`."),
   lease_seconds: LeaseSeconds,
+  taken_before: z.boolean().optional().describe('An earlier copy had the task, and may have done some of the work.'),
   messages: z.array(Message).describe('What was said after the request, when an earlier copy asked questions.'),
 }).meta({ id: 'Claim' });
 export type Claim = z.infer<typeof Claim>;

@@ -64,7 +64,7 @@ export async function sellTools(command: Command, program: string, args: string[
   try {
     const tools = chosen(await server.tools(), sale.names);
     for (const [index, card] of (await cardsFor(tools, sale)).entries()) {
-      const seller = await sell(card, (job) => server.call(tools[index]!.name, job), { hub, concurrency, onError });
+      const seller = await sell(card, (job) => server.call(tools[index]!, job), { hub, concurrency, onError });
       // It is awaited below, once all are listed.
       seller.done.catch(() => {});
       sellers.push(seller);

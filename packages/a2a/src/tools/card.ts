@@ -43,6 +43,11 @@ export function choiceOf({ name, title, description }: Pick<ToolFacts, 'name' | 
   return { name, description: oneLine(description?.trim() || title || '', CHOICE_CHARACTERS) };
 }
 
+/** Whether an MCP tool says that a second call does no harm. */
+export function isRepeatable(annotations: { readOnlyHint?: unknown; idempotentHint?: unknown } | undefined): boolean {
+  return annotations?.readOnlyHint === true || annotations?.idempotentHint === true;
+}
+
 export function toolCard({ name, title = '', description = '', tags = [], ...schemas }: ToolFacts): ToolCard {
   const agentName = agentNameOf(name);
   const skills = [name, ...tags.slice(0, TAGS)].map((tag) => oneLine(tag, TAG_CHARACTERS)).filter(nameKey);

@@ -8,7 +8,7 @@ import { ApiError, isRefusal } from '../errors.ts';
 import { deliverable, type JobFiles, jobFiles } from './job-files.ts';
 
 /** An assignment, with who is calling. */
-export type Hired = Assignment & Pick<Claim, 'caller' | 'credentials'>;
+export type Hired = Assignment & Pick<Claim, 'caller' | 'credentials' | 'taken_before'>;
 
 export interface OfferTerms {
   /** The total price of the task, in the listing's currency. */
@@ -20,7 +20,8 @@ export interface OfferTerms {
 type AnsweredOffer = NonNullable<OfferVerdict['accepted_offer']>;
 
 /** A task as its handler sees it. */
-export interface Job<Input = unknown> extends Omit<Assignment, 'input' | 'callback'>, JobFiles {
+export interface Job<Input = unknown>
+  extends Omit<Assignment, 'input' | 'callback'>, Pick<Claim, 'taken_before'>, JobFiles {
   /** The hub has checked it against the card's `input_schema`. */
   input: Input;
   /** Says who hired the agent. Give it to `verifyCaller` when the handler starts, since it lasts only minutes. */

@@ -1,4 +1,4 @@
-import { choiceOf, toolCard } from '@a2a-hub/a2a/tools/card';
+import { choiceOf, isRepeatable, toolCard } from '@a2a-hub/a2a/tools/card';
 import { type Said, say } from '@a2a-hub/contracts/reasons';
 import type { Tool } from '@modelcontextprotocol/client';
 import type { Contact } from '../../agents/index.ts';
@@ -61,7 +61,7 @@ async function alsoKeepsSessions(hub: Hub, url: string, auth: Contact['auth']): 
 function described(url: string, tool: Tool, keepsSessions: boolean): Offering['picked'][number] {
   const { name, annotations, execution } = tool;
   if (execution?.taskSupport === 'required') return { name, refusal: say('tool_needs_tasks') };
-  const repeatable = annotations?.readOnlyHint === true || annotations?.idempotentHint === true;
+  const repeatable = isRepeatable(annotations);
   const card = { ...toolCard(tool), endpoint: url };
   return {
     name,

@@ -65,6 +65,7 @@ async function claimOf(hub: Hub, actor: Actor, state: TaskState): Promise<Claim>
     caller: await callerToken(hub, assignment),
     credentials: assignment.requester.credentials ?? {},
     lease_seconds: LEASE_SECONDS,
+    taken_before: state.attempt.retries > 0 || assignment.redo !== undefined,
     messages: await earlierExchanges(hub, state.task, addresserFor(hub, actor, state)),
   };
 }
