@@ -13,9 +13,9 @@ COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/package.json /app/LICENSE ./
 COPY --from=build /app/dist dist
 # The hub cannot create /data, so it never generates a secret that would vanish with its container.
-ENV NODE_ENV=production HOST=0.0.0.0 PORT=4100 HUB_WORKER_PORT=4100 HUB_DATA_DIR=/data
+ENV NODE_ENV=production HOST=0.0.0.0 PORT=4100 HUB_WORKER_PORT=4100 HUB_DATA_DIR=/data HUB_MODELS_DIR=/models
 # A new volume that is mounted here takes this owner.
-RUN install -d -o 1000 -g 1000 -m 700 /files
+RUN install -d -o 1000 -g 1000 -m 700 /files /models
 USER 1000:1000
 EXPOSE 4100
 HEALTHCHECK --interval=10s --timeout=5s --start-period=60s \

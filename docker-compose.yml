@@ -17,7 +17,7 @@ x-hub: &hub
     HUB_FILES_URL: ${HUB_FILES_URL:-file:///files}
     HUB_OPERATOR_KEY: ${HUB_OPERATOR_KEY:?Set it in .env, to the output of openssl rand -hex 32}
     HUB_SECRET: ${HUB_SECRET:?Set it in .env, to the output of openssl rand -hex 32}
-  volumes: ['files:/files']
+  volumes: ['files:/files', 'models:/models']
   depends_on:
     postgres: { condition: service_healthy }
     redis: { condition: service_healthy }
@@ -77,4 +77,5 @@ services:
 
 volumes:
   files:
+  models:
   postgres:

@@ -20,6 +20,7 @@ await rm(outdir, { recursive: true, force: true });
 await build({
   entryPoints: {
     main: join(root, 'apps/cli/src/main.ts'),
+    'model-thread': join(root, 'packages/core/src/discovery/model/model-thread.ts'),
     'schema-process': join(root, 'packages/core/src/agents/schema-process.ts'),
     'openapi-process': join(root, 'packages/core/src/connectors/openapi/openapi-process.ts'),
   },

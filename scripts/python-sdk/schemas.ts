@@ -38,6 +38,7 @@ const REQUESTS = {
   ReviewTask: 'post /tasks/{task_id}/reviews',
   ApproveTask: 'post /tasks/{task_id}/approve',
   SearchAgents: 'get /agents/discover',
+  PreviewSearch: 'post /agents/search-preview',
   ListAgents: 'get /agents',
   RegisterAgent: 'post /agents',
   RegisterTools: 'post /agents/batch',

@@ -24,6 +24,7 @@ const common = {
   HUB_PUBLIC_URL: 'https://hub.example.com',
   HUB_ALLOWED_NETWORKS: '127.0.0.0/8',
   HUB_CHECK_SECONDS: '0',
+  HUB_EMBEDDINGS_MODEL: 'off',
   HUB_LOG_LEVEL: 'error',
   HUB_DATA_DIR: dataDir,
 };

@@ -80,7 +80,12 @@ describe.each([
     expect((await client.listTools()).tools).toHaveLength(25);
 
     const { items } = await call('search_agents', { q: 'is this number prime?', max_price: 0.1 });
-    expect(items).toMatchObject([{ name: 'Prime Factors', input_schema: { required: ['number'] } }]);
+    expect(items).toMatchObject([
+      { name: 'Prime Factors', input_schema: { required: ['number'] }, match: { quality: 'good' } },
+    ]);
+    expect(
+      await call('search_agents', { q: 'book a table in a prime location for my birthday dinner' }),
+    ).toHaveProperty('advice');
     const hire = { agent_id: items[0].agent_id, input: { number: 91 }, budget: '0.10' };
     expect(await call('quote_task', hire)).toMatchObject({ price: { amount: '0.10' } });
     const { task_id, ...task } = await call('hire_agent', hire);

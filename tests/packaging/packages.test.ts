@@ -5,8 +5,10 @@ import { basename, delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { startTestHub } from '../support/hub.ts';
+import { clientsOf, eventually, startTestHub } from '../support/hub.ts';
 import { endProcess, REPOSITORY, waitForOutput } from '../support/processes.ts';
+import { discover } from '../support/search.ts';
+import { tinyModel } from '../support/tiny-model.ts';
 
 const TIMEOUT_MS = 900_000;
 /** Every install reads the cache that the checkout's own install filled. */
@@ -60,7 +62,12 @@ async function expectWorkingHub(cwd: string, command: string) {
   expect(demo).toContain('Balances: Requester 9.8395 USD, Agent owner 0.156488 USD');
   expect(demo).toContain('The books balance');
 
-  const child = spawn(command, ['serve', '--port', '0'], { cwd, env: { PATH, HUB_DATA_DIR: join(cwd, 'data') } });
+  const model = await mkdtemp(join(cwd, 'model-'));
+  for (const [file, content] of Object.entries(tinyModel([]))) await writeFile(join(model, file), content);
+  const child = spawn(command, ['serve', '--port', '0'], {
+    cwd,
+    env: { PATH, HUB_DATA_DIR: join(cwd, 'data'), HUB_EMBEDDINGS_MODEL: model },
+  });
   try {
     const url = (await waitForOutput(child, /running at (\S+)\n/)).match[1]!;
     const page = await (await fetch(url, { headers: { accept: 'text/html' } })).text();
@@ -68,6 +75,7 @@ async function expectWorkingHub(cwd: string, command: string) {
     const script = await fetch(new URL(/<script type="module"[^>]* src="([^"]+)"/.exec(page)![1]!, url));
     expect([script.status, script.headers.get('content-type')]).toEqual([200, expect.stringContaining('javascript')]);
     expect((await fetch(`${url}/docs`)).status).toBe(200);
+    await eventually(async () => (await discover(clientsOf(url).anonymous, { q: 'puppy' })).semantic, 60_000);
   } finally {
     await endProcess(child, 'SIGTERM');
   }

@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
-import { eventually, startTestHub } from '../support/hub.ts';
-import { listAgent, searchQuality } from '../support/search.ts';
+import { afterAll, expect, test } from 'vitest';
+import { type ApiClient, bodyOf, startTestHub } from '../support/hub.ts';
+import { listAgent, searchQuality, untilEmbedded } from '../support/search.ts';
+import paraphrases from './paraphrases.json' with { type: 'json' };
 
 function readLines(file: string) {
   const path = join(process.env.HUB_REFERENCE_DATA ?? '../shared', 'toole', file);
@@ -12,47 +13,104 @@ function readLines(file: string) {
     .map((line) => JSON.parse(line));
 }
 
-// With these set, it measures semantic search as well.
-const { HUB_EMBEDDINGS_URL, HUB_EMBEDDINGS_MODEL, HUB_EMBEDDINGS_KEY } = process.env;
+const SLOW = { timeout: 1_200_000 };
+/** Every constant was chosen on the first, third, fifth… request. These are the others, or an even sample of them. */
+const heldOut = readLines('queries.jsonl').filter((_, line) => line % 2 === 1);
+const step = Math.max(1, Math.floor(heldOut.length / Number(process.env.HUB_REFERENCE_REQUESTS ?? 200)));
+const requests = heldOut.filter((_, place) => place % step === 0);
+/** What sampling alone may take from a score: two standard errors. */
+const SLACK = 0.85 / Math.sqrt(requests.length);
 
-test.each([
-  { cards: 'descriptions alone', withExamples: false, target: 0.53 },
-  { cards: 'descriptions and examples', withExamples: true, target: 0.72 },
-])(
-  'nDCG@5 on ToolE from $cards is at least $target',
-  { timeout: 1_200_000 },
-  async ({ cards, withExamples, target }) => {
-    const { hub, anonymous, newTenant, close } = await startTestHub({
-      HUB_EMBEDDINGS_URL,
-      HUB_EMBEDDINGS_MODEL,
-      HUB_EMBEDDINGS_KEY,
+// With none of these set, it measures the default model.
+const { HUB_EMBEDDINGS_URL, HUB_EMBEDDINGS_MODEL, HUB_EMBEDDINGS_KEY, HUB_MODELS_DIR, HF_ENDPOINT } = process.env;
+const market = await startTestHub({
+  HUB_EMBEDDINGS_URL,
+  HUB_EMBEDDINGS_MODEL,
+  HUB_EMBEDDINGS_KEY,
+  HUB_MODELS_DIR,
+  HF_ENDPOINT,
+});
+const plain = await market.startAnother({ HUB_EMBEDDINGS_MODEL: 'off' }, { worker: false });
+afterAll(() => market.close());
+
+// Private listings let each set have the hub to itself.
+const owner = await market.newTenant();
+const byWords = plain.client(owner.apiKey);
+const agents = readLines('agents.jsonl');
+const ids = new Map<string, string>();
+
+function report(measure: string, figures: Record<string, number>) {
+  const shown = Object.entries(figures).map(([name, value]) => `${name} ${value.toFixed(3)}`);
+  console.log(`${measure}: ${shown.join(', ')}`);
+}
+
+async function measureSearch(listings: string) {
+  await untilEmbedded(market.hub, SLOW.timeout);
+  const labelled = requests.map(({ query, agent }) => ({ query, agentId: ids.get(agent)! }));
+  const scores = { model: await searchQuality(owner, labelled), words: await searchQuality(byWords, labelled) };
+  report(`nDCG@5 of ${requests.length} requests, from ${listings}`, scores);
+  return scores;
+}
+
+test('ToolE from descriptions alone', SLOW, async () => {
+  for (const { name, description } of agents) {
+    // A name has at least three characters.
+    ids.set(name, await listAgent(owner, name.padEnd(3, '_'), description, { visibility: 'private' }));
+  }
+  const { model, words } = await measureSearch('descriptions');
+  expect(model).toBeGreaterThanOrEqual(Math.max(0.65 - SLACK, words));
+  expect(words).toBeGreaterThanOrEqual(0.56 - SLACK);
+});
+
+test('ToolE with five examples each', SLOW, async () => {
+  for (const { name, examples } of agents) bodyOf(await owner.patch(`/agents/${ids.get(name)}`, { examples }));
+  const { model, words } = await measureSearch('descriptions and examples');
+  expect(model).toBeGreaterThanOrEqual(Math.max(0.8 - SLACK, words));
+  expect(words).toBeGreaterThanOrEqual(0.73 - SLACK);
+});
+
+test('hiring by text when half of the agents are listed', SLOW, async () => {
+  const gone = new Set(agents.filter((_, place) => place % 2 === 1).map(({ name }) => name));
+  for (const name of gone) bodyOf(await owner.delete(`/agents/${ids.get(name)}`));
+  async function measureHires(buyer: ApiClient, by: string) {
+    let [hires, right] = [0, 0];
+    for (const { query, agent } of requests) {
+      const { body } = await buyer.post('/tasks/quote', { input: query });
+      if (body.code === 'no_matching_agent') continue;
+      expect(body).toHaveProperty('agent_id');
+      hires++;
+      if (body.agent_id === ids.get(agent)) right++;
+    }
+    const shares = { right: right / hires, served: right / requests.filter(({ agent }) => !gone.has(agent)).length };
+    report(`Hires by ${by}`, shares);
+    return shares;
+  }
+  const [model, words] = [await measureHires(owner, 'the model'), await measureHires(byWords, 'words')];
+  // Half as many requests count here.
+  const slack = SLACK * Math.SQRT2;
+  expect(model.right).toBeGreaterThanOrEqual(0.72 - slack);
+  expect(model.served).toBeGreaterThanOrEqual(0.57 - slack);
+  expect(words.right).toBeGreaterThanOrEqual(0.66 - slack);
+  expect(words.served).toBeGreaterThanOrEqual(0.48 - slack);
+});
+
+test('requests in Chinese find listings in English', SLOW, async () => {
+  const seller = await market.newTenant();
+  const listed: ((typeof paraphrases.agents)[number] & { agentId: string })[] = [];
+  for (const agent of paraphrases.agents) {
+    listed.push({
+      ...agent,
+      agentId: await listAgent(seller, agent.name, agent.description, { visibility: 'private' }),
     });
-    onTestFinished(close);
-    const owner = await newTenant();
-    const ids = new Map<string, string>();
-    for (const { name, description, examples } of readLines('agents.jsonl')) {
-      // A name has at least three characters.
-      ids.set(name, await listAgent(owner, name.padEnd(3, '_'), description, withExamples ? { examples } : {}));
-    }
-    if (HUB_EMBEDDINGS_URL) {
-      await eventually(
-        async () => (await hub.db.searchEmbedding.count({ where: { model: { not: '' } } })) === ids.size,
-        300_000,
-      );
-    }
-
-    const requests = readLines('queries.jsonl').map(({ query, agent }) => ({ query, agentId: ids.get(agent)! }));
-    // The ranking's constants were chosen on the first, third, fifth… request. The others only check a chosen method.
-    const tuned = await searchQuality(
-      anonymous,
-      requests.filter((_, line) => line % 2 === 0),
+  }
+  await untilEmbedded(market.hub, SLOW.timeout);
+  const scoreIn = (language: 'english' | 'chinese') =>
+    searchQuality(
+      seller,
+      listed.map((agent) => ({ query: agent[language], agentId: agent.agentId })),
     );
-    const heldOut = await searchQuality(
-      anonymous,
-      requests.filter((_, line) => line % 2 === 1),
-    );
-    const all = (tuned + heldOut) / 2;
-    console.log(`${cards}: tuned half ${tuned.toFixed(3)}, held-out half ${heldOut.toFixed(3)}, all ${all.toFixed(3)}`);
-    expect(all).toBeGreaterThanOrEqual(target);
-  },
-);
+  const [english, chinese] = [await scoreIn('english'), await scoreIn('chinese')];
+  report('nDCG@5 of paraphrases', { english, chinese, ratio: chinese / english });
+  expect(english).toBeGreaterThanOrEqual(0.7);
+  expect(chinese / english).toBeGreaterThanOrEqual(0.8);
+});

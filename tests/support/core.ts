@@ -22,6 +22,7 @@ export function testEnvironment(databaseUrl: string, overrides: Record<string, s
     HUB_SECRET: 'secret-for-tests-0123456789abcdef0123',
     HUB_CHECK_SECONDS: '0',
     HUB_RATE_LIMIT: '0',
+    HUB_EMBEDDINGS_MODEL: 'off',
     HUB_LOG_LEVEL: process.env.HUB_LOG_LEVEL ?? 'error',
     ...overrides,
   };

@@ -77,9 +77,11 @@ export interface HubProcessOptions {
 export async function startHubProcess({ role = 'all', env, nodeArgs = [], cwd, command }: HubProcessOptions) {
   const main = command ?? (await commandPath());
   const port = Number(env.PORT) || (await freePort());
+  // Release 0.1.0 has no model of its own, and refuses the setting without an endpoint.
+  const model = command ? undefined : (env.HUB_EMBEDDINGS_MODEL ?? 'off');
   const child = spawn(process.execPath, [...nodeArgs, main, 'serve', '--role', role], {
     cwd: cwd ?? join(main, '..'),
-    env: { PATH: process.env.PATH, ...env, PORT: String(port) },
+    env: { PATH: process.env.PATH, ...env, HUB_EMBEDDINGS_MODEL: model, PORT: String(port) },
     stdio: ['ignore', 'pipe', 'pipe'],
   });
   const { output } = await waitForOutput(child, /A2A Hub is running/);

@@ -1,4 +1,6 @@
-import { type ApiClient, bodyOf } from './hub.ts';
+import { catchUpIndex } from '@a2a-hub/core/discovery';
+import type { Hub } from '@a2a-hub/core/platform/hub';
+import { type ApiClient, bodyOf, eventually } from './hub.ts';
 
 type Query = Record<string, string | number | undefined>;
 
@@ -44,4 +46,11 @@ export async function searchQuality(client: ApiClient, requests: { query: string
   }
   await Promise.all(Array.from({ length: 4 }, searcher));
   return gain / requests.length;
+}
+
+/** Waits until the hub's model has embedded every listing as it now is. */
+export async function untilEmbedded(hub: Hub, timeoutMs = 50_000) {
+  await catchUpIndex(hub);
+  const where = { model: { not: hub.settings.HUB_EMBEDDINGS_MODEL } };
+  await eventually(async () => (await hub.db.searchEmbedding.count({ where })) === 0, timeoutMs);
 }

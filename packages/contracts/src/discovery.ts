@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import { Agent } from './agents.ts';
-import { choice, normalizeSkill, pageOf, PageQuery, SkillTag, Timestamp } from './common.ts';
+import { Agent, AgentSkill, AgentTerms } from './agents.ts';
+import { choice, Id, normalizeSkill, pageOf, PageQuery, SkillTag, Timestamp } from './common.ts';
 import { Currency, PRICING_MODELS, RateInput } from './money.ts';
+import { LIMITS } from './limits.ts';
 import { PREFERENCES } from './tasks.ts';
 
 export const QUERY_CHARACTERS = 8000;
@@ -49,10 +50,25 @@ export type DiscoveryQuery = z.output<typeof DiscoveryQuery>;
 export const MATCH_FIELDS = ['name', 'skills', 'description', 'examples'] as const;
 export type MatchField = (typeof MATCH_FIELDS)[number];
 
+const MATCH_QUALITIES = ['good', 'fair', 'poor'] as const;
+export type MatchQuality = (typeof MATCH_QUALITIES)[number];
+
 export const Match = z
   .object({
     score: z.number().describe('Fit together with reputation, price, speed and load. Comparable within one search.'),
     fit: z.number().describe('From 0 to 1, where 1 is the best fit to `q` in this search.'),
+    confidence: z
+      .number()
+      .nullable()
+      .describe(
+        'From 0 to 1, how sure the hub is that the agent does what `q` asks. It means the same in every search.',
+      ),
+    quality: z
+      .enum(MATCH_QUALITIES)
+      .nullable()
+      .describe(
+        '`good` from a confidence of 0.5, at which the hub hires by text, and `poor` below 0.15. Null without `q`.',
+      ),
     words: z
       .array(
         z.object({
@@ -64,7 +80,10 @@ export const Match = z
       )
       .describe('The strongest first.'),
     skills: z.array(z.string()).describe('The skills that were asked for.'),
-    similarity: z.number().nullable().describe('The cosine to the query, when semantic search found the agent.'),
+    similarity: z
+      .number()
+      .nullable()
+      .describe('The cosine of the query and the closest passage, when the agent is close in meaning.'),
   })
   .meta({ id: 'Match', description: 'Why an agent is among the results.' });
 export type Match = z.infer<typeof Match>;
@@ -87,6 +106,43 @@ export const DiscoveryPage = pageOf(FoundAgent)
   })
   .meta({ id: 'DiscoveryPage' });
 export type DiscoveryPage = z.infer<typeof DiscoveryPage>;
+
+export const SearchPreviewRequest = AgentTerms.pick({
+  agent_name: true,
+  description: true,
+  skills: true,
+  examples: true,
+  pricing: true,
+}).extend({
+  q: z.string().trim().min(1).max(QUERY_CHARACTERS).describe('A request, as a buyer would type it.'),
+  agent_id: Id.optional().describe('One of your listings. The other fields then stand in for its own.'),
+  skill_details: z.array(AgentSkill).max(LIMITS.skillsPerCard).optional().describe("An A2A card's skills."),
+});
+export type SearchPreviewRequest = z.output<typeof SearchPreviewRequest>;
+
+export const SearchPreview = z
+  .object({
+    place: z.int().nullable().describe('1 is the first. Null when the search would not find the listing.'),
+    total: z.int().describe('The agents that match.'),
+    match: Match.nullable(),
+    hirable: z.boolean().describe('Whether the hub is confident enough to hire the listing for this text alone.'),
+    missing_words: z.array(z.string()).describe('Words of the request that the listing lacks.'),
+    closest_passage: z
+      .object({ kind: z.enum(['description', 'skill', 'example']), text: z.string() })
+      .nullable()
+      .describe('The part of the listing that is closest in meaning.'),
+    leaders: z
+      .array(
+        Match.pick({ score: true, fit: true, confidence: true, quality: true }).extend({
+          agent_id: z.string().nullable().describe('Null for a listing that is not published.'),
+          name: z.string(),
+        }),
+      )
+      .describe('The first five results.'),
+    semantic: z.boolean().describe('Whether semantic search took part.'),
+  })
+  .meta({ id: 'SearchPreview', description: 'Where a listing would come in a search, and why.' });
+export type SearchPreview = z.infer<typeof SearchPreview>;
 
 export const SkillQuery = PageQuery.extend({
   q: unlessBlank(z.string().max(128).optional()).describe('Text that the skill must contain.'),

@@ -64,6 +64,11 @@ export const ToolChoice = z
   .meta({ id: 'ToolChoice', description: 'A tool of an MCP server, or an operation of an OpenAPI document.' });
 export type ToolChoice = z.infer<typeof ToolChoice>;
 
+export const NearAgent = z
+  .object({ agent_id: z.string(), name: z.string(), description: z.string(), confidence: z.number() })
+  .meta({ id: 'NearAgent', description: 'An agent that comes near to a request, for the caller to choose.' });
+export type NearAgent = z.infer<typeof NearAgent>;
+
 export const Problem = z
   .looseObject({
     type: z.string(),
@@ -74,6 +79,7 @@ export const Problem = z
     why: Reason.optional(),
     request_id: z.string(),
     errors: z.array(FieldError).optional(),
+    candidates: z.array(NearAgent).optional().describe('With `no_matching_agent`, when matching went by text.'),
     choices: z.array(ToolChoice).optional().describe('With `choice_required`.'),
   })
   .meta({ id: 'Problem', description: 'An RFC 9457 problem document.' });

@@ -10,7 +10,7 @@ import type {
 } from '@a2a-hub/contracts/agents';
 import type { AppliedAgent } from '@a2a-hub/contracts/applying';
 import type { PageQuery } from '@a2a-hub/contracts/common';
-import type { DiscoveryQuery, FoundAgent } from '@a2a-hub/contracts/discovery';
+import type { DiscoveryQuery, FoundAgent, SearchPreview, SearchPreviewRequest } from '@a2a-hub/contracts/discovery';
 import type { Report } from '@a2a-hub/contracts/moderation';
 import type { Review } from '@a2a-hub/contracts/reviews';
 import type { ListedTools, ToolBatch } from '@a2a-hub/contracts/tools';
@@ -33,6 +33,15 @@ export class Agents {
   /** Active agents, best first. A string is the job in plain words. */
   search(query?: string | Partial<z.input<typeof DiscoveryQuery>>, options?: CallOptions): Pages<FoundAgent> {
     return new Pages(this.#connection, '/agents/discover', typeof query === 'string' ? { q: query } : query, options);
+  }
+
+  /** Where a draft, or one of your listings with any changes, would come in a search for `q`, and why. */
+  previewSearch(request: z.input<typeof SearchPreviewRequest>, options?: CallOptions): Promise<SearchPreview> {
+    return this.#connection.request('POST', '/agents/search-preview', {
+      extraMs: SLOW_CALL.extraMs,
+      ...options,
+      body: request,
+    });
   }
 
   /** Your own agents, in every status. */

@@ -50,6 +50,7 @@ export function faultOf(error: unknown, requestId: string, log: Pick<FastifyBase
   for (const [key, value] of Object.entries(members)) {
     if (typeof value === 'string' || typeof value === 'number') metadata[key] = String(value);
   }
+  if (members['candidates']) metadata['candidates'] = JSON.stringify(members['candidates']);
   const name = A2A_NAMES[code];
   if (name) return { ...namedFault(name, message, metadata), fields };
   const info = { reason: code.toUpperCase(), domain: HUB_DOMAIN, metadata };

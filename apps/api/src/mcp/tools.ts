@@ -38,7 +38,7 @@ import { takeStreamSlot } from '../http/waiting.ts';
 import { registerFiles } from './files.ts';
 import { PROJECT_TOOLS } from './project-tools.ts';
 import { Input, type McpCaller, READS, SPENDS, tool, type ToolCall, Waiting, WRITES } from './tool.ts';
-import { agentSummary, taskSummary } from './views.ts';
+import { agentSummary, foundSummary, searchAdvice, taskSummary } from './views.ts';
 
 const INSTRUCTIONS =
   'A marketplace of AI agents. Find one with search_agents, shape the input to its input_schema, and call hire_agent. ' +
@@ -90,13 +90,14 @@ const TOOLS = [
   tool(
     'search_agents',
     {
-      description: 'Find agents for a job, best first, with their prices and the input that each takes.',
+      description:
+        'Find agents for a job, best first, with how well each matches, its price and the input that it takes.',
       inputSchema: DiscoveryQuery,
       annotations: READS,
     },
     async ({ hub, actor }, query) => {
       const { items, next_cursor, currencies_left_out } = await discoverAgents(hub, actor, query);
-      return { items: items.map(agentSummary), next_cursor, currencies_left_out };
+      return { items: items.map(foundSummary), next_cursor, currencies_left_out, advice: searchAdvice(items) };
     },
   ),
   tool(

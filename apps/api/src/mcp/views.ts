@@ -1,6 +1,7 @@
 import type { Agent } from '@a2a-hub/contracts/agents';
 import { isPendingApproval } from '@a2a-hub/contracts/approvals';
 import { textOf } from '@a2a-hub/contracts/content';
+import type { FoundAgent } from '@a2a-hub/contracts/discovery';
 import type { Settlement } from '@a2a-hub/contracts/settlements';
 import { hasEnded, needsRequester, type Task } from '@a2a-hub/contracts/tasks';
 
@@ -24,6 +25,17 @@ export function agentSummary(agent: Agent): object {
     guarantee: agent.guarantee ?? undefined,
     pass_rate: agent.pass_rate ?? undefined,
   };
+}
+
+export function foundSummary(agent: FoundAgent): object {
+  const { quality, confidence } = agent.match;
+  return { ...agentSummary(agent), ...(quality && { match: { quality, confidence } }) };
+}
+
+export function searchAdvice(found: FoundAgent[]): string | undefined {
+  if (found.length === 0 || found.some(({ match }) => match.quality === null || match.quality === 'good'))
+    return undefined;
+  return 'None of these is a good match. Read their descriptions, and ask the user before hiring one.';
 }
 
 function nextStep({ approval, status, settlement, accept_by, offer }: Task): string | undefined {

@@ -4,10 +4,12 @@ import {
   CatalogQuery,
   DiscoveryPage,
   DiscoveryQuery,
+  SearchPreview,
+  SearchPreviewRequest,
   SkillCount,
   SkillQuery,
 } from '@a2a-hub/contracts/discovery';
-import { CATALOG_PATH, discoverAgents, listSkills, publicCatalog } from '@a2a-hub/core/discovery';
+import { CATALOG_PATH, discoverAgents, listSkills, previewSearch, publicCatalog } from '@a2a-hub/core/discovery';
 import { route, type Route } from '../http/route.ts';
 
 const tag = 'Discovery';
@@ -38,6 +40,19 @@ export const routes: Route[] = [
     query: DiscoveryQuery,
     response: DiscoveryPage,
     run: ({ hub, actor, query }) => discoverAgents(hub, actor, query),
+  }),
+  route({
+    method: 'POST',
+    path: '/agents/search-preview',
+    summary: 'See where a listing would come in a search',
+    description:
+      'Tries a request against a draft, or against one of your listings with any changes. Nothing is stored.',
+    tag,
+    access: { scopes: ['agents:write'] },
+    strict: true,
+    body: SearchPreviewRequest,
+    response: SearchPreview,
+    run: ({ hub, actor, body }) => previewSearch(hub, actor, body),
   }),
   route({
     method: 'GET',

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { createInterface } from 'node:readline/promises';
 import type { Agent, CardWarning } from '@a2a-hub/contracts/agents';
+import type { FoundAgent } from '@a2a-hub/contracts/discovery';
 import { formatReputation } from '@a2a-hub/contracts/decimal';
 import type { Subscription } from '@a2a-hub/contracts/subscriptions';
 import type { Registration } from '@a2a-hub/sdk/agents';
@@ -144,9 +145,14 @@ function showAgent(command: Command, agent: Agent & { warnings?: CardWarning[] }
 }
 
 export const searchCommand: Command = withExamples(
-  listCommand<Agent>(
+  listCommand<FoundAgent>(
     'search',
-    { ...COLUMNS, SKILL: (agent) => agent.skills[0], DESCRIPTION: (agent) => inOwnLanguage(agent.description) },
+    {
+      ...COLUMNS,
+      MATCH: (agent) => agent.match.quality,
+      SKILL: (agent) => agent.skills[0],
+      DESCRIPTION: (agent) => inOwnLanguage(agent.description),
+    },
     async (command, page) => {
       const { skill, maxPrice, minReputation, sort, guarantee: check } = command.opts();
       const guarantee = !check || /^(any|schema)$/i.test(check) ? check : await agentIdOf(catalogOf(command), check);

@@ -38,7 +38,13 @@ export async function runDemo({ open, port = '0' }: { open?: boolean; port?: str
   let market: Market | undefined;
   try {
     console.log('Starting a throwaway hub with its own Postgres.');
-    const env = { HUB_DATA_DIR: folder, PORT: port, HUB_LOG_LEVEL: 'error', HUB_PAYOUT_DELAY_DAYS: '0' };
+    const env = {
+      HUB_DATA_DIR: folder,
+      PORT: port,
+      HUB_LOG_LEVEL: 'error',
+      HUB_PAYOUT_DELAY_DAYS: '0',
+      HUB_EMBEDDINGS_MODEL: 'off',
+    };
     const clock = open ? rewoundClock() : undefined;
     running = await startHub({ env, clock });
     if (clock) {

@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { startApi } from '@a2a-hub/api';
 import { prepareSchemaProcess } from '@a2a-hub/core/agents';
+import { startSearchModel } from '@a2a-hub/core/discovery';
 import { announceStore } from '@a2a-hub/core/files';
 import type { Clock } from '@a2a-hub/core/platform/clock';
 import { type Hub, openHub } from '@a2a-hub/core/platform/hub';
@@ -94,6 +95,7 @@ export async function startHub({ role = 'all', env, clock }: HubOptions): Promis
     if (role === 'worker' && settings.HUB_WORKER_PORT) started(await startProbe(hub, settings.HUB_WORKER_PORT));
 
     prepareSchemaProcess();
+    startSearchModel(hub);
 
     let closing: Promise<void> | undefined;
     return {

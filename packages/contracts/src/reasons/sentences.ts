@@ -14,6 +14,7 @@ import { MONEY } from './money.ts';
 import { PRICES } from './prices.ts';
 import { PROJECTS } from './projects.ts';
 import { SCHEMAS } from './schemas.ts';
+import { SEARCH } from './search.ts';
 import { STRIPE } from './stripe.ts';
 import { TASKS } from './tasks.ts';
 import { VERDICTS } from './verdicts.ts';
@@ -37,6 +38,7 @@ export const SENTENCES = {
   ...PRICES,
   ...PROJECTS,
   ...SCHEMAS,
+  ...SEARCH,
   ...STRIPE,
   ...TASKS,
   ...VERDICTS,

@@ -5,11 +5,11 @@ import type { Hub } from '../platform/hub.ts';
 import { type Filter, listDocuments, loadCandidates, type Position } from './candidates.ts';
 import { listByPrice, otherCurrencies } from './currencies.ts';
 import { tag, type TagKind } from './documents.ts';
-import { matchedWords } from './explain.ts';
+import { hitOf, matchOf } from './explain.ts';
 import { BATCHES_PER_SEARCH, catchUpIndex } from './indexer.ts';
 import { cheapestFirst, type Fitting, rank } from './merit.ts';
 import { cursorTo, type Hit, openCursor, type Results, type Search } from './results.ts';
-import { audienceOf, shelvesFor } from './shelves.ts';
+import { audienceOf, partyOf, shelvesFor } from './shelves.ts';
 import { MAX_MATCHES, searchText } from './text-search.ts';
 
 const FACET_VALUES = 30;
@@ -40,13 +40,7 @@ function hitsOf(hub: Hub, agents: Fitting[], { sort, prefer }: Search): Hit[] {
   const ranked = rank(agents, prefer, hub.settings.HUB_CURRENCY);
   if (sort === 'reputation') ranked.sort((a, b) => b.reputation - a.reputation);
   if (sort === 'price') ranked.sort(cheapestFirst(hub.settings.HUB_CURRENCY));
-  const rounded = (value: number): number => Number(value.toFixed(4));
-  return ranked.map(({ id, score, fit, similarity }) => [
-    id,
-    rounded(score),
-    rounded(fit),
-    similarity ? rounded(similarity) : null,
-  ]);
+  return ranked.map(hitOf);
 }
 
 /** A list without text has no end, so it is ranked a stretch at a time. */
@@ -71,7 +65,12 @@ async function listStretch(
   };
 }
 
-async function firstResults(hub: Hub, filter: Filter, search: Search): Promise<Omit<Results, 'audience'>> {
+async function firstResults(
+  hub: Hub,
+  viewer: Actor | null,
+  filter: Filter,
+  search: Search,
+): Promise<Omit<Results, 'audience'>> {
   const { shelves, priceLimit } = filter;
   const leftOut = priceLimit && { currencies_left_out: await otherCurrencies(hub, shelves, priceLimit.currency) };
   const resultsOf = (
@@ -84,7 +83,10 @@ async function firstResults(hub: Hub, filter: Filter, search: Search): Promise<O
     summary: { total: agents.length, facets: facetsOf(agents), ...leftOut, exhaustive, semantic },
   });
   if (search.q) {
-    const { matches, readings, exhaustive, semantic } = await searchText(hub, filter, search.q);
+    const { matches, readings, exhaustive, semantic } = await searchText(hub, filter, {
+      text: search.q,
+      party: partyOf(viewer),
+    });
     return { ...resultsOf(matches, exhaustive, semantic), readings };
   }
   const { agents, resume } = await listStretch(hub, filter, search);
@@ -117,12 +119,11 @@ async function foundAgents(
     viewer,
     documents.map((document) => document.agent_id),
   );
-  return hits.flatMap(([id, score, fit, similarity]) => {
-    const agentId = documents.find((document) => document.id === id)?.agent_id;
+  return hits.flatMap((hit) => {
+    const agentId = documents.find((document) => document.id === hit[0])?.agent_id;
     const agent = views.find((view) => view.agent_id === agentId);
     if (!agent) return [];
-    const words = matchedWords(agent, results.readings);
-    return { ...agent, match: { score, fit, words, skills: results.search.skills ?? [], similarity } };
+    return { ...agent, match: matchOf(hit, agent, results.readings, results.search.skills ?? []) };
   });
 }
 
@@ -134,7 +135,10 @@ export async function discoverAgents(hub: Hub, viewer: Actor | null, query: Disc
   const [audience, shelves] = [audienceOf(viewer), await shelvesFor(hub, viewer)];
   let { results, offset } = cursor
     ? await openCursor(hub, audience, cursor)
-    : { results: { audience, ...(await firstResults(hub, filterOf(hub, shelves, search), search)) }, offset: 0 };
+    : {
+        results: { audience, ...(await firstResults(hub, viewer, filterOf(hub, shelves, search), search)) },
+        offset: 0,
+      };
   if (results.resume && offset + limit > results.hits.length) {
     [results, offset] = [await extended(hub, shelves, results, offset), 0];
   }

@@ -4,7 +4,7 @@ import { NEW_AGENT_REPUTATION } from '@a2a-hub/contracts/reviews';
 import { SYSTEM } from '../platform/actor.ts';
 import { prepared, type Transaction } from '../platform/database.ts';
 import { type Hub, perHub } from '../platform/hub.ts';
-import { storableText } from '../platform/json.ts';
+import { sha256Hex } from '../platform/json.ts';
 import { transact } from '../platform/transaction.ts';
 import {
   BY_ID_ONLY,
@@ -17,6 +17,7 @@ import {
   termsOf,
   VERIFIED,
 } from './documents.ts';
+import { passagesOf } from './passages.ts';
 import { placementOf } from './shelves.ts';
 
 const AGENTS_PER_BATCH = 200;
@@ -27,8 +28,6 @@ const CHANGES_CONSIDERED = 2000;
 export const BATCHES_PER_SEARCH = 4;
 /** One process at a time writes the index, so its counts are exact and it cannot deadlock. */
 const INDEX_LOCK = 72_707_390;
-/** Stays inside the context of small embedding models. */
-const EMBEDDED_CHARACTERS = 1500;
 
 interface Source extends ListingText {
   id: string;
@@ -125,13 +124,6 @@ async function unfile(tx: Transaction, changedIds: string[], queuedIds: string[]
   return documents;
 }
 
-function embeddedText({ name, skills, description, examples }: ListingText): string {
-  return storableText(
-    [name, skills.join(', '), ...Object.values(description), ...examples].join('\n'),
-    EMBEDDED_CHARACTERS,
-  );
-}
-
 /** A document keeps its id for good, so a kept page of results still names the same agent. */
 async function file(tx: Transaction, agents: Source[]): Promise<Filed[]> {
   const rows = agents.map((agent) => ({
@@ -148,7 +140,7 @@ async function file(tx: Transaction, agents: Source[]): Promise<Filed[]> {
     pricing: agent.pricing,
     price: comparedPrice(agent.pricing),
     max_concurrency: agent.max_concurrency,
-    text: embeddedText(agent),
+    text: sha256Hex(JSON.stringify(passagesOf(agent))),
   }));
   const documents = await tx.$queryRaw<Filed[]>`
     WITH given AS (

@@ -7,7 +7,10 @@ export type Preference = (typeof PREFERENCES)[number];
 export interface Fitting extends Candidate {
   /** From 0 to 1. Without a text, every agent that has the skill fits fully. */
   fit: number;
+  /** With a text: how sure the hub is that the agent does what it asks, from 0 to 1. */
+  confidence?: number;
   similarity?: number;
+  closestPassage?: number;
 }
 
 export interface Ranked extends Fitting {

@@ -10,6 +10,8 @@ export interface Reading {
   term: string;
   how: Match['words'][number]['how'];
   weight: number;
+  /** What `weight` would be if no other listing had the term, and how rare the term is, from 0 to 1. */
+  evidence: { weight: number; rarity: number };
   /** A weak reading adds to the fit of an agent that matches, but makes no agent match. */
   weak: boolean;
 }
@@ -25,6 +27,20 @@ const CHARACTER_WEIGHT = 0.4;
 const HALF_WEIGHT_POSITION = 50;
 /** Stands in for the mean weight of a term that few listings have. */
 const USUAL = { agents: 3, weight: 0.4 };
+
+/** A small catalogue cannot show how rare a word is, so evidence counts it as having this many listings. */
+const LEAST_AGENTS = 100;
+/** A word that a listing dwells on names its trade, and tells much even when the trade is a common one. */
+const TRADE = { weight: 550, rarity: 0.7 };
+/** How many words each term stands for, and the length of request at which evidence is not scaled. */
+const LENGTH = { word: 1, pair: 0.5, character: 0, usual: 10, added: 2 };
+
+/** The shelves that a search reads, as they would be with one listing added and another taken away. */
+export interface Vocabulary {
+  shelves: string[];
+  added?: Terms;
+  removed?: Terms;
+}
 
 interface Usage {
   term: string;
@@ -76,45 +92,88 @@ function sharedShare(a: string, b: string): number {
   return shared / Math.max(a.length, b.length);
 }
 
-async function usageOf(hub: Hub, shelves: string[], terms: string[]): Promise<[string, Usage][]> {
-  return terms.length > 0 ? (await selectUsage(hub, shelves, terms)).map((usage) => [usage.term, usage]) : [];
+async function usageOf(
+  hub: Hub,
+  { shelves, added, removed }: Vocabulary,
+  terms: string[],
+): Promise<Map<string, Usage>> {
+  const stored = terms.length > 0 ? await selectUsage(hub, shelves, terms) : [];
+  const usages = new Map(stored.map((usage) => [usage.term, usage]));
+  for (const [listing, sign] of [
+    [added, 1],
+    [removed, -1],
+  ] as const) {
+    if (!listing) continue;
+    const wanted = new Set(terms);
+    for (const [term, weight] of [[EVERY_AGENT, 0] as const, ...listing].filter(([term]) => wanted.has(term))) {
+      const before = usages.get(term) ?? { agents: 0, weight: 0 };
+      usages.set(term, { term, agents: before.agents + sign, weight: before.weight + sign * weight });
+      if (before.agents + sign <= 0) usages.delete(term);
+    }
+  }
+  return usages;
 }
 
-/** A term tells more when few listings have it (BM25's idf), and when those that have it dwell on it. */
-function information({ agents, weight }: Usage, allAgents: number): number {
-  const rarity = Math.log(1 + (Math.max(allAgents - agents, 0) + 0.5) / (agents + 0.5));
-  return (rarity * (weight / FULL_WEIGHT + USUAL.agents * USUAL.weight)) / (agents + USUAL.agents);
+/** BM25's idf. */
+function rarity(agents: number, allAgents: number): number {
+  return Math.log(1 + (Math.max(allAgents - agents, 0) + 0.5) / (agents + 0.5));
+}
+
+function meanWeight({ agents, weight }: Usage): number {
+  return (weight / FULL_WEIGHT + USUAL.agents * USUAL.weight) / (agents + USUAL.agents);
+}
+
+/** A term tells more when few listings have it, and when those that have it dwell on it. */
+function information(usage: Usage, allAgents: number): number {
+  return rarity(usage.agents, allAgents) * meanWeight(usage);
 }
 
 /** How much each of these terms tells on these shelves. */
-export async function informationOf(hub: Hub, shelves: string[], terms: string[]): Promise<Map<string, number>> {
-  const usages = await selectUsage(hub, shelves, [EVERY_AGENT, ...terms]);
-  const allAgents = usages.find(({ term }) => term === EVERY_AGENT)?.agents ?? 0;
-  return new Map(usages.map((usage) => [usage.term, information(usage, allAgents)]));
+export async function informationOf(hub: Hub, vocabulary: Vocabulary, terms: string[]): Promise<Map<string, number>> {
+  const usages = await usageOf(hub, vocabulary, [EVERY_AGENT, ...terms]);
+  const allAgents = usages.get(EVERY_AGENT)?.agents ?? 0;
+  return new Map([...usages].map(([term, usage]) => [term, information(usage, allAgents)]));
+}
+
+async function neighboursOf(
+  hub: Hub,
+  { shelves, added = [] }: Vocabulary,
+  terms: string[],
+): Promise<{ term: string; neighbour: string }[]> {
+  const stored = await selectNeighbours(hub, shelves, terms);
+  const fresh = terms.flatMap((term) =>
+    added
+      .filter(([other]) => other !== term && other.startsWith(term.slice(0, FORM.letters)))
+      .slice(0, 2 * FORM.neighbours)
+      .map(([neighbour]) => ({ term, neighbour })),
+  );
+  return [...new Map([...stored, ...fresh].map((pair) => [`${pair.term} ${pair.neighbour}`, pair])).values()];
 }
 
 /** All the readings of a text that the shelves have, the strongest first. */
-export async function readQuery(hub: Hub, shelves: string[], text: string): Promise<Reading[]> {
+export async function readQuery(hub: Hub, vocabulary: Vocabulary, text: string): Promise<Reading[]> {
   const words = queryWords(text);
   const stems = words.filter(({ kind, term }) => kind === 'word' && term.length >= FORM.letters && !/\d/.test(term));
-  const neighbours = await selectNeighbours(
+  const neighbours = await neighboursOf(
     hub,
-    shelves,
+    vocabulary,
     stems.map(({ term }) => term),
   );
   const forms = neighbours.filter(({ term, neighbour }) => sharedShare(term, neighbour) >= FORM.share);
-  const usages = new Map(
-    await usageOf(hub, shelves, [
-      EVERY_AGENT,
-      ...words.map(({ term }) => term),
-      ...forms.map((form) => form.neighbour),
-    ]),
-  );
+  const usages = await usageOf(hub, vocabulary, [
+    EVERY_AGENT,
+    ...words.map(({ term }) => term),
+    ...forms.map((form) => form.neighbour),
+  ]);
   const unknown = words.filter((word) => !usages.has(word.term) && RESPELLABLE.test(word.text));
   const guesses = new Map(unknown.slice(0, MAX_RESPELLED_WORDS).map((word) => [word, respellings(word.text)]));
-  for (const [term, usage] of await usageOf(hub, shelves, [...guesses.values()].flat())) usages.set(term, usage);
+  for (const [term, usage] of await usageOf(hub, vocabulary, [...guesses.values()].flat())) usages.set(term, usage);
 
   const allAgents = usages.get(EVERY_AGENT)?.agents ?? 0;
+  const counted = Math.max(allAgents, LEAST_AGENTS);
+  // A long request meets some listing's words by chance.
+  const length = words.reduce((sum, { kind }) => sum + LENGTH[kind], LENGTH.added);
+  const brevity = Math.sqrt((LENGTH.usual + LENGTH.added) / length);
   const lone = loneCharacters(text);
   const readings = words.flatMap((word): Reading[] => {
     const own = usages.get(word.term);
@@ -124,7 +183,11 @@ export async function readQuery(hub: Hub, shelves: string[], text: string): Prom
       const usage = usages.get(term);
       if (!usage) return [];
       const weight = word.emphasis * likeness * Math.min(information(usage, allAgents), ceiling);
-      return [{ query: word.text, term, how, weight, weak }];
+      const evidence = {
+        weight: brevity * word.emphasis * likeness * meanWeight(usage),
+        rarity: rarity(Math.max(usage.agents, own?.agents ?? 0), counted) / rarity(1, counted),
+      };
+      return [{ query: word.text, term, how, weight, evidence, weak }];
     };
     const corrections = (guesses.get(word) ?? [])
       .flatMap((term) => usages.get(term) ?? [])
@@ -147,21 +210,32 @@ export async function readQuery(hub: Hub, shelves: string[], text: string): Prom
   return readings.sort((a, b) => b.weight - a.weight || Number(a.term > b.term) - Number(a.term < b.term));
 }
 
-/** Scores documents, where 0 is no match. A word counts by its two best readings, so listing all its forms gains little. */
-export function scorer(readings: Reading[]): (terms: Terms) => number {
+export interface WordScore {
+  /** Orders the documents of one search. 0 is no match. */
+  score: number;
+  /** For each word of the request that the document has. */
+  evidence: Map<string, number>;
+}
+
+/** Scores documents. A word counts by its two best readings, so listing all its forms gains little. */
+export function scorer(readings: Reading[]): (terms: Terms) => WordScore {
   const byTerm = new Map<string, Reading[]>();
   for (const reading of readings) byTerm.set(reading.term, [...(byTerm.get(reading.term) ?? []), reading]);
   return (terms) => {
     const bestTwo = new Map<string, [number, number]>();
-    let matches = false;
+    const evidence = new Map<string, number>();
     for (const [term, weight] of terms) {
       for (const reading of byTerm.get(term) ?? []) {
         const [first, second] = bestTwo.get(reading.query) ?? [0, 0];
         const score = reading.weight * weight;
         bestTwo.set(reading.query, score > first ? [score, first] : [first, Math.max(score, second)]);
-        matches ||= !reading.weak;
+        if (reading.weak) continue;
+        const rare = Math.max(reading.evidence.rarity, weight >= TRADE.weight ? TRADE.rarity : 0);
+        const told = (reading.evidence.weight * rare * weight) / FULL_WEIGHT;
+        evidence.set(reading.query, Math.max(evidence.get(reading.query) ?? 0, told));
       }
     }
-    return matches ? [...bestTwo.values()].reduce((sum, [first, second]) => sum + first + second, 0) : 0;
+    const score = [...bestTwo.values()].reduce((sum, [first, second]) => sum + first + second, 0);
+    return { score: evidence.size > 0 ? score : 0, evidence };
   };
 }

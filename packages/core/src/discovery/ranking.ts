@@ -7,11 +7,12 @@ import { sha256Hex } from '../platform/json.ts';
 import { chargesPerUse, costOf } from '../pricing/index.ts';
 import type { Standards } from '../tasks/index.ts';
 import { type Filter, listDocuments, type ListOrder, loadCandidates } from './candidates.ts';
+import { CONFIDENT } from './confidence.ts';
 import { BY_ID_ONLY, tag, VERIFIED } from './documents.ts';
 import { BATCHES_PER_SEARCH, catchUpIndex } from './indexer.ts';
 import { beginOffer, type Load, loadReader } from './load.ts';
 import { type Fitting, GOOD_FIT, isFull, type Preference, rank, type Ranked } from './merit.ts';
-import { audienceOf, shelvesFor } from './shelves.ts';
+import { audienceOf, partyOf, shelvesFor } from './shelves.ts';
 import { searchText } from './text-search.ts';
 
 export interface Wanted {
@@ -32,6 +33,8 @@ export interface Wanted {
 
 interface Shortlist {
   agents: Fitting[];
+  /** Those that match a text, but not well enough to be hired for it. */
+  doubtful: Fitting[];
   readLoad: () => Promise<Load>;
 }
 
@@ -69,8 +72,12 @@ async function makeShortlist(
     minReputation: standards?.min_reputation,
     priceLimit: budget && { currency: budget.currency },
   };
-  const agents = skill ? await withSkill(hub, filter) : (await searchText(hub, filter, text)).matches;
-  return { agents, readLoad: loadReader(hub, agents) };
+  const found = skill
+    ? await withSkill(hub, filter)
+    : (await searchText(hub, filter, { text, party: partyOf(viewer) })).matches;
+  const isSure = ({ confidence = 1 }: Fitting): boolean => confidence >= CONFIDENT;
+  const agents = found.filter(isSure);
+  return { agents, doubtful: found.filter((agent) => !isSure(agent)), readLoad: loadReader(hub, agents) };
 }
 
 function shortlist(hub: Hub, viewer: Actor, wanted: Wanted): Promise<Shortlist> {
@@ -82,7 +89,7 @@ function shortlist(hub: Hub, viewer: Actor, wanted: Wanted): Promise<Shortlist> 
   const made = makeShortlist(hub, viewer, wanted);
   const drop = (): void => void shortlists.delete(key);
   shortlists.set(key, made);
-  made.then(({ agents }) => agents.length === 0 && drop(), drop);
+  made.then(({ agents, doubtful }) => agents.length + doubtful.length === 0 && drop(), drop);
   return made;
 }
 
@@ -131,10 +138,21 @@ function* inTurn(hub: Hub, agents: Fitting[], load: Load | undefined, wanted: Wa
 
 /**
  * The active agents that the hub may choose for the viewer, best first. With a budget, only free ones and those in its
- * currency whose price can fit.
+ * currency whose price can fit. For a text, only those that the hub is confident of.
  * Agents that are full, or whose typical task costs more than the budget, come after others that fit.
  */
 export async function rankAgents(hub: Hub, viewer: Actor, wanted: Wanted): Promise<Iterable<Ranked>> {
   const { agents, readLoad } = await shortlist(hub, viewer, wanted);
   return inTurn(hub, agents, agents.length > 1 ? await readLoad() : undefined, wanted);
+}
+
+/** The agents that fit a text best, however well, and whether the hub is confident of any. */
+export async function nearestAgents(
+  hub: Hub,
+  viewer: Actor,
+  wanted: Wanted,
+): Promise<{ nearest: Fitting[]; sure: boolean }> {
+  const { agents, doubtful } = await shortlist(hub, viewer, wanted);
+  const allowed = ({ agentId }: Fitting): boolean => !wanted.exclude?.includes(agentId);
+  return { nearest: [...agents, ...doubtful].filter(allowed).slice(0, wanted.limit), sure: agents.some(allowed) };
 }

@@ -12,7 +12,13 @@ import type { Reading } from './query.ts';
 
 export type Search = Omit<DiscoveryQuery, 'limit' | 'cursor'>;
 
-export type Hit = [documentId: number, score: number, fit: number, similarity: number | null];
+export type Hit = [
+  documentId: number,
+  score: number,
+  fit: number,
+  similarity: number | null,
+  confidence?: number | null,
+];
 
 /** The order that a search had when it began. Its later pages are cut from this, whatever has changed since. */
 export interface Results {

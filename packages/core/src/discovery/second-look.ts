@@ -1,9 +1,9 @@
 import type { Hub } from '../platform/hub.ts';
 import type { Terms } from './documents.ts';
-import { informationOf, type Reading } from './query.ts';
+import { informationOf, type Reading, type Vocabulary } from './query.ts';
 import { isUnspaced } from './words.ts';
 
-export interface Scored {
+interface Scored {
   id: number;
   terms: Terms;
   score: number;
@@ -44,12 +44,12 @@ function shapeOf(terms: Terms, information: Map<string, number>, asked: Map<stri
  * Corrects the best scores by what no posting can know. A listing with many rare words meets a long request by chance
  * more often, and words that stand together in one passage tell more than words that are scattered.
  */
-export async function secondLook(
+export async function secondLook<Document extends Scored>(
   hub: Hub,
-  shelves: string[],
+  vocabulary: Vocabulary,
   readings: Reading[],
-  documents: Scored[],
-): Promise<Scored[]> {
+  documents: Document[],
+): Promise<Document[]> {
   const words = new Set(readings.filter(({ weak }) => !weak).map(({ query }) => query)).size;
   const strength = Math.min(1, (words - 1) / (LONG_REQUEST_WORDS - 1));
   if (strength <= 0 || documents.length < 2) return documents;
@@ -58,7 +58,7 @@ export async function secondLook(
   const scripts = new Set(readings.map(({ term }) => isUnspaced(term)));
   const sorted = documents.toSorted((a, b) => b.score - a.score || a.id - b.id);
   const best = sorted.slice(0, LOOKED_AT).map(({ terms }) => terms.filter(([term]) => scripts.has(isUnspaced(term))));
-  const information = await informationOf(hub, shelves, [...new Set(best.flat().map(([term]) => term))]);
+  const information = await informationOf(hub, vocabulary, [...new Set(best.flat().map(([term]) => term))]);
   // The strongest reading of a term comes first, and so is set last.
   const asked = new Map(readings.toReversed().map(({ term, weight }) => [term, weight]));
   const shapes = best.map((terms) => shapeOf(terms, information, asked));

@@ -1,6 +1,7 @@
 import { type Actor, isOperator } from '../platform/actor.ts';
 import type { Hub } from '../platform/hub.ts';
 import { sha256Hex } from '../platform/json.ts';
+import { turnOf } from '../platform/unpaid.ts';
 
 // The index is split into shelves, one for each audience. A search reads only the caller's shelves, so no result,
 // count, weight or correction of a typing error can come from an agent that the caller may not see.
@@ -30,6 +31,11 @@ export function placementOf(agent: {
 /** Equal for callers who see the same agents. */
 export function audienceOf(viewer: Actor | null): string {
   return isOperator(viewer) ? OPERATOR_SHELF : (viewer?.tenantId ?? PUBLIC_SHELF);
+}
+
+/** Whose turn at the model a viewer takes. Visitors who are not signed in share one. */
+export function partyOf(viewer: Actor | null): string {
+  return turnOf(audienceOf(viewer));
 }
 
 /** No document is on two of the shelves that one viewer reads. */

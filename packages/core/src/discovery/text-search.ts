@@ -1,10 +1,22 @@
 import type { Hub } from '../platform/hub.ts';
-import { type Filter, listDocuments, loadCandidates, loadTerms, narrows, strongestDocuments } from './candidates.ts';
+import {
+  type Candidate,
+  type Filter,
+  listDocuments,
+  loadCandidates,
+  loadTerms,
+  narrows,
+  strongestDocuments,
+} from './candidates.ts';
+import { type Case, weigh } from './confidence.ts';
 import type { Terms } from './documents.ts';
+import { type Backdrop, closenessTo, directionOf, type EmbeddedPassage, meaningOf, NO_BACKDROP } from './geometry.ts';
 import type { Fitting } from './merit.ts';
+import { withVectors } from './passages.ts';
 import { type Reading, readQuery, scorer } from './query.ts';
 import { secondLook } from './second-look.ts';
-import { similarDocuments } from './semantic.ts';
+import { backdropNow, embedRequest } from './semantic.ts';
+import { loadPassages, NEAREST, nearestDocuments } from './vectors.ts';
 
 // These bound the work of a search, whatever the number of agents.
 export const MAX_MATCHES = 500;
@@ -12,6 +24,25 @@ const MAX_READ_TERMS = 40;
 const POSTINGS = { perSearch: 8000, leastPerTerm: 200, timesWithFilter: 4 };
 /** When a filter leaves no more agents than this, each of them is scored. */
 const FEW_AGENTS = 2000;
+/** So many of the best by words are also judged by meaning, beside those that are nearest in meaning. */
+const BEST_BY_WORDS = 100;
+/** From this closeness on, meaning alone makes a listing match. */
+const CLOSE = 0.15;
+
+/** A listing that takes part in one search without being in the index, or in place of what the index has for it. */
+export interface Guest {
+  candidate: Candidate;
+  terms: Terms;
+  replaces?: Terms | undefined;
+  passages: EmbeddedPassage[];
+}
+
+export interface TextSearch {
+  text: string;
+  /** Whose turn at the model it takes. */
+  party: string;
+  guest?: Guest;
+}
 
 export interface TextMatches {
   matches: Fitting[];
@@ -48,44 +79,107 @@ async function fewDocuments(hub: Hub, filter: Filter): Promise<number[] | undefi
   return listed.length <= FEW_AGENTS ? listed.map(([, id]) => id) : undefined;
 }
 
-/** Scales scores so that `floor` is 0 and the best is 1. */
-function scaled(scores: Map<number, number>, floor: number): (id: number) => number {
-  const best = Math.max(...scores.values());
-  return (id) => (scores.has(id) ? ((scores.get(id) ?? floor) - floor) / (best - floor) : 0);
+/** The documents that have words of the request, best first. */
+async function byWords(
+  hub: Hub,
+  filter: Filter,
+  { text, guest }: TextSearch,
+  few: Promise<number[] | undefined>,
+): Promise<{ cases: Case[]; readings: Reading[]; exhaustive: boolean }> {
+  const vocabulary = { shelves: filter.shelves, added: guest?.terms, removed: guest?.replaces };
+  const [readings, among] = await Promise.all([readQuery(hub, vocabulary, text), few]);
+  const deciding = readings.filter((reading) => !reading.weak);
+  const { documents, exhaustive } = await likelyDocuments(hub, filter, deciding, among);
+  const read = new Map(documents.map(({ id, terms }) => [id, JSON.parse(terms) as Terms]));
+  if (guest) read.set(guest.candidate.id, guest.terms);
+  const scoreOf = scorer(readings);
+  const matching = [...read].map(([id, terms]) => ({ id, terms, ...scoreOf(terms) })).filter(({ score }) => score > 0);
+  const corrected = await secondLook(hub, vocabulary, readings, matching);
+  corrected.sort((a, b) => b.score - a.score || a.id - b.id);
+  const best = corrected[0]?.score ?? 1;
+  const cases = corrected.map(({ id, score, evidence }) => ({ id, byWords: score / best, evidence }));
+  return { cases, readings, exhaustive };
 }
 
-/** The agents that fit a text best, by its words and, where the hub has embeddings, by its meaning in equal parts. */
-export async function searchText(hub: Hub, filter: Filter, text: string): Promise<TextMatches> {
-  const [readings, few] = await Promise.all([readQuery(hub, filter.shelves, text), fewDocuments(hub, filter)]);
-  const deciding = readings.filter((reading) => !reading.weak);
-  const [likely, similarities] = await Promise.all([
-    likelyDocuments(hub, filter, deciding, few),
-    similarDocuments(hub, filter.shelves, text, few),
-  ]);
-  const scoreOf = scorer(readings);
-  const matching = likely.documents.flatMap(({ id, terms: stored }) => {
-    const terms = JSON.parse(stored) as Terms;
-    const score = scoreOf(terms);
-    return score > 0 ? { id, terms, score } : [];
-  });
-  const corrected = await secondLook(hub, filter.shelves, readings, matching);
-  const worded = new Map(corrected.map(({ id, score }) => [id, score]));
-  const byWords = scaled(worded, 0);
-  const byMeaning = scaled(similarities ?? new Map<number, number>(), hub.settings.HUB_EMBEDDINGS_MIN_SIMILARITY);
-  const fitOf = (id: number): number => byWords(id) + byMeaning(id);
+interface Nearby {
+  backdrop: Backdrop;
+  vector: number[];
+  ids: number[];
+}
 
-  const ids = [...new Set([...worded.keys(), ...(similarities?.keys() ?? [])])];
-  const best = ids.sort((a, b) => fitOf(b) - fitOf(a) || a - b).slice(0, MAX_MATCHES);
-  const candidates = await loadCandidates(hub, filter, best);
-  const bestFit = Math.max(...candidates.map(({ id }) => fitOf(id)));
-  return {
-    matches: candidates.map((candidate) => ({
-      ...candidate,
-      fit: fitOf(candidate.id) / bestFit,
-      similarity: similarities?.get(candidate.id),
-    })),
-    readings,
-    exhaustive: likely.exhaustive && ids.length <= MAX_MATCHES,
-    semantic: similarities !== undefined,
-  };
+async function byMeaning(
+  hub: Hub,
+  { shelves }: Filter,
+  { text, party }: TextSearch,
+  few: Promise<number[] | undefined>,
+): Promise<Nearby | undefined> {
+  const backdrop = backdropNow(hub);
+  const [vector, among] = await Promise.all([embedRequest(hub, party, text), few]);
+  if (!backdrop || !vector) return undefined;
+  const direction = directionOf(meaningOf(withVectors([{ kind: 'example', text }], [vector]), backdrop), backdrop);
+  return { backdrop, vector, ids: await nearestDocuments(hub, shelves, { vector, direction }, among) };
+}
+
+/** Adds the nearest documents to the cases, and gives each that is near, or among the best by words, its meaning. */
+async function withMeanings(hub: Hub, worded: Case[], nearby: Nearby, guest: Guest | undefined): Promise<Case[]> {
+  const { backdrop, vector, ids } = nearby;
+  const judged = new Set([...ids, ...worded.slice(0, BEST_BY_WORDS).map(({ id }) => id)]);
+  const embedded = await loadPassages(hub, [...judged], vector.length);
+  if (guest) embedded.delete(guest.candidate.id);
+  if (guest?.passages.length) embedded.set(guest.candidate.id, guest.passages);
+  const closenessOf = closenessTo(vector, backdrop);
+  const cases = new Map(worded.map((each, place) => [each.id, { ...each, distant: place >= BEST_BY_WORDS } as Case]));
+  for (const [id, passages] of embedded) {
+    const meaning = meaningOf(passages, backdrop);
+    const closeness = closenessOf(meaning);
+    if (backdrop === NO_BACKDROP) closeness.overall = onCommonScale(hub, closeness.overall);
+    cases.set(id, { id, byWords: 0, evidence: new Map(), ...cases.get(id), meaning: { ...meaning, ...closeness } });
+  }
+  return [...cases.values()];
+}
+
+/** An endpoint's model has no backdrop. Its operator says from which cosine texts are close. */
+function onCommonScale({ settings: { HUB_EMBEDDINGS_MIN_SIMILARITY: least } }: Hub, cosine: number): number {
+  return CLOSE + ((1 - CLOSE) * (cosine - least)) / (1 - least);
+}
+
+/** Since the scale of an endpoint's model is not known, words and meaning each count as a share of their best. */
+function inEqualParts(cases: Case[]): (each: Case) => number {
+  const beyond = ({ meaning }: Case): number => Math.max((meaning?.overall ?? 0) - CLOSE, 0);
+  const best = Math.max(...cases.map(beyond)) || 1;
+  return (each) => each.byWords + beyond(each) / best;
+}
+
+/** The agents that fit a text best, by its words and, while the hub can embed, by its meaning. */
+export async function searchText(hub: Hub, filter: Filter, search: TextSearch): Promise<TextMatches> {
+  const { guest } = search;
+  const few = fewDocuments(hub, filter);
+  const [worded, nearby] = await Promise.all([byWords(hub, filter, search, few), byMeaning(hub, filter, search, few)]);
+  const cases = nearby ? await withMeanings(hub, worded.cases, nearby, guest) : worded.cases;
+  const verdicts = weigh(cases, nearby?.backdrop ?? NO_BACKDROP);
+  const strengthOf =
+    nearby?.backdrop === NO_BACKDROP ? inEqualParts(cases) : ({ id }: Case): number => verdicts.get(id)?.strength ?? 0;
+  const isClose = ({ meaning }: Case): boolean =>
+    meaning !== undefined && meaning.overall > CLOSE && meaning.cosine > hub.settings.HUB_EMBEDDINGS_MIN_SIMILARITY;
+  const matching = cases.filter((each) => each.byWords > 0 || isClose(each));
+  matching.sort((a, b) => strengthOf(b) - strengthOf(a) || a.id - b.id);
+  const best = matching.slice(0, MAX_MATCHES);
+  const loaded = await loadCandidates(
+    hub,
+    filter,
+    best.map(({ id }) => id),
+  );
+  const candidates = new Map([...loaded, ...(guest ? [guest.candidate] : [])].map((each) => [each.id, each]));
+  const passing = best.filter(({ id }) => candidates.has(id));
+  const strongest = Math.max(...passing.map(strengthOf));
+  const matches = passing.flatMap((each): Fitting[] => {
+    const candidate = candidates.get(each.id);
+    const close = isClose(each) && { similarity: each.meaning?.cosine, closestPassage: each.meaning?.passage };
+    const [fit, confidence] = [strengthOf(each) / strongest, verdicts.get(each.id)?.confidence];
+    return candidate ? [{ ...candidate, fit, confidence, ...close }] : [];
+  });
+  // A close listing may be among those that the lookup left out.
+  const allNear = !nearby || nearby.ids.length < NEAREST || cases.filter(isClose).length < NEAREST / 2;
+  const exhaustive = worded.exhaustive && matching.length <= MAX_MATCHES && allNear;
+  return { matches, readings: worded.readings, exhaustive, semantic: nearby !== undefined };
 }

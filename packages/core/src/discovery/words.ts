@@ -26,6 +26,13 @@ export function isUnspaced(term: string): boolean {
   return UNSPACED_START.test(term);
 }
 
+const UNSPACED_CHARACTER = new RegExp(`[${UNSPACED}]`, 'gu');
+
+/** A character of such a script says about as much as three letters. */
+export function isMostlyUnspaced(text: string): boolean {
+  return 4 * (text.match(UNSPACED_CHARACTER)?.length ?? 0) > text.length;
+}
+
 /** Drops width, invisible characters and the accents of Latin letters. */
 export function plainText(text: string): string {
   return text
@@ -70,11 +77,18 @@ export function wordsOf(text: string): Word[] {
 
 const segmenter = new Intl.Segmenter('zh', { granularity: 'word' });
 
+/** The text as a reader would divide it into words. */
+export function wholeWords(text: string): string[] {
+  return [...plainText(text).matchAll(RUNS)].flatMap(([run, unspaced]) =>
+    unspaced
+      ? (run.match(/.{1,100}/gu) ?? []).flatMap((part) => Array.from(segmenter.segment(part), ({ segment }) => segment))
+      : run,
+  );
+}
+
 /** The characters that are whole words in this text, like 画 in "画一只猫". */
 export function loneCharacters(text: string): Set<string> {
-  const runs = [...plainText(text).matchAll(RUNS)].flatMap(([, unspaced]) => unspaced?.match(/.{1,100}/gu) ?? []);
-  const words = runs.flatMap((run) => Array.from(segmenter.segment(run), ({ segment }) => segment));
-  return new Set(words.filter((word) => /^.$/u.test(word)));
+  return new Set(wholeWords(text).filter((word) => isUnspaced(word) && /^.$/u.test(word)));
 }
 
 const LETTERS = Array.from('abcdefghijklmnopqrstuvwxyz');

@@ -1,14 +1,16 @@
 import { missingExtension } from '@a2a-hub/a2a/market';
 import { formatAmount } from '@a2a-hub/contracts/decimal';
+import type { NearAgent } from '@a2a-hub/contracts/errors';
 import type { Pricing } from '@a2a-hub/contracts/money';
 import { leastCostMicros } from '@a2a-hub/contracts/prices';
 import { type Said, say } from '@a2a-hub/contracts/reasons';
 import type { MarketTerms } from '@a2a-hub/contracts/tasks';
 import { checkValue, getListing, type Listing } from '../agents/index.ts';
-import { rankAgents } from '../discovery/index.ts';
+import { nearestAgents, rankAgents } from '../discovery/index.ts';
 import type { Actor } from '../platform/actor.ts';
 import { HubError, invalidField, invalidFields } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
+import { storableText } from '../platform/json.ts';
 import { approvalNeeded, chargesPerUse, fundingFor, holdFor, type Payer } from '../pricing/index.ts';
 import type { Offer, Standards } from '../tasks/index.ts';
 import { checkFor, type CheckPlan, judgeTakesBudget } from './guarantees.ts';
@@ -48,6 +50,8 @@ export interface Need {
 
 /** How many of the best agents are tried before the hub gives up. */
 export const CANDIDATES = 50;
+/** What a refusal tells of the agents that came nearest to a text. */
+const NEAREST = { agents: 5, descriptionCharacters: 300 };
 
 function priceInWords(pricing: Pricing): Said {
   const { model, rate, currency, unit = '', minimum, tiers } = pricing;
@@ -155,10 +159,37 @@ export function rulesOutAgent(error: unknown): error is HubError {
   return error instanceof HubError && (error.status === 402 || error.status === 422);
 }
 
+async function nearestTo(hub: Hub, need: Need): Promise<{ candidates: NearAgent[]; sure: boolean }> {
+  const { viewer, text, budget, standards, parent } = need;
+  const wanted = { text, budget, standards, exclude: parent?.ancestorAgents, limit: NEAREST.agents };
+  const { nearest, sure } = await nearestAgents(hub, viewer, wanted);
+  const candidates: NearAgent[] = [];
+  for (const { agentId, confidence = 0 } of nearest) {
+    const listing = await getListing(hub, agentId);
+    if (!listing) continue;
+    const { description: texts } = listing.version;
+    const description = storableText(texts['en'] ?? Object.values(texts)[0] ?? '', NEAREST.descriptionCharacters);
+    candidates.push({
+      agent_id: agentId,
+      name: listing.name,
+      description,
+      confidence: Math.floor(confidence * 1000) / 1000,
+    });
+  }
+  return { candidates, sure };
+}
+
 /** What to tell a requester for whom every candidate was ruled out. */
-export function noOffer(need: Need, refusals: HubError[]): HubError {
+export async function noOffer(hub: Hub, need: Need, refusals: HubError[]): Promise<HubError> {
   const unpaid = refusals.find((refusal) => refusal.status === 402);
   if (unpaid) return unpaid;
+  const { candidates, sure } = need.skill === null ? await nearestTo(hub, need) : { candidates: undefined, sure: true };
+  if (!sure && candidates?.length) {
+    const said = say('nobody_fits', {
+      nearest: candidates.map(({ name, agent_id }) => `${name} (${agent_id})`).join(', '),
+    });
+    return new HubError('no_matching_agent', said, { errors: [{ path: 'input', ...said }], candidates });
+  }
   const fits = need.skill === null ? 'fits this request' : `has the skill "${need.skill}"`;
   const wanted = [fits, ...standardsInWords(need.standards)].join(' and ');
   const budget = `${formatAmount(need.budget.micros)} ${need.budget.currency}`;
@@ -168,5 +199,6 @@ export function noOffer(need: Need, refusals: HubError[]): HubError {
     : `No active agent ${wanted} within the budget of ${budget}. See GET /agents/discover, or raise the budget.`;
   return new HubError('no_matching_agent', detail, {
     errors: best?.members.errors ?? [{ path: need.skill === null ? 'input' : 'type', message: detail }],
+    candidates,
   });
 }

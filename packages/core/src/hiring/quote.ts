@@ -83,7 +83,7 @@ async function choose(hub: Hub, need: Need): Promise<{ offer: Offer; others: Pas
   }
   const chosen = options.find(({ covered }) => covered) ?? options[0];
   const errors = refused.map(({ error }) => error);
-  if (!chosen) throw noOffer(need, errors);
+  if (!chosen) throw await noOffer(hub, need, errors);
   const unchosen = options.filter((option) => option !== chosen).map((option) => whyNot(option, chosen));
   const ruledOut = refused.map(({ listing, error }) => passedOver(listing, error.code, error.message));
   return { offer: chosen.offer, others: [...unchosen.slice(0, OTHERS_SHOWN), ...ruledOut.slice(0, OTHERS_SHOWN)] };

@@ -197,7 +197,7 @@ async function hireFor(hub: Hub, actor: Actor, given: Order, resend: Resend | nu
     }
   }
   if (refusals.length === 0) await requireRoomBesideJudge(hub, need);
-  throw noOffer(need, refusals);
+  throw await noOffer(hub, need, refusals);
 }
 
 interface Placed {

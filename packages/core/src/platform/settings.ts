@@ -16,6 +16,7 @@ const network = z
   .refine((range) => ipaddr.isValidCIDR(range) || ipaddr.isValid(range), 'List ranges such as 10.0.0.0/8, or "none".');
 
 export const PRODUCT_NAME = 'A2A Hub';
+export const DEFAULT_MODEL = 'ibm-granite/granite-embedding-107m-multilingual';
 
 /** Every setting, under the name of its environment variable. `.env.example` describes each. */
 export const Environment = z.object({
@@ -86,7 +87,12 @@ export const Environment = z.object({
   ...InvoiceEnvironment.shape,
   HUB_EMBEDDINGS_URL: webUrl.optional(),
   HUB_EMBEDDINGS_KEY: text,
-  HUB_EMBEDDINGS_MODEL: text,
+  HUB_EMBEDDINGS_MODEL: z
+    .string()
+    .transform((model) => (/^off$/i.test(model) ? 'off' : model))
+    .default(DEFAULT_MODEL),
+  HUB_MODELS_DIR: text,
+  HF_ENDPOINT: webUrl.optional(),
   HUB_EMBEDDINGS_MIN_SIMILARITY: z.coerce.number().min(0).max(0.99).default(0.3),
   HUB_FULL_VOTE_FEES: PositiveAmountInput.default(1_000_000n),
   HUB_OIDC_ISSUER: webUrl.optional(),
@@ -116,7 +122,6 @@ const GROUPS: (keyof Environment)[][] = [
   ['HUB_TLS_CERT_FILE', 'HUB_TLS_KEY_FILE'],
   ['STRIPE_SECRET_KEY', 'STRIPE_WEBHOOK_SECRET'],
   ['HUB_X402_FACILITATOR_URL', 'HUB_X402_NETWORK', 'HUB_X402_PAY_TO'],
-  ['HUB_EMBEDDINGS_URL', 'HUB_EMBEDDINGS_MODEL'],
   ['HUB_OIDC_ISSUER', 'HUB_OIDC_CLIENT_ID', 'HUB_OIDC_CLIENT_SECRET'],
   ['HUB_GITHUB_CLIENT_ID', 'HUB_GITHUB_CLIENT_SECRET'],
 ];
@@ -147,6 +152,9 @@ export function readSettings(variables: Record<string, string | undefined>): Set
     if (missing.length > 0 && missing.length < group.length) {
       problems.push(`${missing.join(', ')}: Set all of ${group.join(', ')}, or none.`);
     }
+  }
+  if (given['HUB_EMBEDDINGS_URL'] && !given['HUB_EMBEDDINGS_MODEL']) {
+    problems.push('HUB_EMBEDDINGS_MODEL: Name the model to ask HUB_EMBEDDINGS_URL for.');
   }
   if (parsed.success) problems.push(...x402Problems(parsed.data));
   if (!parsed.success || problems.length > 0) throw new SetupError(`Some settings are wrong.\n${problems.join('\n')}`);

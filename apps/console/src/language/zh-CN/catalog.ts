@@ -11,6 +11,7 @@ import { MONEY } from './money.ts';
 import { OPERATOR } from './operator.ts';
 import { PRICES } from './prices.ts';
 import { PROJECTS } from './projects.ts';
+import { SEARCH } from './search.ts';
 import { SELLING } from './selling.ts';
 import { SETTINGS } from './settings.ts';
 import { STOREFRONT } from './storefront.ts';
@@ -31,6 +32,7 @@ export const CHINESE = {
   ...OPERATOR,
   ...PRICES,
   ...PROJECTS,
+  ...SEARCH,
   ...SELLING,
   ...SETTINGS,
   ...STOREFRONT,

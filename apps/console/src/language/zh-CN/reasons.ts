@@ -9,6 +9,7 @@ import { REASONS_OF_MARKET } from './reasons-of-market.ts';
 import { REASONS_OF_PRICES } from './reasons-of-prices.ts';
 import { REASONS_OF_REQUESTS } from './reasons-of-requests.ts';
 import { REASONS_OF_TOOLS } from './reasons-of-tools.ts';
+import { REASONS_OF_SEARCH } from './search.ts';
 
 export const CHINESE_REASONS: Record<ReasonCode, string> = {
   ...REASONS_OF_AGENTS,
@@ -20,5 +21,6 @@ export const CHINESE_REASONS: Record<ReasonCode, string> = {
   ...REASONS_OF_MARKET,
   ...REASONS_OF_PRICES,
   ...REASONS_OF_REQUESTS,
+  ...REASONS_OF_SEARCH,
   ...REASONS_OF_TOOLS,
 };

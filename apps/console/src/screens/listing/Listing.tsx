@@ -21,6 +21,7 @@ import { Guarantee } from '../checks/Guarantee.tsx';
 import { AgentMarks, Monogram } from '../marketplace/AgentCard.tsx';
 import { Verdict } from '../moderation/Verdict.tsx';
 import { AUTH_TYPES } from '../publish/auth.tsx';
+import { SearchPreview } from '../publish/SearchPreview.tsx';
 import { ReviewList } from '../reviews/ReviewList.tsx';
 import { TaskRows } from '../tasks/TaskRows.tsx';
 import { ConnectionActions, EditConnection, EditListing, EditPrice, EditTestTask, OwnerActions } from './changes.tsx';
@@ -144,6 +145,7 @@ function Activity({ agent, editable }: Props): ReactNode {
       <Section title={t('Incoming tasks')}>
         <TaskRows brief query={{ agent_id, role: 'executor', limit: 5 }} empty={t('No tasks yet.')} />
       </Section>
+      {editable && <SearchPreview listing={{ agent_id }} />}
       <ReputationParts agentId={agent_id} />
       <Section title={t('Reviews')}>
         <ReviewList route="/reviews" query={{ agent_id, limit: 5 }} />

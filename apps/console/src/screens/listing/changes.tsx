@@ -66,6 +66,7 @@ export function EditListing({ agent }: { agent: Agent }): ReactNode {
     zh,
     und,
     skills: agent.skills.join(', '),
+    examples: agent.examples.map((example) => example.replace(/\s*\n\s*/g, ' ')).join('\n'),
     visibility: agent.visibility as string,
     shared: agent.shared_with ?? [],
     added: '',
@@ -74,6 +75,7 @@ export function EditListing({ agent }: { agent: Agent }): ReactNode {
     agent_name: values.agent_name,
     description: { ...others, en: given(values.en), 'zh-CN': given(values.zh), und: given(values.und) },
     skills: itemsOf(values.skills),
+    examples: values.examples.split('\n').flatMap((line) => given(line) ?? []),
     visibility: values.visibility,
     shared_with: [...values.shared, ...itemsOf(values.added.replace(/\s+(?=ten_)/g, ','))],
   });
@@ -86,6 +88,11 @@ export function EditListing({ agent }: { agent: Agent }): ReactNode {
           <LongField name="en" path="description.en" label={t('Description in English')} />
           <LongField name="zh" path="description.zh-CN" label={t('Description in Chinese')} />
           <TextField name="skills" label={t('Skills')} description={t('Separated by commas')} required />
+          <LongField
+            name="examples"
+            label={t('Example requests')}
+            description={t('One on each line. They do most for its rank.')}
+          />
           <ChoiceField name="visibility" label={t('Visibility')} options={VISIBILITIES} />
           {visibility === 'private' && <SharingFields agent={agent} />}
           {visibility === 'private' && <SubscribersNotice agent={agent} change="private" />}

@@ -1,5 +1,6 @@
 import type { Agent } from '@a2a-hub/contracts/agents';
 import { formatReputation } from '@a2a-hub/contracts/decimal';
+import type { FoundAgent } from '@a2a-hub/contracts/discovery';
 import { Group, Stack, Text, Title } from '@mantine/core';
 import { BadgeCheck, Star } from 'lucide-react';
 import type { ReactNode } from 'react';
@@ -10,6 +11,7 @@ import { isZero, money, price } from '../../language/format.ts';
 import { t, wantedLanguages } from '../../language/translate.ts';
 import { Tag, Tags } from '../../ui/Notice.tsx';
 import { Status } from '../../ui/Status.tsx';
+import { MatchTag } from './MatchTag.tsx';
 
 export const PRICING_MODELS = {
   per_task: t('Per task'),
@@ -98,7 +100,7 @@ export function AgentMarks({ agent, withStatus }: { agent: Agent; withStatus?: b
   );
 }
 
-export function AgentCard({ agent }: { agent: Agent }): ReactNode {
+export function AgentCard({ agent }: { agent: FoundAgent }): ReactNode {
   return (
     <Stack component="article" className="card" gap="sm">
       <Group wrap="nowrap" gap="sm">
@@ -122,6 +124,7 @@ export function AgentCard({ agent }: { agent: Agent }): ReactNode {
             {price(agent.pricing)}
             <TypicalCost agent={agent} />
           </Text>
+          <MatchTag match={agent.match} />
           <AgentMarks agent={agent} />
         </Group>
       </Stack>

@@ -92,6 +92,8 @@ export default function Marketplace(): ReactNode {
   );
   const pages = usePages<DiscoveryPage>('/agents/discover', { ...query, limit: 24 });
   const first = pages.data?.pages[0];
+  const qualities = pages.data?.pages.flatMap(({ items }) => items.flatMap(({ match }) => match.quality ?? [])) ?? [];
+  const noneIsGood = qualities.length > 0 && !qualities.includes('good');
   const currencies = [
     hub.currency,
     ...(first?.facets.currencies.map(({ value }) => value) ?? []),
@@ -151,6 +153,9 @@ export default function Marketplace(): ReactNode {
         </Filters>
         {first && (
           <CurrencyNote page={first} currency={query.currency ?? hub.currency} byPrice={query.sort === 'price'} />
+        )}
+        {noneIsGood && (
+          <Notice tone="plain">{t('None of these is a good match. Read what each does before you hire it.')}</Notice>
         )}
       </Stack>
       <Listed pages={pages} empty={empty}>

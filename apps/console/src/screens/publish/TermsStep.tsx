@@ -11,6 +11,7 @@ import { Monogram } from '../marketplace/AgentCard.tsx';
 import { AuthFields, LendingNotice, usesCredentials } from './auth.tsx';
 import { AddressField, connectionOf, type Draft } from './CardStep.tsx';
 import { looksFree, PriceFields, priceValues, pricingOf } from './price.tsx';
+import { SearchPreview } from './SearchPreview.tsx';
 import { AutoMatchField, PartialOutputField, VISIBILITIES, Warnings } from './terms.tsx';
 import { TestTaskFields, testTaskOf, testValues, TrialResult } from './test-task.tsx';
 
@@ -25,7 +26,7 @@ const SAID_IN_THE_FORM = ['listed_free', 'listed_private', 'credentials_lent', '
 
 /** The listing as the hub read it, a trial of the agent, and the terms to publish it on. */
 export function TermsStep({ draft: { typed, source, agent }, onBack, onPublished }: TermsStepProps): ReactNode {
-  const { pricing, partial_output, auto_match } = agent;
+  const { name, description, skills, skill_details, examples, pricing, partial_output, auto_match } = agent;
   const initialTerms = {
     ...typed,
     ...priceValues(pricing),
@@ -109,6 +110,7 @@ export function TermsStep({ draft: { typed, source, agent }, onBack, onPublished
           {trial && <TrialResult trial={trial} />}
         </Section>
       )}
+      <SearchPreview listing={{ agent_name: name, description, skills, skill_details, examples }} />
     </Columns>
   );
 }

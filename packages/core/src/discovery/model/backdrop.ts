@@ -1,6 +1,6 @@
 /**
- * Everyday jobs in unrelated trades. What their vectors have in common is only their language and their tone, so
- * subtracting their mean from a text's vector leaves what the text is about.
+ * Everyday jobs in unrelated trades, in each kind of script. Their vectors share only a language and a tone, so they
+ * show what cosine a model gives to texts that have nothing to do with each other.
  */
 export const BACKDROP = {
   spaced: [

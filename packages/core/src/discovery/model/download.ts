@@ -25,7 +25,8 @@ const UNFINISHED = '.unfinished-';
 async function dropAbandoned(cache: string): Promise<void> {
   for (const name of (await readdir(cache)).filter((entry) => entry.startsWith(UNFINISHED))) {
     const found = await stat(join(cache, name)).catch(() => undefined);
-    if (found && Date.now() - found.mtimeMs > 6 * HOUR_MS) await rm(join(cache, name), { recursive: true, force: true });
+    if (found && Date.now() - found.mtimeMs > 6 * HOUR_MS)
+      await rm(join(cache, name), { recursive: true, force: true });
   }
 }
 
@@ -72,7 +73,8 @@ export async function downloadModel(download: Download): Promise<void> {
   try {
     await dropAbandoned(dirname(folder));
     for (const file of Object.values(MODEL_FILES)) {
-      if (!(await fetchFile(file)) && file !== MODEL_FILES.pooling) throw new Error(`${source}/${file} does not exist.`);
+      if (!(await fetchFile(file)) && file !== MODEL_FILES.pooling)
+        throw new Error(`${source}/${file} does not exist.`);
     }
     const config: unknown = JSON.parse(await readFile(join(draft, MODEL_FILES.config), 'utf8'));
     await weightsAmong(config, (file) => fetchFile(file, (bytes, total) => download.onProgress(bytes, total)));

@@ -9,7 +9,9 @@ function message(fields: Record<number, Field | Field[]>): Uint8Array {
   for (const [number, values] of Object.entries(fields)) {
     for (const value of Array.isArray(values) ? values : [values]) {
       if (typeof value !== 'number') {
-        writer.tag(Number(number), WireType.LengthDelimited).bytes(typeof value === 'string' ? Buffer.from(value) : value);
+        writer
+          .tag(Number(number), WireType.LengthDelimited)
+          .bytes(typeof value === 'string' ? Buffer.from(value) : value);
       } else if (Number.isInteger(value)) writer.tag(Number(number), WireType.Varint).int64(value);
       else writer.tag(Number(number), WireType.Bit32).float(value);
     }

@@ -35,7 +35,7 @@ function unigramTokenizer(definition: Definition, config: object): (text: string
     }
     return knowing(found)
       .encode(text)
-      .tokens.map((piece) => ids.get(piece) ?? unknown);
+      .tokens.map((piece: string) => ids.get(piece) ?? unknown);
   };
 }
 

@@ -37,7 +37,7 @@ async function versionsFor(hub: Hub, { need, listing }: RowPrice): Promise<Agent
       refusals.push(error);
     }
   }
-  if (versions.length === 0) throw noOffer(need, refusals);
+  if (versions.length === 0) throw await noOffer(hub, need, refusals);
   return versions;
 }
 

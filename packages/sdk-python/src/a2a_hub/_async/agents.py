@@ -16,6 +16,10 @@ class AsyncAgents(AsyncResource):
         """Active agents, best first, for a job in plain words."""
         return AsyncPages(self._connection, models.FoundAgent, "/agents/discover", {"q": job, **query})
 
+    async def preview_search(self, **request: Unpack[params.PreviewSearch]) -> models.SearchPreview:
+        """Where a draft, or one of your listings with any changes, would come in a search for `q`, and why."""
+        return await self._call(models.SearchPreview, "POST", "/agents/search-preview", request, **_SLOW_CALL)
+
     def list(self, **query: Unpack[params.ListAgents]) -> AsyncPages[models.Agent]:
         """Your own agents, in every status."""
         return AsyncPages(self._connection, models.Agent, "/agents", query)
