@@ -8,7 +8,7 @@ const MAX_RATIO = 3;
 const SEARCHES = { warmUp: 100, measured: 1200 };
 
 /** Evenly spread over [0, 1), and the same in every run. */
-function randomFrom(seed: number) {
+export function randomFrom(seed: number) {
   let state = Math.imul(seed + 1, 0x9e3779b1);
   return () => {
     state = Math.imul(state ^ (state >>> 15), 0x2c1b3c6d) + 0x6d2b79f5;
@@ -28,7 +28,7 @@ function wordOf(rank: number) {
 }
 
 /** Half of an agent's words come from its trade, and half from the language at large. */
-function agentOf(index: number) {
+export function agentOf(index: number) {
   const random = randomFrom(1_000_000 + index);
   const trade = zipf(random, 2000);
   const rank = () => (random() < 0.5 ? zipf(random, 200_000) : 1000 + trade * 60 + zipf(random, 60));
@@ -52,7 +52,7 @@ function agentOf(index: number) {
 }
 
 /** Writes the listings as rows, since registration is not what is measured. The hub indexes them itself. */
-async function fill({ hub }: TestHub, size: number) {
+export async function fill({ hub }: TestHub, size: number) {
   for (let start = 0; start < size; start += 1000) {
     const agents = Array.from({ length: Math.min(1000, size - start) }, (_, offset) => agentOf(start + offset));
     await hub.pool.query(
@@ -89,7 +89,7 @@ function searchesFor(agent: ReturnType<typeof agentOf>, random: Random) {
   };
 }
 
-const p95 = (times: number[]) => times.toSorted((a, b) => a - b)[Math.floor(times.length * 0.95)]!;
+export const p95 = (times: number[]) => times.toSorted((a, b) => a - b)[Math.floor(times.length * 0.95)]!;
 
 /** Every search goes to both hubs in turn, so that whatever else the machine does slows both alike. */
 async function timeSearches(markets: TestHub[], sharedAgents: number) {

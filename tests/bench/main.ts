@@ -9,6 +9,7 @@ import { benchHistory } from './history.ts';
 import { benchLimits } from './limits.ts';
 import { benchLitellm } from './litellm.ts';
 import { benchLongTasks } from './long-tasks.ts';
+import { benchMeaning, benchModel } from './meaning.ts';
 import { benchSoak, benchStreams } from './memory.ts';
 import { ABUSE_NAMES, benchNeighbours } from './neighbours/neighbours.ts';
 import { benchPieces } from './pieces.ts';
@@ -34,6 +35,8 @@ const PARTS: Record<string, () => AsyncIterable<Finding>> = {
   upgrade: () => benchUpgrade(options.tasks),
   'closed-months': () => benchClosedMonths(options.seconds, options.tasks),
   discovery: () => benchDiscovery(options.agents),
+  meaning: () => benchMeaning(options.agents),
+  model: () => benchModel(options.seconds),
   soak: () => benchSoak(options.minutes),
   litellm: () => benchLitellm(options.seconds),
 };

@@ -10,6 +10,8 @@ import { tokenizerOf } from './tokens.ts';
 /** The time that a text takes grows with its length, and people name the job first. */
 const MAX_TOKENS = 128;
 
+const QUIET = { logSeverityLevel: 3 } as const;
+
 const Pooling = z.object({ pooling_mode_cls_token: z.boolean().optional() });
 
 /** From the ids of a text's tokens to a vector for each token. */
@@ -17,7 +19,7 @@ type Layers = (tokens: number[]) => Promise<Tensor | undefined>;
 
 async function layersOfWeights(path: string, config: BertConfig): Promise<Layers> {
   const weights = openWeights(path);
-  const session = await InferenceSession.create(bertLayers(config, weights));
+  const session = await InferenceSession.create(bertLayers(config, weights), QUIET);
   return async (tokens) => {
     const input = new Tensor(tokenVectors(config, weights, tokens), [tokens.length, config.hidden_size]);
     return Object.values(await session.run({ input }))[0];
@@ -25,7 +27,7 @@ async function layersOfWeights(path: string, config: BertConfig): Promise<Layers
 }
 
 async function layersOfOnnx(path: string): Promise<Layers> {
-  const session = await InferenceSession.create(readFileSync(path));
+  const session = await InferenceSession.create(readFileSync(path), QUIET);
   return async (tokens) => {
     const inputs: Record<string, number[]> = { input_ids: tokens, attention_mask: tokens.map(() => 1) };
     const tensorOf = (name: string): Tensor =>
