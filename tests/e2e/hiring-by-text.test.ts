@@ -75,6 +75,17 @@ test('failover goes on to an agent that fits as well, and never to one that does
   expect(failed.executor_id).not.toBe(forecaster.id);
 });
 
+test('a quote says when another agent that it would hire fits less well', async () => {
+  const owner = await market.hub.newTenant();
+  const mine = { visibility: 'private' };
+  const poet = await listAgent(owner, 'Moon sonnets', 'Writes rhyming sonnets about the moon.', mine);
+  const rhymer = await listAgent(owner, 'Rhyming sonnets', 'Writes rhyming sonnets.', mine);
+  expect(bodyOf(await owner.post('/tasks/quote', { input: 'Write a rhyming sonnet on the moon' }))).toMatchObject({
+    agent_id: poet,
+    others: [{ agent_id: rhymer, detail: 'It fits the request less well.' }],
+  });
+});
+
 test('a request in Chinese is matched by its words too', async () => {
   const owner = await market.hub.newTenant();
   const agentId = await listAgent(owner, '晴雨表', '查询各城市的实时天气和未来七天预报。', { skills: ['天气'] });

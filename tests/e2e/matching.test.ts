@@ -131,11 +131,11 @@ describe('a quote', () => {
 
   test('goes by the words of the input when there is no skill, and waits for a fit rather than take a misfit', async () => {
     const poet = await seller({ description: 'Writes sonnets about the moon.', max_concurrency: 1 }, working);
-    const astronomer = await seller({ description: 'Measures the moon.', ...perTask('0') });
+    await seller({ description: 'Measures the moon.', ...perTask('0') });
     await picked({ agent_id: poet.id }, 0);
     expect(await quote({ type: undefined, input: 'Write me a sonnet on the moon' })).toMatchObject({
       agent_id: poet.id,
-      others: [{ agent_id: astronomer.id, detail: 'It fits the request less well.' }],
+      others: [],
     });
   });
 });

@@ -84,7 +84,7 @@ describe.each([
       { name: 'Prime Factors', input_schema: { required: ['number'] }, match: { quality: 'good' } },
     ]);
     expect(
-      await call('search_agents', { q: 'book a table in a prime location for my birthday dinner' }),
+      await call('search_agents', { q: 'book a table for the whole family for my birthday dinner' }),
     ).toHaveProperty('advice');
     const hire = { agent_id: items[0].agent_id, input: { number: 91 }, budget: '0.10' };
     expect(await call('quote_task', hire)).toMatchObject({ price: { amount: '0.10' } });

@@ -13,6 +13,8 @@ const REST_MS = 30 * SECOND_MS;
 
 const memory = perHub(() => ({
   vectors: new LRUCache<string, number[]>({ max: 2000, maxSize: 1_000_000, sizeCalculation: ({ length }) => length }),
+  /** An owner who tries requests on a draft, or adds an example, leaves most passages as they were. */
+  passages: new LRUCache<string, number[]>({ max: 1500 }),
   restsUntil: new Date(0),
 }));
 
@@ -47,12 +49,14 @@ export async function embedPassages(hub: Hub, party: string, texts: string[]): P
   if (!backdropNow(hub)) return undefined;
   const model = localModel(hub);
   if (!model) return embedEach(hub, texts, PASSAGES_MS).catch((error) => noteFailure(hub, error));
+  const { passages } = memory(hub);
   const vectors: number[][] = [];
   const giveUpAt = performance.now() + PASSAGES_MS;
   for (const text of texts) {
     // Each text is a turn of its own, so that a search waits for one of them at most.
-    const vector = await model.embed(text, party, Math.max(giveUpAt - performance.now(), 0));
+    const vector = passages.get(text) ?? (await model.embed(text, party, Math.max(giveUpAt - performance.now(), 0)));
     if (!vector) return undefined;
+    passages.set(text, vector);
     vectors.push(vector);
   }
   return vectors;
