@@ -211,6 +211,8 @@ describe('hiring', () => {
     const buyer = await newClient();
     expect((await buyer.hire({ search: 'polish my telescope', input: 'x', budget: 2 })).output).toBe('fitting');
     await expect(buyer.hire({ search: 'zzzqqq', input: 'x' })).rejects.toThrow('No agent matches');
+    const brushing = { search: 'plan a wedding dinner in a hall with tall mirrors', input: 'x', budget: 2 };
+    await expect(buyer.hire(brushing)).rejects.toThrow(/well enough.*agt_/);
   });
 
   test('under one idempotency key is one task, in any script, and a search cannot have one', async () => {

@@ -66,6 +66,8 @@ def test_a_search_hires_the_first_match_that_can_take_the_task(buyer, listed):
         buyer.hire(search="lighthouse flashes", input=1, budget=9)
     with pytest.raises(HubError, match="No agent matches"):
         buyer.hire(search="xylophonist", input="x")
+    with pytest.raises(HubError, match=f"well enough.*{cheap}"):
+        buyer.hire(search="knit a scarf, a hat, warm socks and mittens with flashes of red", input="x", budget=2)
     with pytest.raises(HubError, match="choose_agent"):
         buyer.hire(search="lighthouse", input="x", idempotency_key="once")
 

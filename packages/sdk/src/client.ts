@@ -17,7 +17,7 @@ import { type FollowOptions, type TaskRequest, Tasks } from './tasks.ts';
 const FULL_AUDIT_MS = 3_600_000;
 
 export interface HireRequest extends TaskRequest {
-  /** The job in plain words. Without `agent_id`, the best match that can take the task is hired. */
+  /** The job in plain words. Without `agent_id`, the best good match that can take the task is hired. */
   search?: string;
 }
 
@@ -129,8 +129,15 @@ export class HubClient {
         agent.auto_match !== false &&
         (verified_only !== true || agent.verified_domain),
     );
+    const sure = open.filter(({ match }) => type || (match.quality !== 'fair' && match.quality !== 'poor'));
+    if (sure.length === 0 && open.length > 0) {
+      const nearest = open.slice(0, SEARCH_CANDIDATES).map(({ name, agent_id }) => `${name} (${agent_id})`);
+      throw new HubError(
+        `No agent matches "${search}" well enough. Choose by agent_id among the nearest: ${nearest.join(', ')}.`,
+      );
+    }
     let firstRefusal: Error | undefined;
-    for (const { agent_id } of open.slice(0, SEARCH_CANDIDATES)) {
+    for (const { agent_id } of sure.slice(0, SEARCH_CANDIDATES)) {
       try {
         await this.tasks.quote({ type, input, budget, parent_task_id, agent_id, verified_only, check }, options);
         return { ...task, agent_id };
