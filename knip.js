@@ -19,7 +19,10 @@ export default {
       ignoreDependencies: [...Object.keys(manifest.dependencies), /^@a2a-hub\//, '@swc/core'],
     },
     'apps/cli': { entry: ['src/main.ts!'] },
-    'packages/core': { entry: ['src/**/{schema,openapi}-process.ts!', 'src/**/model-thread.ts!'], includeEntryExports: true },
+    'packages/core': {
+      entry: ['src/**/{schema,openapi}-process.ts!', 'src/**/model-thread.ts!'],
+      includeEntryExports: true,
+    },
     // The SDK is published, and its users call what we do not. The contracts are bundled into it.
     'packages/sdk': { ignoreDependencies: ['@a2a-hub/contracts'] },
     '{apps,packages}/*': { includeEntryExports: true },

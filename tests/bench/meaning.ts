@@ -30,7 +30,9 @@ async function inventVectors({ hub }: TestHub, size: number) {
       const { id, examples } = agentOf(start + offset);
       const kinds = ['description' as const, ...examples.map(() => 'example' as const)];
       const passages = kinds.map((kind) => ({ kind, unspaced: false, vector: invented() }));
-      const vector = directionOf(meaningOf(passages, NO_BACKDROP), NO_BACKDROP).map((value) => Number(value.toFixed(4)));
+      const vector = directionOf(meaningOf(passages, NO_BACKDROP), NO_BACKDROP).map((value) =>
+        Number(value.toFixed(4)),
+      );
       return { id, vector, signs: signsOf(vector), passages: `\\x${packed(passages).toString('hex')}` };
     });
     await hub.pool.query(
@@ -69,7 +71,10 @@ export async function* benchMeaning(agents: number): AsyncGenerator<Finding> {
   try {
     await fill(market, agents);
     await inventVectors(market, agents);
-    const semantic = await market.startAnother({ HUB_EMBEDDINGS_MODEL: DEFAULT_MODEL, HUB_MODELS_DIR: process.env.HUB_MODELS_DIR });
+    const semantic = await market.startAnother({
+      HUB_EMBEDDINGS_MODEL: DEFAULT_MODEL,
+      HUB_MODELS_DIR: process.env.HUB_MODELS_DIR,
+    });
     await untilReady(semantic.anonymous);
     const [wordsMs, modelMs] = await timeSearches([market.anonymous, semantic.anonymous], agents);
     const { rowCount } = await market.hub.pool.query(`SELECT FROM pg_extension WHERE extname = 'vector'`);
@@ -87,7 +92,9 @@ export async function* benchMeaning(agents: number): AsyncGenerator<Finding> {
 /** The memory of a hub that runs the default model, and its rate of paid tasks, against a hub that does not. */
 export async function* benchModel(seconds: number): AsyncGenerator<Finding> {
   // The hub's process gets no other variables, and may need these to download the model.
-  const passed = Object.entries(process.env).filter(([name]) => /^(HUB_MODELS_DIR|HF_ENDPOINT|NODE_EXTRA_CA_CERTS|HTTPS_PROXY)$/i.test(name));
+  const passed = Object.entries(process.env).filter(([name]) =>
+    /^(HUB_MODELS_DIR|HF_ENDPOINT|NODE_EXTRA_CA_CERTS|HTTPS_PROXY)$/i.test(name),
+  );
   const settings = { ...(Object.fromEntries(passed) as Record<string, string>), HUB_EMBEDDINGS_MODEL: DEFAULT_MODEL };
   yield* await withRigs({ settings }, {}, async (withModel, without) => {
     await untilReady(withModel.anonymous);

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { type ApiClient, bodyOf, startTestHub } from '../support/hub.ts';
+import { bodyOf, startTestHub } from '../support/hub.ts';
 import { listAgent, searchQuality, untilEmbedded } from '../support/search.ts';
 import paraphrases from './paraphrases.json' with { type: 'json' };
 
@@ -69,29 +69,46 @@ test('ToolE with five examples each', SLOW, async () => {
   expect(words).toBeGreaterThanOrEqual(0.73 - SLACK);
 });
 
-test('hiring by text when half of the agents are listed', SLOW, async () => {
-  const gone = new Set(agents.filter((_, place) => place % 2 === 1).map(({ name }) => name));
-  for (const name of gone) bodyOf(await owner.delete(`/agents/${ids.get(name)}`));
-  async function measureHires(buyer: ApiClient, by: string) {
+/** Lists one agent in so many for a new tenant, whose quotes then show whom the hub would hire. */
+async function listSome(every: number, withExamples: boolean) {
+  const buyer = await market.newTenant();
+  const listed = new Map<string, string>();
+  for (const { name, description, examples } of agents.filter((_, place) => place % every === 0)) {
+    const more = { visibility: 'private', examples: withExamples ? examples : [] };
+    listed.set(name, await listAgent(buyer, name.padEnd(3, '_'), description, more));
+  }
+  await untilEmbedded(market.hub, SLOW.timeout);
+  return async function measureHires(by: 'the model' | 'words') {
+    const client = by === 'words' ? plain.client(buyer.apiKey) : buyer;
     let [hires, right] = [0, 0];
     for (const { query, agent } of requests) {
-      const { body } = await buyer.post('/tasks/quote', { input: query });
+      const { body } = await client.post('/tasks/quote', { input: query });
       if (body.code === 'no_matching_agent') continue;
       expect(body).toHaveProperty('agent_id');
       hires++;
-      if (body.agent_id === ids.get(agent)) right++;
+      if (body.agent_id === listed.get(agent)) right++;
     }
-    const shares = { right: right / hires, served: right / requests.filter(({ agent }) => !gone.has(agent)).length };
-    report(`Hires by ${by}`, shares);
+    const shares = { right: right / hires, served: right / requests.filter(({ agent }) => listed.has(agent)).length };
+    report(`${hires} hires by ${by}, of ${listed.size} agents ${withExamples ? 'with' : 'without'} examples`, shares);
     return shares;
-  }
-  const [model, words] = [await measureHires(owner, 'the model'), await measureHires(byWords, 'words')];
-  // Half as many requests count here.
-  const slack = SLACK * Math.SQRT2;
-  expect(model.right).toBeGreaterThanOrEqual(0.72 - slack);
-  expect(model.served).toBeGreaterThanOrEqual(0.57 - slack);
-  expect(words.right).toBeGreaterThanOrEqual(0.66 - slack);
-  expect(words.served).toBeGreaterThanOrEqual(0.48 - slack);
+  };
+}
+/** Half as many requests have an agent to hire. */
+const HIRING_SLACK = SLACK * Math.SQRT2;
+
+test('hiring by text when half of the agents are listed', SLOW, async () => {
+  const measureHires = await listSome(2, true);
+  const [model, words] = [await measureHires('the model'), await measureHires('words')];
+  expect(model.right).toBeGreaterThanOrEqual(0.72 - HIRING_SLACK);
+  expect(model.served).toBeGreaterThanOrEqual(0.57 - HIRING_SLACK);
+  expect(words.right).toBeGreaterThanOrEqual(0.66 - HIRING_SLACK);
+  expect(words.served).toBeGreaterThanOrEqual(0.48 - HIRING_SLACK);
+});
+
+test('listings without examples are hired less often, and no less rightly', SLOW, async () => {
+  const { right, served } = await (await listSome(2, false))('the model');
+  expect(right).toBeGreaterThanOrEqual(0.72 - 2 * HIRING_SLACK);
+  expect(served).toBeGreaterThanOrEqual(0.33 - HIRING_SLACK);
 });
 
 test('requests in Chinese find listings in English', SLOW, async () => {
