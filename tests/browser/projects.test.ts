@@ -41,7 +41,7 @@ test("a requester uploads a batch, approves an agent's spending, and watches the
     await button(dialog, 'Check the rows').click();
   }
   await check('bad.csv', 'n\n1\ntwo\n');
-  await expectText(dialog, 'Line 3');
+  await expectText(dialog, 'Line 3: n:');
   await photograph(page, 'batch-bad-rows');
   await check('rows.csv', 'n\n1\n2\n');
   await expectText(dialog, 'Rows: 2. They can cost at most $0.20.');

@@ -142,14 +142,29 @@ test('a batch asks once, for the most that it can cost, and again if the price r
   expect(await batches.follow(batch_id)).toMatchObject({ completed: 5, approval: { status: 'approved' } });
 
   const declined = await start({ inputs: numbers(3) });
-  await sdk(buyer.apiKey).batches.decline(declined.batch_id);
-  expect(await batches.follow(declined.batch_id)).toMatchObject({
-    completed: 0,
-    skipped: 2,
+  expect(await sdk(buyer.apiKey).batches.decline(declined.batch_id)).toMatchObject({
+    status: 'ended',
+    failed: 0,
+    skipped: 3,
     error: { code: 'approval_declined' },
   });
+  const skipped = { status: 'skipped', task_id: null, error: { code: 'approval_declined' } };
+  expect(await collect(batches.results(declined.batch_id))).toMatchObject([skipped, skipped, skipped]);
   expect((await batches.retry(declined.batch_id)).approval).toMatchObject({ status: 'pending', amount: '0.12' });
   expect(agent.calls).toHaveLength(5);
+});
+
+test("a retry asks again once a judge has charged for the batch's rows", async () => {
+  const referee = await market.seller(() => ({ status: 'completed', output: { pass: false } }), perTask('0.01'));
+  const card = { guarantee: { judges: [referee.id] } };
+  const { buyer, batches, start } = await setUp(echo, card, { approve_above: '0.01' });
+  const { batch_id } = await start({ inputs: numbers(1), check: { agent_id: referee.id, redos: 0 } });
+  bodyOf(await buyer.post(`/batches/${batch_id}/approve`));
+  expect(await batches.follow(batch_id)).toMatchObject({ failed: 1, amount: '0.01' });
+  const { approval } = await batches.retry(batch_id);
+  expect(approval).toMatchObject({ status: 'pending', amount: '0.02' });
+  bodyOf(await buyer.post(`/tasks/${approval!.task_id}/decline`));
+  expect(await batches.follow(batch_id)).toMatchObject({ failed: 0, skipped: 1 });
 });
 
 test('a hire waits through its approval', async () => {

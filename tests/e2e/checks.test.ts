@@ -325,10 +325,19 @@ test.each([
     await Promise.all([referee.close(0), seller.close(0)]);
   });
   const check = { agent_id: referee.agent.agent_id, criteria: 3, redos: 3 };
-  const task = await (await client()).hire({ agent_id: seller.agent.agent_id, input: { to: 3 }, budget: 1, check });
+  const task = await (await client()).hire({ agent_id: seller.agent.agent_id, input: 'Count.', budget: 1, check });
   expect(task).toMatchObject({ output: 3, check: { status: 'passed', tries: 3, cost: '0.30' } });
-  const input = { to: 3, check_feedback: expect.stringContaining('Too small.') };
-  expect(heard.at(-1)).toEqual({ input, redo: { number: 2, reason: 'Too small.' } });
+  expect(heard.at(-1)).toEqual({ input: 'Count.', redo: { number: 2, reason: 'Too small.' } });
+});
+
+test.each([
+  [{ type: 'object' }, {}],
+  [{ properties: { check_feedback: { type: 'string' } } }, { check_feedback: expect.stringContaining('output.label') }],
+])('a redo adds the reason to data only where the schema %j declares it', async (input_schema, added) => {
+  const card = { ...priced('1.00', { schema: true }), input_schema };
+  const [buyer, agent] = await Promise.all([market.buyer(), market.seller(inTurn(answers(BAD), answers(GOOD)), card)]);
+  await send(buyer, { agent_id: agent.id, input: { n: 1 }, check: { schema: LABEL } }, 20);
+  expect(agent.calls[1]!.params.input).toEqual({ n: 1, ...added });
 });
 
 test('a verdict is awaited no longer than the deadline', async () => {

@@ -1,4 +1,5 @@
 import { MARKET_EXTENSION } from '@a2a-hub/a2a/market';
+import { decodeJwt } from 'jose';
 import { describe, expect, test } from 'vitest';
 import { echo, type Script, working } from '../support/agents.ts';
 import { bodyOf, eventually } from '../support/hub.ts';
@@ -210,6 +211,9 @@ describe('approval', () => {
       error: { code: 'approval_declined', message: 'The spending was declined: Too dear.' },
     });
     expectRefusal(await buyer.post(`/tasks/${declined.task_id}/approve`), 409, 'invalid_state');
+    const { receipt, to_wallet } = bodyOf(await buyer.get(`/settlements/${declined.settlement.settlement_id}`));
+    expect([decodeJwt(receipt).executor_tenant_id, to_wallet]).toEqual([agent.owner.tenantId, null]);
+    expect(bodyOf(await agent.owner.get('/settlements')).items).toEqual([]);
     const monthly = await market.seller(echo, { pricing: { model: 'subscription', rate: 1, currency: 'USD' } });
     expectRefusal(await careful.post(`/agents/${monthly.id}/subscriptions`, { budget: 1 }), 402, 'spend_limit_reached');
 

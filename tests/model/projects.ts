@@ -83,6 +83,7 @@ export class Batch {
     const next = this.rows.indexOf(null);
     if (asker?.approval === 'approved') this.approvedPrice = asker.asked;
     const isRefused = asker !== null && asker.approval !== 'approved';
+    if (isRefused) this.rows[this.rows.indexOf(asker)] = null;
     const { price } = project.agent;
     const asks = price > this.approvedPrice && price * this.rowsOfRun > THRESHOLD;
     this.asker = null;

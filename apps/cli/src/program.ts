@@ -82,6 +82,7 @@ async function runProgram(program: string, args: string[], job: Job, printed: Pr
       A2A_TASK_ID: job.task_id,
       A2A_CALLER: job.caller,
       A2A_CREDENTIALS: JSON.stringify(job.credentials),
+      A2A_REDO_REASON: job.redo?.reason ?? '',
       A2A_MAX_USAGE: Number.isFinite(job.remaining()) ? String(job.remaining()) : '',
     },
     stdio: ['pipe', 'pipe', 'inherit', 'pipe'],

@@ -73,6 +73,16 @@ export const Redo = z
   .describe('Present when the last delivery failed a check that the listing guarantees.');
 export type Redo = z.infer<typeof Redo>;
 
+/** For an agent that knows nothing of checks, and so reads only its message. */
+export function redoInWords({ reason }: Redo): string {
+  return `Your last answer to this request did not pass its check, so please answer it again. The reason: ${reason}`;
+}
+
+/** What follows a text that is sent again. */
+export function redoEnding(redo: Redo): string {
+  return `\n\n${redoInWords(redo)}`;
+}
+
 /** What a judge is sent. */
 export interface Case<Input = unknown, Output = unknown, Criteria = unknown> {
   input: Input;

@@ -8,8 +8,7 @@ def shout(text: str, job: Job) -> str:
     """Puts a text in capitals, though a short one only when told to."""
     if job.redo:
         assert job.redo.reason == "Use capitals."
-        # The hub adds the reason to a text, for agents that know nothing of checks.
-        return text.partition("\n\n")[0].upper()
+        return text.upper()
     return text.upper() if len(text) > 2 else text
 
 

@@ -26,6 +26,7 @@ export const PROJECTS = {
   subscription_needs_approval:
     'A period costs {amount} {currency}, which is more than this key may spend without approval.',
   at_line: 'Line {line}: {cause}',
+  at_cell: 'Line {line}: {field}: {cause}',
   batch_rows_twice: 'Give either a list of inputs or a file.',
   batch_needs_agent: 'Name the agent, or the skill that you need.',
   batch_empty: 'It has no rows. A CSV file has a header, and then a line for each task.',

@@ -1,10 +1,11 @@
 import { formatAmount } from '@a2a-hub/contracts/decimal';
 import type { MandateRecord } from '@a2a-hub/contracts/mandates';
 import { RECEIPT_TYPE, type ReceiptClaims } from '@a2a-hub/contracts/receipts';
+import { getListing } from '../agents/index.ts';
 import type { Receipt as ReceiptRow } from '../platform/generated/client.ts';
 import type { Hub } from '../platform/hub.ts';
 import { signMandateReceipt, signStatement } from '../pricing/index.ts';
-import type { AnySettlement } from '../tasks/index.ts';
+import { type AnySettlement, NO_TENANT } from '../tasks/index.ts';
 
 function signPaymentReceipt(hub: Hub, row: AnySettlement, mandate: MandateRecord): Promise<string> {
   const outcome =
@@ -33,7 +34,8 @@ export async function receiptsOf(hub: Hub, row: AnySettlement): Promise<ReceiptR
     subscription_id: row.subscription_id,
     requester_id: row.payer_id,
     executor_id: row.agent_id,
-    executor_tenant_id: row.payee_id,
+    // A task that was never approved had no payee.
+    executor_tenant_id: row.payee_id === NO_TENANT ? (await getListing(hub, row.agent_id))!.tenantId : row.payee_id,
     status: row.status as ReceiptClaims['status'],
     amount: formatAmount(row.amount_micros),
     fee: formatAmount(row.fee_micros),

@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CALLER_HEADER } from '@a2a-hub/contracts/caller-token';
+import { redoEnding } from '@a2a-hub/contracts/checks';
 import { LIMITS } from '@a2a-hub/contracts/limits';
 import type { Assignment } from '@a2a-hub/contracts/pull';
 import type { Task } from '@a2a-hub/contracts/tasks';
@@ -71,6 +72,12 @@ function tryOf({ task_id, callback }: Partial<Assignment>): string {
   return `${task_id} ${callback?.token}`;
 }
 
+/** A handler has the reason as its job's `redo`, so it gets the text as the requester wrote it. */
+function requestersInput({ input, redo }: Hired): unknown {
+  const ending = redo && redoEnding(redo);
+  return ending && typeof input === 'string' && input.endsWith(ending) ? input.slice(0, -ending.length) : input;
+}
+
 /** Serves a handler as the `endpoint` of a hub card. */
 export function createEndpoint<Input = unknown>(handler: Handler<Input>, options: EndpointOptions): Endpoint {
   const running = new Map<string, Taken>();
@@ -121,7 +128,11 @@ export function createEndpoint<Input = unknown>(handler: Handler<Input>, options
     const taken = running.get(tryOf(params));
     switch (method) {
       case 'tasks/send':
-        return taken?.result ?? remembered.get(tryOf(params))?.result ?? start(params).result;
+        return (
+          taken?.result ??
+          remembered.get(tryOf(params))?.result ??
+          start({ ...params, input: requestersInput(params) }).result
+        );
       case 'tasks/input':
         return remembered.get(tryOf(params))?.result ?? takeAnswer(params);
       case 'tasks/cancel':

@@ -22,6 +22,7 @@ export const REASONS_OF_PROJECTS = {
   sender_cannot_approve: '发送任务的密钥不能审批该任务。请由成员审批，或换用其他密钥。',
   subscription_needs_approval: '每期费用为 {amount} {currency}，超过此密钥无需审批即可支出的金额。',
   at_line: '第 {line} 行：{cause}',
+  at_cell: '第 {line} 行的“{field}”：{cause}',
   batch_rows_twice: '请提供输入列表或文件，二者只能选其一。',
   batch_needs_agent: '请指定智能体，或所需的技能。',
   batch_empty: '其中没有数据行。CSV 文件应先有一行表头，之后每行一个任务。',

@@ -26,7 +26,7 @@ import { invalidState } from '../../tasks/index.ts';
 import { requireApprover } from '../../tenants/index.ts';
 import { stopTasks } from '../each-task.ts';
 import { takeIn } from './intake.ts';
-import { finishBatch, stepBatch } from './steps.ts';
+import { finishBatch, followAsker, stepBatch } from './steps.ts';
 import { insertRows, loadStanding, lockBatch, reopenRows, scheduleBatch, stopBatches, visibleBatch } from './store.ts';
 import { openTerms, priceRow, type RowPrice, sealTerms } from './terms.ts';
 import { batchView } from './view.ts';
@@ -151,7 +151,7 @@ export async function retryBatch(hub: Hub, actor: Actor, id: string, changes: Ba
     await requireRoomForBatch(tx, tenantId, 0);
     const { count, charged } = await reopenRows(tx, id);
     const taken = batch.taken - count;
-    // An approval is for one charge of each row.
+    // An approval is for one charge of each row, by its agent and by its judge.
     const unapproved = (charged || batch.approved_micros === 0n) && { approved_micros: 0n, approval_task_id: null };
     const run = {
       taken,
@@ -199,5 +199,11 @@ export function approveBatch(hub: Hub, actor: Actor, id: string, terms: ApproveT
 }
 
 export function declineBatch(hub: Hub, actor: Actor, id: string, terms: DeclineTerms): Promise<Batch> {
-  return decideBatch(hub, actor, id, (taskId) => declineTask(hub, { ...actor, idempotency: undefined }, taskId, terms));
+  return decideBatch(hub, actor, id, async (taskId) => {
+    await declineTask(hub, { ...actor, idempotency: undefined }, taskId, terms);
+    // The job takes the same steps, but the answer is to show the batch as ended.
+    const batch = (await loadStanding(hub, id))!;
+    if (batch.asking) await followAsker(hub, batch);
+    await finishBatch(hub, id);
+  });
 }

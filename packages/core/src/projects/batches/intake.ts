@@ -79,7 +79,7 @@ function placed({ line }: GivenRow, index: number, { path, ...said }: FieldError
   if (line === undefined) return { path: ['inputs', index, inner].filter((step) => step !== '').join('.'), ...said };
   return {
     path: 'file_id',
-    ...say('at_line', { line, cause: inner ? say('at_field', { path: inner, cause: said }) : said }),
+    ...(inner ? say('at_cell', { line, field: inner, cause: said }) : say('at_line', { line, cause: said })),
   };
 }
 

@@ -15,6 +15,7 @@ import {
   failRow,
   lockBatch,
   scheduleBatch,
+  skipUnapprovedRow,
   type Standing,
   stopBatches,
   taskErrorOf,
@@ -43,6 +44,7 @@ export async function finishBatch(hub: Hub, id: string): Promise<void> {
   await transact(hub, SYSTEM, async (tx) => {
     const batch = await lockBatch(tx, id);
     if (batch.ended_at || (batch.stop === null && batch.taken < batch.total)) return;
+    if (batch.stop !== null) await skipUnapprovedRow(tx, batch);
     const { project_id, total, completed, failed, skipped, running } = await batchView(tx, id);
     if (running > 0) return;
     // A requester's credentials are kept only while they are in use.
@@ -56,7 +58,7 @@ export async function finishBatch(hub: Hub, id: string): Promise<void> {
 }
 
 /** Acts on what became of the task that asked for the batch's approval. */
-async function followAsker(hub: Hub, { id, approval_task_id }: Standing): Promise<Next> {
+export async function followAsker(hub: Hub, { id, approval_task_id }: Standing): Promise<Next> {
   const { task } = (await loadState(hub, approval_task_id!))!;
   // Once it asks for itself, as for an offer, the batch was approved.
   const askedForBatch = task.approval?.rows !== undefined;

@@ -7,7 +7,7 @@ import { prepared, type Transaction } from '../../platform/database.ts';
 import { type HubError, notFound } from '../../platform/errors.ts';
 import { type Batch as BatchRecord, Prisma } from '../../platform/generated/client.ts';
 import type { Hub } from '../../platform/hub.ts';
-import { BATCH_TASKS, openTasksOfBatch } from '../../tasks/index.ts';
+import { BATCH_TASKS, loadStates, openTasksOfBatch } from '../../tasks/index.ts';
 import { READERS } from '../access.ts';
 
 export type { BatchRecord };
@@ -112,7 +112,18 @@ export async function stopBatches(
   await db.batch.updateMany({ where: { ...which, ended_at: null, stop: { equals: Prisma.DbNull } }, data: { stop } });
 }
 
-/** Lets the rows that did not complete wait again. Says how many they are, and whether any was charged. */
+/** The row whose task asked in vain for the batch's approval was never hired, so it is skipped like the others. */
+export async function skipUnapprovedRow(tx: Transaction, { id, approval_task_id }: BatchRecord): Promise<void> {
+  if (approval_task_id === null) return;
+  const { approval, completed_at, batch_row } = (await loadStates(tx, [approval_task_id]))[0]!.task;
+  if (!completed_at || approval?.rows === undefined || approval.status === 'approved') return;
+  const decrement = await tx.$executeRaw`
+    UPDATE batch_rows SET task_id = NULL
+    WHERE batch_id = uuid_of(${id}) AND index = ${batch_row} AND task_id = uuid_of(${approval_task_id})`;
+  await tx.batch.update({ where: { id }, data: { taken: { decrement } } });
+}
+
+/** Lets the rows that did not complete wait again. Says how many they are, and whether any cost something. */
 export async function reopenRows(tx: Transaction, id: string): Promise<{ count: number; charged: boolean }> {
   const refused =
     await tx.$executeRaw`UPDATE batch_rows SET error = NULL WHERE batch_id = uuid_of(${id}) AND error IS NOT NULL`;
@@ -121,8 +132,8 @@ export async function reopenRows(tx: Transaction, id: string): Promise<{ count: 
       UPDATE batch_rows r SET task_id = NULL FROM ${Prisma.raw(BATCH_TASKS)} AS task
       WHERE task.batch_id = uuid_of(${id}) AND task.status > 'completed'
         AND (r.batch_id, r.index, r.task_id) = (task.batch_id, task.batch_row, task.id)
-      RETURNING amount_micros)
-    SELECT count(*)::int AS count, coalesce(bool_or(amount_micros > 0), false) AS charged FROM reopened`;
+      RETURNING cost_micros)
+    SELECT count(*)::int AS count, coalesce(bool_or(cost_micros > 0), false) AS charged FROM reopened`;
   return { count: refused + ended.count, charged: ended.charged };
 }
 

@@ -61,13 +61,16 @@ export interface BatchTally {
   micros: bigint;
 }
 
+/** What a task holds or was charged, and what its judge has charged. */
+const COST = `amount_micros + coalesce((check_state ->> 'spent_micros')::bigint, 0)`;
+
 /** A subquery for a `BatchTally`. */
 export function tallyOfBatch(batchId: string): string {
   return `(SELECT count(*) FILTER (WHERE status = 'completed')::int AS completed, count(*) FILTER (WHERE status < 'completed')::int AS running,
     count(*) FILTER (WHERE status IN ('input_required', 'auth_required') AND approval ->> 'status' IS DISTINCT FROM 'pending')::int AS needs_input,
-    coalesce(sum(amount_micros + coalesce((check_state ->> 'spent_micros')::bigint, 0)), 0)::bigint AS micros
+    coalesce(sum(${COST}), 0)::bigint AS micros
     FROM tasks WHERE batch_id = uuid_of(${batchId}))`;
 }
 
 /** A subquery for every task that was made of a batch's rows. */
-export const BATCH_TASKS = `(SELECT id, batch_id, batch_row, status, amount_micros FROM tasks WHERE batch_id IS NOT NULL)`;
+export const BATCH_TASKS = `(SELECT id, batch_id, batch_row, status, ${COST} AS cost_micros FROM tasks WHERE batch_id IS NOT NULL)`;
