@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { officialClient } from '../support/a2a-clients.ts';
@@ -38,6 +39,18 @@ test('wc is hired by the official A2A clients and is paid, and its input never r
   }
   expect(inFolder('hacked')).toBe(false);
   expect(await walletOf(owner)).toMatchObject({ available: '0.0195' });
+  expect(await endProcess(child, 'SIGINT')).toBe(0);
+});
+
+test('a program that guarantees a schema gets the same text in its redo, and the reason beside it', async () => {
+  const script = 'if [ -n "$A2A_REDO_REASON" ]; then tr a-z A-Z; else cat; fi';
+  const [{ child, agentId }, buyer] = await Promise.all([
+    sell('--name', 'Shouter', '--guarantee', 'schema', '--', 'sh', '-c', script),
+    hub.newTenant({ credit: 1 }),
+  ]);
+  await writeFile(join(terminal.folder, 'capitals.json'), '{"type": "string", "pattern": "^[A-Z]+$"}');
+  const task = await terminal.json('hire', agentId, 'tea', '--check-schema', 'capitals.json', '--key', buyer.apiKey);
+  expect(task).toMatchObject({ output: 'TEA', check: { status: 'passed', tries: 2 } });
   expect(await endProcess(child, 'SIGINT')).toBe(0);
 });
 

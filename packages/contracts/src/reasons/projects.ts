@@ -48,6 +48,8 @@ export const PROJECTS = {
   csv_column_unnamed:
     'Cell {column} has no name in the header. Remove any title above the header, and put quotes around a cell that holds the separator.',
   csv_header_repeated: 'It repeats the header. Remove it.',
+  csv_totals_row:
+    '"{label}" looks like a row of totals. Remove it and any subtotals. If it is an input, move it above another row.',
   cell_ambiguous_number:
     '"{text}" can be read as two different numbers. Leave out a thousands separator, or add a zero to three decimals.',
   csv_too_many_columns: 'A file has at most {limit} columns.',

@@ -42,6 +42,7 @@ export const REASONS_OF_PROJECTS = {
   csv_column_twice: '表头中的列“{name}”出现了两次，请重命名其中一列。',
   csv_column_unnamed: '第 {column} 个单元格在表头中没有列名。请删除表头上方的标题，并给含有分隔符的单元格加上引号。',
   csv_header_repeated: '此行重复了表头，请删除。',
+  csv_totals_row: '“{label}”像是合计行，请连同小计行一起删除。如果它确实是一条输入，请把它移到其他行之前。',
   cell_ambiguous_number: '“{text}”可以理解为两个不同的数。请去掉千位分隔符；如果是三位小数，请在末尾补一个 0。',
   csv_too_many_columns: '文件最多有 {limit} 列。',
   batch_row_differs: '该任务未结束或已完成，但其批次的第 {index} 项对应的不是该任务。',

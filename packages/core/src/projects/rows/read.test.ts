@@ -51,6 +51,14 @@ test('a point that may group digits is not taken for a decimal point', async () 
   expect(await read('sku,unit_price\na,12.500\n')).toEqual([{ sku: 'a', unit_price: 12.5 }]);
 });
 
+test.each(['Total,3\na,1', 'Total,3', 'a,1\nTotal,', 'a,1\nTotal,A4', 'a,1\nTotal Recall,3'])(
+  'the rows %j hold no totals',
+  async (rows) => {
+    const inputs = rows.split('\n').map((row) => ({ name: row.split(',')[0], size: row.split(',')[1] }));
+    expect(await read(`name,size\n${rows}`, null)).toEqual(inputs);
+  },
+);
+
 test('cells follow the schema, and stay text without one', async () => {
   expect(await read('sku\tunit_price\ttags\n5" nail\t\t[1]\n')).toEqual([{ sku: '5" nail', tags: [1] }]);
   expect(await read('n,__proto__\n1,\n', null)).toEqual([JSON.parse('{"n":"1","__proto__":""}')]);
@@ -62,6 +70,8 @@ test.each([
   ['sku,unit_price\na,12345678901234567890\n', /^2: input.unit_price: .*number/],
   ['Orders for May\nsku,unit_price\n', /^2: Cell 2 has no name/],
   ['sku,rush\n\nsku,rush\n', /^3: It repeats the header/],
+  ['sku,unit_price\na,1\nb,2\n\nGrand Total,3\n,\n', /^5: "Grand Total" looks like a row of totals/],
+  ['rush;sku;unit_price\n;a;1,5\n;合计：;1,5\n', /^3: "合计：" looks like a row of totals/],
   ['\n{"sku":"a"}\n{"sku":\n', /^3: It is not valid JSON/],
 ])('a bad row of %j is named by its line', async (text, problem) => {
   expect((await read(text)).at(-1)).toMatch(problem);

@@ -15,6 +15,7 @@ export interface GivenRow {
 
 const SEPARATORS = [',', ';', '\t', '|'];
 const MOST_COLUMNS = 2000;
+const TOTALS_LABEL = /^((grand |sub-?)?totals?|sum|summe|gesamt|[合总總小]\s*[计計]|汇总)\s*:?$/i;
 
 export function listedRows(inputs: unknown[]): GivenRow[] {
   return inputs.map((input) => ({ inputFor: () => input }));
@@ -104,12 +105,33 @@ function rowsUnder({ line: headerLine, cells: header }: CsvRecord, delimiter: st
   });
 }
 
+/** Refuses a label such as "Total" with only figures after it. It is not dropped, since it could be an input. */
+function totalsRow({ line, cells }: CsvRecord): GivenRow | undefined {
+  const [label = '', ...rest] = cells.filter((cell) => cell !== '');
+  const figures = rest.join('');
+  if (!TOTALS_LABEL.test(label.normalize('NFKC')) || !/\d/.test(figures) || /\p{L}/u.test(figures)) return undefined;
+  return {
+    line,
+    inputFor() {
+      throw invalidField('', say('csv_totals_row', { label }));
+    },
+  };
+}
+
+/** Each record waits for the next, since only the last of several can be their totals. */
 async function* csvRows(records: AsyncIterable<CsvRecord>, delimiter: string): AsyncGenerator<GivenRow> {
   let rowOf: ReturnType<typeof rowsUnder> | undefined;
+  let last: CsvRecord | undefined;
+  let isLone = true;
   for await (const record of records) {
-    if (rowOf) yield rowOf(record);
-    else rowOf = rowsUnder(record, delimiter);
+    if (!rowOf) {
+      rowOf = rowsUnder(record, delimiter);
+      continue;
+    }
+    if (last) yield rowOf(last);
+    [isLone, last] = [!last, record];
   }
+  if (rowOf && last) yield (isLone ? undefined : totalsRow(last)) ?? rowOf(last);
 }
 
 /** The format goes by the file's name, or else by its media type, or else by its first character. */
