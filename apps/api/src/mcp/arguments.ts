@@ -13,6 +13,7 @@ export interface Arguments<Input> {
 /** What a client hands on from one tool's call or answer to the next tool, which is no misspelling. */
 const HANDED_ON = new Set([
   ...[Agent, SendTask, ReviewInput, OpenDispute].flatMap(({ shape }) => Object.keys(shape)),
+  'match',
   'task_id',
   'idempotency_key',
   'wait_seconds',
