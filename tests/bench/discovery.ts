@@ -51,8 +51,14 @@ export function agentOf(index: number) {
   };
 }
 
-/** Writes the listings as rows, since registration is not what is measured. The hub indexes them itself. */
-export async function fill({ hub }: TestHub, size: number) {
+export type Listed = ReturnType<typeof agentOf>;
+
+/**
+ * Writes the listings as rows, since registration is not what is measured. The hub indexes them itself. `complete` works
+ * on each indexed thousand while the next is written.
+ */
+export async function fill({ hub }: TestHub, size: number, complete?: (agents: Listed[]) => Promise<void>) {
+  let indexed: Listed[] = [];
   for (let start = 0; start < size; start += 1000) {
     const agents = Array.from({ length: Math.min(1000, size - start) }, (_, offset) => agentOf(start + offset));
     await hub.pool.query(
@@ -68,14 +74,16 @@ export async function fill({ hub }: TestHub, size: number) {
        SELECT id, 'ten_' || right(id, 3), name, visibility, '{}', id, '', now(), now() FROM given`,
       [JSON.stringify(agents)],
     );
-    await catchUpIndex(hub);
+    await Promise.all([catchUpIndex(hub), complete?.(indexed)]);
+    indexed = agents;
     if (start % 10_000 === 0) await hub.pool.query('ANALYZE');
   }
+  await complete?.(indexed);
   await hub.pool.query('VACUUM ANALYZE');
 }
 
 /** Each kind of search is made from one listed agent's own words. */
-function searchesFor(agent: ReturnType<typeof agentOf>, random: Random) {
+function searchesFor(agent: Listed, random: Random) {
   const own = agent.description.en.split(' ');
   const typed = own.slice(0, 3).join(' ');
   return {

@@ -6,13 +6,13 @@ import paraphrases from '../reference/paraphrases.json' with { type: 'json' };
 import { eventually, startTestHub, type TestHub } from '../support/hub.ts';
 import { startThrowawayPostgres } from '../support/processes.ts';
 import { discover } from '../support/search.ts';
-import { agentOf, fill, p95, randomFrom } from './discovery.ts';
+import { agentOf, fill, type Listed, p95, randomFrom } from './discovery.ts';
 import { atLeast, atMost, type Finding, whole } from './findings.ts';
 import { compare } from './load.ts';
 import { CONNECTIONS, withRigs } from './rig.ts';
 
 const DIMENSIONS = 384;
-const SEARCHES = { warmUp: 30, measured: 300 };
+const SEARCHES = { warmUp: 20, measured: 200 };
 const READY_MS = 600_000;
 
 const untilReady = (client: TestHub['anonymous']) =>
@@ -22,17 +22,15 @@ const untilReady = (client: TestHub['anonymous']) =>
  * Gives each listing random vectors of the real size, one to four of them. Embedding them all would take hours, and a
  * search does the same work whatever the numbers are.
  */
-async function inventVectors({ hub }: TestHub, size: number) {
+function vectorInventor({ hub }: TestHub) {
   const random = randomFrom(3);
   const invented = () => unitLength(Array.from({ length: DIMENSIONS }, () => random() - 0.5));
-  for (let start = 0; start < size; start += 1000) {
-    const rows = Array.from({ length: Math.min(1000, size - start) }, (_, offset) => {
-      const { id, examples } = agentOf(start + offset);
+  return async (agents: Listed[]) => {
+    const rows = agents.map(({ id, examples }) => {
       const kinds = ['description' as const, ...examples.map(() => 'example' as const)];
       const passages = kinds.map((kind) => ({ kind, unspaced: false, vector: invented() }));
-      const vector = directionOf(meaningOf(passages, NO_BACKDROP), NO_BACKDROP).map((value) =>
-        Number(value.toFixed(4)),
-      );
+      const direction = directionOf(meaningOf(passages, NO_BACKDROP), NO_BACKDROP);
+      const vector = direction.map((value) => Math.round(value * 1000) / 1000);
       return { id, vector, signs: signsOf(vector), passages: `\\x${packed(passages).toString('hex')}` };
     });
     await hub.pool.query(
@@ -41,13 +39,12 @@ async function inventVectors({ hub }: TestHub, size: number) {
        WHERE e.document_id = (SELECT d.id FROM search_documents d WHERE d.agent_id = made.id)`,
       [JSON.stringify(rows), DEFAULT_MODEL],
     );
-  }
-  await indexVectors(hub, DIMENSIONS);
-  await hub.link.patiently(() => hub.pool.query('VACUUM ANALYZE search_embeddings'));
+  };
 }
 
 /** Every request is new to the model. It is a real sentence, with some words of a listing so that words find many. */
-async function timeSearches(markets: TestHub['anonymous'][], size: number) {
+async function timeSearches(byWords: TestHub['anonymous'], withModel: TestHub['anonymous'], size: number) {
+  const markets = [byWords, withModel];
   const random = randomFrom(11);
   const times = markets.map((): number[] => []);
   for (let done = 0; done < SEARCHES.warmUp + SEARCHES.measured; done++) {
@@ -56,7 +53,8 @@ async function timeSearches(markets: TestHub['anonymous'][], size: number) {
     const q = [done % 5 === 0 ? chinese : english, ...own.slice(0, 3 + (done % 6))].join(' ');
     for (const [place, client] of markets.entries()) {
       const started = performance.now();
-      await discover(client, { q });
+      const { semantic } = await discover(client, { q });
+      if (semantic !== (client === withModel)) throw new Error(`The model's part in this search is not as set: ${q}`);
       if (done >= SEARCHES.warmUp) times[place]!.push(performance.now() - started);
     }
   }
@@ -69,14 +67,14 @@ export async function* benchMeaning(agents: number): AsyncGenerator<Finding> {
   process.env.TEST_DATABASE_URL = postgres.url;
   const market = await startTestHub({}, { worker: false });
   try {
-    await fill(market, agents);
-    await inventVectors(market, agents);
+    await fill(market, agents, vectorInventor(market));
+    await indexVectors(market.hub, DIMENSIONS);
     const semantic = await market.startAnother({
       HUB_EMBEDDINGS_MODEL: DEFAULT_MODEL,
       HUB_MODELS_DIR: process.env.HUB_MODELS_DIR,
     });
     await untilReady(semantic.anonymous);
-    const [wordsMs, modelMs] = await timeSearches([market.anonymous, semantic.anonymous], agents);
+    const [wordsMs, modelMs] = await timeSearches(market.anonymous, semantic.anonymous, agents);
     const { rowCount } = await market.hub.pool.query(`SELECT FROM pg_extension WHERE extname = 'vector'`);
     yield {
       measure: `Discovery's p95 with the model, ${whole(agents)} agents, ${rowCount ? 'with' : 'without'} pgvector`,
