@@ -128,6 +128,15 @@ test('requests in Chinese find listings in English', SLOW, async () => {
     );
   const [english, chinese] = [await scoreIn('english'), await scoreIn('chinese')];
   report('nDCG@5 of paraphrases', { english, chinese, ratio: chinese / english });
+  for (const language of ['english', 'chinese'] as const) {
+    const hires = { right: 0, wrong: 0 };
+    for (const agent of listed) {
+      const { agent_id } = (await seller.post('/tasks/quote', { input: agent[language] })).body;
+      if (agent_id) hires[agent_id === agent.agentId ? 'right' : 'wrong']++;
+    }
+    report(`Hires for ${listed.length} paraphrases in ${language}`, hires);
+    expect(hires.right).toBeGreaterThanOrEqual(2 * hires.wrong);
+  }
   expect(english).toBeGreaterThanOrEqual(0.7);
   expect(chinese / english).toBeGreaterThanOrEqual(0.8);
 });

@@ -20,6 +20,8 @@ export interface Case {
   meaning?: Meaning & Closeness;
   /** Neither near in meaning nor among the best by words, so its vectors were not read. */
   distant?: boolean;
+  /** None of its passages is in the request's kind of script, so it can share few words with the request. */
+  foreign?: boolean;
 }
 
 export interface Verdict {
@@ -28,18 +30,23 @@ export interface Verdict {
   confidence: number;
 }
 
-/** Logistic curves over a listing's strength, less a share of its rival's. Each crosses a half at `enough`. */
+/**
+ * Logistic curves over a listing's strength, less a share of its rival's. Each crosses a half at `enough`.
+ * A small catalogue may lack the rival that a larger one would have, so a rival counts as `leastRival` at least.
+ */
 const CURVES = {
-  meaning: { enough: 0.32, steepness: 8.6, doubt: 0.76, mostRival: 0.55 },
-  words: { enough: 0.3, steepness: 9, doubt: 0.5, mostRival: 0.35 },
+  meaning: { enough: 0.31, steepness: 8.6, doubt: 0.76, leastRival: 0.3, mostRival: 0.55 },
+  words: { enough: 0.3, steepness: 9, doubt: 0.5, leastRival: 0, mostRival: 0.35 },
 };
 const WORDS_BESIDE_MEANING = 0.5;
+/** What words would have added to a foreign listing's closeness, as a share of it. */
+const UNSHARED_WORDS = 0.4;
 /** Listings that are this alike do the same job, so neither casts doubt on the other. */
 const SAME_TRADE = 0.55;
 const RIVALS = 10;
 
 function chance(curve: (typeof CURVES)['words'], strength: number, rival: number): number {
-  const lead = strength - curve.doubt * Math.min(Math.max(rival, 0), curve.mostRival) - curve.enough;
+  const lead = strength - curve.doubt * Math.min(Math.max(rival, curve.leastRival), curve.mostRival) - curve.enough;
   return 1 / (1 + Math.exp(-curve.steepness * lead));
 }
 
@@ -60,7 +67,8 @@ export function weigh(cases: Case[], backdrop: Backdrop): Map<number, Verdict> {
       const words = each.byWords * mostEvidence;
       // Until a listing has a vector, its words stand in for its meaning.
       const closeness = Math.max(each.meaning?.overall ?? (each.distant ? 0 : words), 0);
-      return { ...each, words, strength: closeness + WORDS_BESIDE_MEANING * words };
+      const added = Math.max(WORDS_BESIDE_MEANING * words, each.foreign ? UNSHARED_WORDS * closeness : 0);
+      return { ...each, words, strength: closeness + added };
     })
     .sort((a, b) => b.strength - a.strength);
   const rivals = weighed.slice(0, RIVALS);

@@ -17,6 +17,7 @@ import { type Reading, readQuery, scorer } from './query.ts';
 import { secondLook } from './second-look.ts';
 import { backdropNow, embedRequest } from './semantic.ts';
 import { loadPassages, NEAREST, nearestDocuments } from './vectors.ts';
+import { isMostlyUnspaced } from './words.ts';
 
 // These bound the work of a search, whatever the number of agents.
 export const MAX_MATCHES = 500;
@@ -104,6 +105,7 @@ async function byWords(
 interface Nearby {
   backdrop: Backdrop;
   vector: number[];
+  unspaced: boolean;
   ids: number[];
 }
 
@@ -117,12 +119,13 @@ async function byMeaning(
   const [vector, among] = await Promise.all([embedRequest(hub, party, text), few]);
   if (!backdrop || !vector) return undefined;
   const direction = directionOf(meaningOf(withVectors([{ kind: 'example', text }], [vector]), backdrop), backdrop);
-  return { backdrop, vector, ids: await nearestDocuments(hub, shelves, { vector, direction }, among) };
+  const ids = await nearestDocuments(hub, shelves, { vector, direction }, among);
+  return { backdrop, vector, unspaced: isMostlyUnspaced(text), ids };
 }
 
 /** Adds the nearest documents to the cases, and gives each that is near, or among the best by words, its meaning. */
 async function withMeanings(hub: Hub, worded: Case[], nearby: Nearby, guest: Guest | undefined): Promise<Case[]> {
-  const { backdrop, vector, ids } = nearby;
+  const { backdrop, vector, unspaced, ids } = nearby;
   const judged = new Set([...ids, ...worded.slice(0, BEST_BY_WORDS).map(({ id }) => id)]);
   const embedded = await loadPassages(hub, [...judged], vector.length);
   if (guest) embedded.delete(guest.candidate.id);
@@ -133,7 +136,9 @@ async function withMeanings(hub: Hub, worded: Case[], nearby: Nearby, guest: Gue
     const meaning = meaningOf(passages, backdrop);
     const closeness = closenessOf(meaning);
     if (backdrop === NO_BACKDROP) closeness.overall = onCommonScale(hub, closeness.overall);
-    cases.set(id, { id, byWords: 0, evidence: new Map(), ...cases.get(id), meaning: { ...meaning, ...closeness } });
+    const foreign = passages.every((passage) => passage.unspaced !== unspaced);
+    const { byWords: share = 0, evidence = new Map<string, number>() } = cases.get(id) ?? {};
+    cases.set(id, { id, byWords: share, evidence, foreign, meaning: { ...meaning, ...closeness } });
   }
   return [...cases.values()];
 }
