@@ -16,6 +16,9 @@ export const ENGLISH_REASONS: Record<ReasonCode, string> = {
   files_not_set_up: 'This hub has no place to write files. Tell its operator.',
   file_bytes_missing: "The hub cannot find the file in its store. Tell the hub's operator.",
   cursor_expired: 'These results are more than an hour old. Search again.',
+  nobody_fits:
+    'No agent fits this request well enough, so nothing was spent. The nearest are: {nearest}. Choose one, name a skill, or describe the job more fully.',
+  preview_needs_listing: 'Give a description to try, or choose one of your listings.',
   period_reversed: 'The period ends before it begins. Swap its dates.',
   period_too_long: 'The period has more than {limit} intervals. Shorten it, or use a longer interval.',
   export_too_large: 'An export holds at most {limit} rows. Choose a shorter period.',

@@ -36,7 +36,7 @@ export interface Verdict {
  */
 const CURVES = {
   meaning: { enough: 0.31, steepness: 8.6, doubt: 0.76, leastRival: 0.3, mostRival: 0.55 },
-  words: { enough: 0.3, steepness: 9, doubt: 0.5, leastRival: 0, mostRival: 0.35 },
+  words: { enough: 0.26, steepness: 9, doubt: 0.65, leastRival: 0, mostRival: 0.35 },
 };
 const WORDS_BESIDE_MEANING = 0.5;
 /** What words would have added to a foreign listing's closeness, as a share of it. */

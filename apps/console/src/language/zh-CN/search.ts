@@ -22,6 +22,6 @@ export const SEARCH = {
 
 export const REASONS_OF_SEARCH = {
   nobody_fits:
-    '没有哪个智能体足够匹配这条需求，因此平台没有自动雇用，也没有产生费用。最接近的是：{nearest}。请用 agent_id 选择其中一个，在 type 中指定技能，或者把需求描述得更完整。',
-  preview_needs_listing: '请提供要试的描述，或者您某个上架项的 agent_id。',
+    '没有哪个智能体足够匹配这条需求，因此平台没有自动雇用，也没有产生费用。最接近的是：{nearest}。请选择其中一个，指定一项技能，或者把需求描述得更完整。',
+  preview_needs_listing: '请提供要试的描述，或者选择您的一个上架项。',
 };
