@@ -1,4 +1,4 @@
-import { mkdir, rm } from 'node:fs/promises';
+import { mkdir, rm, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { stringify } from 'yaml';
@@ -87,7 +87,8 @@ test('`apply` plans the whole folder first, and retires only with --prune', asyn
   const { tenant, state } = await owner();
   const terminal = await openTerminal({ A2A_HUB_URL: hub.url, A2A_HUB_KEY: tenant.apiKey });
   onTestFinished(() => terminal.close());
-  await mkdir(join(terminal.folder, 'cards/more'), { recursive: true });
+  await Promise.all(['cards', 'elsewhere'].map((name) => mkdir(join(terminal.folder, name))));
+  await symlink('../elsewhere', join(terminal.folder, 'cards/more'));
   const [one, two] = [agent.card({ agent_name: 'One', ...price(1) }), agent.card({ agent_name: '第二个' })];
   await terminal.save('cards/one.JSON', `\ufeff${JSON.stringify(one)}`);
   await terminal.save('cards/more/two.yaml', stringify(two).replaceAll('\n', '\r\n'));

@@ -1,9 +1,7 @@
 import { advanceClosing } from '../../packages/core/src/books/closing.ts';
 import { advanceInvoicing, issueInvoices } from '../../packages/core/src/books/invoices/issuing.ts';
 import { monthContent } from '../../packages/core/src/books/invoices/lines.ts';
-import { startOf } from '@a2a-hub/core/ledger';
-import { DAY_MS } from '@a2a-hub/core/platform/clock';
-import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { startAgent, type TestAgent } from '../support/agents.ts';
 import { openTerminal } from '../support/cli.ts';
 import {
@@ -16,17 +14,10 @@ import {
   type TestTenant,
 } from '../support/hub.ts';
 import { becomes, expectRefusal, hire, listAt, rowsOf, startTopUp, walletOf } from '../support/money.ts';
+import { monthAt, nameOf, untilInvoiced, useCalendar } from '../support/months.ts';
 import { type FakeStripe, startStripe } from '../support/stripe.ts';
 
-const TODAY = new Date();
-const monthAt = (ahead: number) => startOf('month', TODAY, ahead);
-const nameOf = (ahead: number) => monthAt(ahead).toISOString().slice(0, 7);
-
-// Postgres's clock has to agree that a month is over, so the story begins in the past.
-const realNow = Date.now;
-let behindMs = 0;
-const travelTo = (month: number, days = 5) => (behindMs = realNow() - monthAt(month).getTime() - days * DAY_MS);
-vi.spyOn(Date, 'now').mockImplementation(() => realNow() - behindMs);
+const { travelTo, returnToToday } = useCalendar();
 
 const BUYER = {
   legal_name: 'Käufer <b>& Söhne</b> GmbH',
@@ -53,11 +44,6 @@ async function only(by: ApiClient, query: string) {
   return bodyOf(await by.get(`/invoices/${items[0].invoice_id}`));
 }
 const sql = async (query: string, ...values: unknown[]) => (await hub.hub.pool.query(query, values)).rows;
-const untilInvoiced = (month: number) =>
-  eventually(
-    async () =>
-      (await sql('SELECT FROM closings WHERE starts_at = $1 AND invoiced_at IS NOT NULL', monthAt(month))).length > 0,
-  );
 const problems = async (by = hub.operator) => bodyOf(await by.get('/admin/audit?full=true')).problems;
 
 beforeAll(async () => {
@@ -67,6 +53,7 @@ beforeAll(async () => {
     ...stripe.env,
     HUB_FEE_BPS: '1000',
     HUB_TOP_UP_FEE_FIXED: '1.19',
+    HUB_NAME: 'The Market',
     HUB_LEGAL_NAME: 'Market Ltd',
     HUB_TAX_RATES: 'DE=19, CN=6',
     HUB_TAX_NAME: 'VAT',
@@ -121,11 +108,11 @@ test('an allowance fills the wallet once in a month, and only the operator sets 
 
 test("a closed month has the buyer's invoice and the seller's statement", async () => {
   travelTo(-4, 10);
-  await untilInvoiced(-5);
+  await untilInvoiced(hub, -5);
   expect(await only(buyer, '')).toMatchObject({
     number: 'INV-000001',
     month: nameOf(-5),
-    issuer: { legal_name: 'Market Ltd' },
+    issuer: { name: 'The Market', legal_name: 'Market Ltd' },
     recipient: { name: 'Buyers', ...BUYER },
     total: '24.99',
     fee: '2.38',
@@ -265,7 +252,7 @@ test('months that were closed earlier get their documents, through failed commit
   await hub.stop();
   travelTo(-3);
   bodyOf(await site.client(seller.apiKey).post(`/settlements/${charges[2]}/refunds`, { reason: 'Late' }));
-  behindMs = 0;
+  returnToToday();
   while (await advanceClosing(site.hub));
   const before = await expectNoGaps();
   await issueInvoices(paused.hub);

@@ -29,13 +29,20 @@ interface Result {
   signing_secret?: string;
 }
 
-/** Subfolders count. Hidden files and folders, such as `.github`, do not. */
-async function cardFilesIn(path: string): Promise<string[]> {
-  if (!(await stat(path)).isDirectory()) return [path];
-  const entries = (await readdir(path, { withFileTypes: true })).filter(({ name }) => !name.startsWith('.'));
-  const wanted = entries.filter((entry) => entry.isDirectory() || /\.(json|ya?ml)$/i.test(entry.name));
-  const found = await Promise.all(wanted.map(({ name }) => cardFilesIn(join(path, name))));
-  return found.flat().toSorted();
+/** Subfolders count, also through a link. Hidden files and folders, such as `.github`, do not. */
+async function cardFilesIn(folder: string): Promise<string[]> {
+  const files: string[] = [];
+  for (const name of await readdir(folder)) {
+    const path = join(folder, name);
+    if (name.startsWith('.')) continue;
+    if ((await stat(path)).isDirectory()) files.push(...(await cardFilesIn(path)));
+    else if (/\.(json|ya?ml)$/i.test(name)) files.push(path);
+  }
+  return files.toSorted();
+}
+
+async function cardFilesAt(path: string): Promise<string[]> {
+  return (await stat(path)).isDirectory() ? cardFilesIn(path) : [path];
 }
 
 /** Asks the hub what each card would change. One bad card stops them all, and every bad one is named. */
@@ -126,7 +133,7 @@ export const applyCommand: Command = withExamples(
   .action(
     async (folder: string, { dryRun = false, prune }: { dryRun?: boolean; prune?: boolean }, command: Command) => {
       const hub = hubOf(command);
-      const files = await cardFilesIn(folder).catch((error: NodeJS.ErrnoException) => {
+      const files = await cardFilesAt(folder).catch((error: NodeJS.ErrnoException) => {
         throw cannotRead(error.path ?? folder, error);
       });
       if (files.length === 0)

@@ -46,7 +46,7 @@ export function summaryView(row: SummaryRow): InvoiceSummary {
 function operatorOf(settings: Settings): InvoiceParty {
   return {
     tenant_id: null,
-    name: 'A2A Hub',
+    name: settings.HUB_NAME,
     legal_name: settings.HUB_LEGAL_NAME ?? null,
     address: settings.HUB_ADDRESS ?? null,
     country: settings.HUB_COUNTRY ?? null,
