@@ -1,5 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import { connect } from 'node:net';
+import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DAY_MS } from '@a2a-hub/core/platform/clock';
 import { expect, test } from 'vitest';
@@ -77,6 +79,12 @@ test('a name and a type stay text, and no file is served as a page', async () =>
   expect(await upload(owner, 'x', '', 'image/png')).toMatchObject({ filename: 'file.png' });
   expect((await owner.post('/files', 'x', { 'content-type': 'multipart/form-data; boundary=a' })).status).toBe(415);
   expect((await owner.post('/files?name=a', 'x')).status).toBe(422);
+});
+
+test('a name that was not percent-encoded is refused with that cause', async () => {
+  const socket = connect(Number(new URL(market.hub.url).port), '127.0.0.1');
+  socket.write('POST /a2a/v1/files?filename=报告.pdf HTTP/1.1\r\nHost: hub\r\n\r\n');
+  expect(await text(socket)).toMatch(/^HTTP\/1.1 400 .*percent-encoded/s);
 });
 
 test('a file past either limit gets 413, at once if its size is announced, and leaves nothing', async () => {

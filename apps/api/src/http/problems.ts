@@ -12,7 +12,10 @@ export const PROBLEM_TYPE = 'application/problem+json';
 /** Fastify's own messages can quote the address or a header, which may hold a credential. */
 function refusalOfFastify(status: number): HubError {
   return status === 415
-    ? new HubError('unsupported_media_type', 'The Content-Type header is malformed. Send "application/json".')
+    ? new HubError(
+        'unsupported_media_type',
+        'The Content-Type header is malformed. Send "application/json", or for a file its media type.',
+      )
     : new HubError('bad_request', 'The request is malformed. Check its address, its headers and its Content-Length.');
 }
 
@@ -63,14 +66,23 @@ export function sendProblem(reply: FastifyReply, refusal: HubError): FastifyRepl
   return markRefused(reply, refusal).type(PROBLEM_TYPE).send(problemOf(refusal, reply.request.id));
 }
 
+function refusalOfParser(code: string): HubError {
+  if (code === 'HPE_HEADER_OVERFLOW') {
+    return new HubError('too_large', 'The address and the headers are larger than 32 KiB together. Shorten them.');
+  }
+  // curl sends a query as it was typed, such as a file's name in Chinese.
+  const detail =
+    code === 'HPE_INVALID_URL'
+      ? 'The address has a character that must be percent-encoded, such as one outside ASCII. With curl, use --url-query.'
+      : 'The request is not valid HTTP, or took over a minute to arrive. Send it again.';
+  return new HubError('bad_request', detail);
+}
+
 /** Answers what never became a request: broken HTTP, headers that are too large, or a body that took too long. */
 export function refuseConnection({ code }: { code: string }, socket: Socket): void {
   if (code === 'ERR_HTTP_REQUEST_TIMEOUT' && isUploading(socket)) return;
   if (!socket.writable) return void socket.destroy();
-  const refusal =
-    code === 'HPE_HEADER_OVERFLOW'
-      ? new HubError('too_large', 'The address and the headers are larger than 32 KiB together. Shorten them.')
-      : new HubError('bad_request', 'The request is not valid HTTP, or took over a minute to arrive. Send it again.');
+  const refusal = refusalOfParser(code);
   const body = JSON.stringify(problemOf(refusal, newId('req')));
   const head = `HTTP/1.1 ${refusal.status} ${STATUS_CODES[refusal.status]}\r\nconnection: close\r\n`;
   socket.write(`${head}content-type: ${PROBLEM_TYPE}\r\ncontent-length: ${Buffer.byteLength(body)}\r\n\r\n${body}`);
