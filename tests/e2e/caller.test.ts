@@ -162,6 +162,40 @@ describe('credentials', () => {
     ]);
   });
 
+  describe('that the agent quotes', () => {
+    const credentials = { [TOKEN]: 'Bearer s3cret/0123456789', 'X-Org': '7' };
+    const quote = `Org 7 sent ${credentials[TOKEN]}, s3cret/0123456789 and s3cret%2F0123456789`;
+
+    async function expectRedacted({ task_id }: { task_id: string }) {
+      const reads = await Promise.all([buyer.get(`/tasks/${task_id}`), buyer.get(`/tenants/${buyer.tenantId}/export`)]);
+      expect(JSON.stringify(reads[0].body)).toContain('Org 7 sent [secret], [secret] and [secret]');
+      expect(JSON.stringify([reads.map(bodyOf), log])).not.toContain('s3cret');
+    }
+
+    test.each([
+      { status: 'completed', output: { notes: [quote] } },
+      { status: 'failed', message: quote },
+      { status: 'input_required', message: quote },
+      { status: 'offer', amount: '1', note: quote },
+    ])('are left out of an answer that is $status', async (result) => {
+      const { agent_id } = await listed(() => result, { forward_headers: Object.keys(credentials) });
+      await expectRedacted(await send(buyer, { agent_id, credentials }, 10));
+    });
+
+    test.each([
+      ['complete', { output: quote }],
+      ['fail', { message: quote }],
+      ['progress', { message: quote, partial_output: quote }],
+      ['offer', { amount: '1', deadline: new Date(Date.now() + 86_400_000), note: quote }],
+    ])('are left out of a call to /%s', async (route, body) => {
+      const agent = await listed(working, { forward_headers: Object.keys(credentials) });
+      const task = await send(buyer, { agent_id: agent.agent_id, credentials });
+      await agent.callFor(task.task_id);
+      bodyOf(await owner.post(`/tasks/${task.task_id}/${route}`, body));
+      await expectRedacted(task);
+    });
+  });
+
   test.each([
     [{ agent_id: undefined, type: 'echo' }, 'credentials', /agent_id/],
     [{ credentials: { 'A2A-Hub-Caller': 's3cret' } }, 'credentials.A2A-Hub-Caller', /asks for: X-User-Token/],

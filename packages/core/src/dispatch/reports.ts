@@ -18,6 +18,7 @@ import {
   noteProgress,
   releaseLease,
   resumeWork,
+  withoutSecrets,
 } from '../tasks/index.ts';
 import type { Report } from '../connectors/index.ts';
 import { giveUp, meetFault } from './faults.ts';
@@ -54,6 +55,13 @@ async function interruptsBefore(hub: Hub, draft: Draft, question: MessageContent
   return interruptMarks(await chunksSoFar(hub, draft), question.parts);
 }
 
+/** Only the agent's words change. A requester chooses its credentials, and so must not reach a kind, a code or an id. */
+function redacted(hub: Hub, draft: Draft, report: Report): Report {
+  if (draft.task.credentials === null || report.kind === 'accepted') return report;
+  if ('reason' in report) return { ...report, reason: withoutSecrets(hub, draft, saidOf(report.reason)) };
+  return { ...withoutSecrets(hub, draft, report), kind: report.kind } as Report;
+}
+
 /** Turns what the agent said into transitions of the draft. */
 export async function applyReport(
   hub: Hub,
@@ -62,7 +70,7 @@ export async function applyReport(
   given: Report,
   { tryFailover, receiveOffer }: Market,
 ): Promise<void> {
-  const report = await withStoredFiles(hub, draft, given);
+  const report = await withStoredFiles(hub, draft, redacted(hub, draft, given));
   const { attempt, task } = draft;
   if (report.kind === 'unavailable') return meetFault(draft, tryFailover, report);
   if (attempt.answer_seq === exchange.answerSeq) attempt.answer_seq = null;

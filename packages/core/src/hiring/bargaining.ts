@@ -27,8 +27,7 @@ import {
   readOffer,
   requireExecutor,
   requireRequester,
-  type StoredOffer,
-} from '../tasks/index.ts';
+  type StoredOffer, withoutSecrets } from '../tasks/index.ts';
 import { needOfTask } from './need.ts';
 import type { Need } from './offers.ts';
 import { parentCap } from './parents.ts';
@@ -134,7 +133,7 @@ export function makeOffer(hub: Hub, actor: Actor, taskId: string, terms: MakeOff
   return withOffers(hub, (receive) =>
     commandTask(hub, actor, taskId, async (draft) => {
       await requireExecutor(hub, actor, draft);
-      await receive(draft, terms);
+      await receive(draft, withoutSecrets(hub, draft, terms));
     }),
   );
 }

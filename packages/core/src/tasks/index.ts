@@ -8,7 +8,7 @@ export { completeTask, OUTPUT_ARTIFACT_ID, reportProgress, reportProgressQuietly
 export { checkedAnswer, readAnswer, storedOutput } from './commands/output.ts';
 export { ran, reachesTask, requested, requireExecutor, requireRequester } from './commands/parties.ts';
 export { momentReservations } from './commands/replay.ts';
-export { credentialsFor, hasAny, keepCredentials } from './commands/credentials.ts';
+export { credentialsFor, hasAny, keepCredentials, withoutSecrets } from './commands/credentials.ts';
 export type { Standards } from './machine/state.ts';
 export { acceptTask, answerTask, cancelTask, quoteCancellation } from './commands/requester.ts';
 export { RETIME_JOB, retimeTenant } from './commands/retime.ts';

@@ -5,6 +5,7 @@ import type { Actor } from '../../platform/actor.ts';
 import type { Hub } from '../../platform/hub.ts';
 import { attachOutput } from './attachments.ts';
 import { commandTask, commandTaskQuietly, type Decision } from './command.ts';
+import { withoutSecrets } from './credentials.ts';
 import { deliver } from './delivery.ts';
 import { checkTermsOf } from '../machine/checks.ts';
 import { invalidState } from '../machine/draft.ts';
@@ -18,9 +19,9 @@ export const OUTPUT_ARTIFACT_ID = 'output';
 
 /** Output that fails the schema is refused and leaves the task open. The same delivery again changes nothing. */
 export function completeTask(hub: Hub, actor: Actor, taskId: string, delivery: CompleteTask): Promise<Task> {
-  const { output, usage, acceptance_request } = delivery;
   return commandTask(hub, actor, taskId, async (draft) => {
     await requireExecutor(hub, actor, draft);
+    const { output, usage, acceptance_request } = withoutSecrets(hub, draft, delivery);
     const parts = await attachOutput(hub, draft, toParts(output));
     const chunk = { artifact: { artifactId: OUTPUT_ARTIFACT_ID, parts }, lastChunk: true };
     const held = draft.task.check_state?.held;
@@ -36,9 +37,10 @@ export function completeTask(hub: Hub, actor: Actor, taskId: string, delivery: C
   });
 }
 
-function progress(hub: Hub, actor: Actor, { message, input_required, partial_output }: ReportProgress): Decision {
+function progress(hub: Hub, actor: Actor, report: ReportProgress): Decision {
   return async (draft) => {
     await requireExecutor(hub, actor, draft);
+    const { message, input_required, partial_output } = withoutSecrets(hub, draft, report);
     if (partial_output) {
       const artifact = { artifactId: OUTPUT_ARTIFACT_ID, parts: [{ text: partial_output }] };
       appendOutput(draft, { artifact, append: draft.attempt.has_output });
