@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import { open } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DAY_MS } from '@a2a-hub/core/platform/clock';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { beginUpload, bytesAt, sha256, statusAt, storedIn, upload } from '../support/files.ts';
 import { bodyOf, eventually } from '../support/hub.ts';
 import { useMarket } from '../support/tasks.ts';
@@ -85,6 +86,24 @@ test('a name that was not percent-encoded is refused with that cause', async () 
   const socket = connect(Number(new URL(market.hub.url).port), '127.0.0.1');
   socket.write('POST /a2a/v1/files?filename=报告.pdf HTTP/1.1\r\nHost: hub\r\n\r\n');
   expect(await text(socket)).toMatch(/^HTTP\/1.1 400 .*percent-encoded/s);
+});
+
+test('a disk that fills during an upload gives 503, and keeps nothing', async () => {
+  const owner = await market.buyer();
+  const before = stored();
+  const anyFile = await open(import.meta.filename);
+  await anyFile.close();
+  const { body, answer } = beginUpload(market.hub.url, owner, { 'content-length': 8 * MIB });
+  body.write(randomBytes(2 * MIB));
+  await eventually(() => stored().length > before.length);
+  const noSpace = Object.assign(new Error('no space left on device'), { code: 'ENOSPC' });
+  const filled = vi.spyOn(Object.getPrototypeOf(anyFile), 'writev').mockRejectedValue(noSpace);
+  body.end(randomBytes(6 * MIB));
+  const refusal = await answer.finally(() => filled.mockRestore());
+
+  expect(refusal).toMatchObject({ status: 503, body: { code: 'provider_unavailable' } });
+  expect([stored(), bodyOf(await owner.get('/files')).items]).toEqual([before, []]);
+  expect(await upload(owner, randomBytes(12 * MIB))).toMatchObject({ size: 12 * MIB });
 });
 
 test('a file past either limit gets 413, at once if its size is announced, and leaves nothing', async () => {
