@@ -19,11 +19,14 @@ export function patientClient(urls: string[], records: Records) {
   const activities = new Set<Promise<unknown>>();
 
   async function call(credential: string, path: string, body?: object): Promise<Answer> {
+    const isFile = Buffer.isBuffer(body);
+    const type = isFile ? 'application/octet-stream' : 'application/json';
     const headers = {
       authorization: `Bearer ${credential}`,
-      ...(body && { 'content-type': 'application/json', 'idempotency-key': randomUUID() }),
+      ...(body && { 'content-type': type, 'idempotency-key': randomUUID() }),
     };
-    const options = { method: body ? 'POST' : 'GET', headers, body: JSON.stringify(body), headersTimeout: 30_000 };
+    const sent = isFile ? body : JSON.stringify(body);
+    const options = { method: body ? 'POST' : 'GET', headers, body: sent, headersTimeout: 30_000 };
     while (Date.now() < client.giveUpAt) {
       const answer = await request(`${urls[turn++ % urls.length]}/a2a/v1${path}`, options)
         .then(async (reply) => ({ status: reply.statusCode, body: await reply.body.json() }))
@@ -35,6 +38,21 @@ export function patientClient(urls: string[], records: Records) {
     throw new GaveUp(`${path} got no answer in time`);
   }
 
+  /** The bytes at a file's address, from either process. A signed address needs no credential. */
+  async function download(address: string, credential?: string): Promise<Buffer> {
+    const { pathname, search } = new URL(address);
+    const options = { headers: credential ? { authorization: `Bearer ${credential}` } : {}, headersTimeout: 30_000 };
+    while (Date.now() < client.giveUpAt) {
+      const answer = await request(`${urls[turn++ % urls.length]}${pathname}${search}`, options)
+        .then(async (reply) => ({ status: reply.statusCode, bytes: Buffer.from(await reply.body.arrayBuffer()) }))
+        .catch(() => null);
+      if (answer?.status === 200) return answer.bytes;
+      if (answer && answer.status <= 500) throw new Error(`${pathname} answered ${answer.status}`);
+      await sleep(PAUSE_MS);
+    }
+    throw new GaveUp(`${pathname} got no answer in time`);
+  }
+
   /** What goes wrong in `work` goes on record, and does not end the run. */
   const attempt = (work: () => Promise<unknown>) =>
     work().catch((error: Error) => error instanceof GaveUp || records.surprises.push(error.message));
@@ -42,6 +60,7 @@ export function patientClient(urls: string[], records: Records) {
   const client = {
     giveUpAt: Infinity,
     call,
+    download,
     /** The body of an answer that must be a success. */
     async ok(credential: string, path: string, body?: object) {
       const answer = await call(credential, path, body);

@@ -1,3 +1,7 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { testEnvironment } from '../support/core.ts';
 import { createTestDatabase } from '../support/database.ts';
 import { startPostgres } from '../support/postgres.ts';
@@ -19,7 +23,9 @@ export async function startCluster(settings: Record<string, string>, onEnd: (sto
   const { url: databaseUrl } = await createTestDatabase();
   const ports = { 'api 1': await freePort(), 'api 2': await freePort() };
   const urls = APIS.map((api) => `http://127.0.0.1:${ports[api]}`);
-  const env = testEnvironment(databaseUrl, { REDIS_URL: redis.url, HUB_PUBLIC_URL: urls[0], ...settings });
+  const filesFolder = await mkdtemp(join(tmpdir(), 'a2a-hub-chaos-'));
+  onEnd(() => rm(filesFolder, { recursive: true }));
+  const env = testEnvironment(databaseUrl, { REDIS_URL: redis.url, HUB_FILES_URL: pathToFileURL(filesFolder).href, HUB_PUBLIC_URL: urls[0], ...settings });
 
   const running = new Map<Member, HubProcess>();
   const everStarted: HubProcess[] = [];
@@ -53,6 +59,6 @@ export async function startCluster(settings: Record<string, string>, onEnd: (sto
   onEnd(() => Promise.all([...running.keys()].map(kill)));
   await Promise.all(MEMBERS.map(start));
   const logs = () => everStarted.map((each) => each.output()).join('');
-  return { urls, databaseUrl, postgres, redis, start, kill, signal, replace, deaths, logs };
+  return { urls, databaseUrl, filesFolder, postgres, redis, start, kill, signal, replace, deaths, logs };
 }
 export type Cluster = Awaited<ReturnType<typeof startCluster>>;

@@ -8,6 +8,7 @@ import { check, readTasks } from './check.ts';
 import { patientClient } from './client.ts';
 import { startCluster } from './cluster.ts';
 import { strike } from './faults.ts';
+import { damagedFiles, openFileTrade, strayFiles } from './files.ts';
 import { openMarket } from './market.ts';
 import { runProjects } from './projects.ts';
 import { newRecords, type Order, type Records } from './records.ts';
@@ -56,6 +57,7 @@ Agents     ${tally(orders.map((order) => order.agent))}
 Acts       ${tally(orders.map((order) => order.act))}
 Money      ${disputes} disputes, ${refunds} refunds, ${records.subscribers.length} subscriptions, ${records.topUps.length} top-ups, ${records.payouts.length} payouts
 Projects   ${records.projects.size}
+Files      ${records.files.size}
 Webhooks   ${deliveries}
 Faults     ${tally(records.faults)}
 Resumed    ${records.resumptions.map(({ seconds }) => `${seconds.toFixed(1)} s`).join(', ') || 'nothing was killed'}
@@ -85,6 +87,7 @@ async function run(onEnd: (stop: () => unknown) => void) {
   });
   await listAgents(market);
   await openBanking(market);
+  const tradeFiles = await openFileTrade(market);
   if (options.break) await sabotage(cluster.databaseUrl, options.break);
 
   // Trading goes on until every kind of fault has struck. It also stops if the hub takes nothing for too long.
@@ -107,6 +110,7 @@ async function run(onEnd: (stop: () => unknown) => void) {
     trade(market, { rate: options.rate, short: options.seconds !== undefined, done }),
     bank(market, cluster.urls, () => progress.over),
     runProjects(market, () => progress.over),
+    tradeFiles(() => progress.over),
     strike(cluster, market, () => progress.over || enough(CALM_SECONDS), say, options.only).then(
       () => (progress.struck = true),
     ),
@@ -117,11 +121,12 @@ async function run(onEnd: (stop: () => unknown) => void) {
   const lastCheckAt = client.giveUpAt;
   client.giveUpAt = lastCheckAt + 120_000;
   const tasks = await readTasks(market);
-  // Webhooks, top-ups and payouts may still be on their way, so a finding stands only once patience has ended.
-  const inTransit = /webhook|Wallets|payout/;
+  const damaged = await damagedFiles(market);
+  // Webhooks, top-ups, payouts and the removal of a cut upload take time, so a finding stands only once patience has ended.
+  const inTransit = /webhook|Wallets|payout|cut upload/;
   for (;;) {
     await forwardStripeEvents(stripe, cluster.urls);
-    const findings = { ...(await check(market, tasks, RESUME_SECONDS)), 'No process dies by itself': cluster.deaths };
+    const findings = { ...(await check(market, tasks, RESUME_SECONDS)), 'Every acknowledged file is whole': damaged, 'A cut upload leaves nothing behind': strayFiles(market, cluster.filesFolder), 'No process dies by itself': cluster.deaths };
     const broken = Object.entries(findings).filter(([, problems]) => problems.length > 0);
     if (broken.some(([promise]) => inTransit.test(promise)) && Date.now() < lastCheckAt) {
       await sleep(1000);

@@ -94,6 +94,8 @@ export function newRecords() {
     noisy: [] as Party[],
     /** What was wrong with each project. */
     projects: new Map<string, string[]>(),
+    /** The files that the hub acknowledged, by id. */
+    files: new Map<string, { apiKey: string; url: string; sha256: string }>(),
     faults: [] as string[],
     /** Answers that no client should ever get. */
     surprises: [] as string[],
