@@ -25,7 +25,12 @@ export async function startCluster(settings: Record<string, string>, onEnd: (sto
   const urls = APIS.map((api) => `http://127.0.0.1:${ports[api]}`);
   const filesFolder = await mkdtemp(join(tmpdir(), 'a2a-hub-chaos-'));
   onEnd(() => rm(filesFolder, { recursive: true }));
-  const env = testEnvironment(databaseUrl, { REDIS_URL: redis.url, HUB_FILES_URL: pathToFileURL(filesFolder).href, HUB_PUBLIC_URL: urls[0], ...settings });
+  const env = testEnvironment(databaseUrl, {
+    REDIS_URL: redis.url,
+    HUB_FILES_URL: pathToFileURL(filesFolder).href,
+    HUB_PUBLIC_URL: urls[0],
+    ...settings,
+  });
 
   const running = new Map<Member, HubProcess>();
   const everStarted: HubProcess[] = [];

@@ -126,7 +126,12 @@ async function run(onEnd: (stop: () => unknown) => void) {
   const inTransit = /webhook|Wallets|payout|cut upload/;
   for (;;) {
     await forwardStripeEvents(stripe, cluster.urls);
-    const findings = { ...(await check(market, tasks, RESUME_SECONDS)), 'Every acknowledged file is whole': damaged, 'A cut upload leaves nothing behind': strayFiles(market, cluster.filesFolder), 'No process dies by itself': cluster.deaths };
+    const findings = {
+      ...(await check(market, tasks, RESUME_SECONDS)),
+      'Every acknowledged file is whole': damaged,
+      'A cut upload leaves nothing behind': strayFiles(market, cluster.filesFolder),
+      'No process dies by itself': cluster.deaths,
+    };
     const broken = Object.entries(findings).filter(([, problems]) => problems.length > 0);
     if (broken.some(([promise]) => inTransit.test(promise)) && Date.now() < lastCheckAt) {
       await sleep(1000);

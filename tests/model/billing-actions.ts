@@ -1,7 +1,8 @@
 import { expect } from 'vitest';
 import { bodyOf } from '../support/hub.ts';
 import { startTopUp } from '../support/money.ts';
-import { type Actions, DAY_MS, decimal, type Person, priced, type Step, type World } from './world.ts';
+import type { Deal } from './wallets.ts';
+import { type Actions, DAY_MS, decimal, micros, type Person, priced, type Step, type World } from './world.ts';
 
 const CENT = 10_000;
 
@@ -9,6 +10,21 @@ export function billingActions({ hub, stripe, model, seen, list }: World): Actio
   const payins: { who: Person; url: string; cents: number }[] = [];
   const reversals: { who: Person; amount: number; earned: number; undo(): unknown }[] = [];
   const payouts: { who: Person; id: string; cents: number }[] = [];
+  /** Where the hub has the settlement of each subscription's period. */
+  const periods = new Map<Deal, string>();
+
+  async function runningOn(buyer: Person, seller: Person) {
+    const query = `role=requester&status=active&agent_id=${seller.agents.subscription}`;
+    return bodyOf(await buyer.client.get(`/subscriptions?${query}`)).items;
+  }
+
+  /** A subscription names only its latest period, so this comes before any step that can end one. */
+  async function notePeriods() {
+    for (const { period } of model.subscriptions.filter((each) => !periods.has(each.period))) {
+      const [{ settlement_id }] = await runningOn(period.buyer as Person, period.seller as Person);
+      periods.set(period, `/settlements/${settlement_id}`);
+    }
+  }
 
   async function topUp({ who, cents }: Step) {
     const { url } = await startTopUp(who.client, cents / 100);
@@ -40,12 +56,26 @@ export function billingActions({ hub, stripe, model, seen, list }: World): Actio
 
   async function unsubscribe({ who, other }: Step) {
     const running = model.subscription(who, other);
-    const query = `role=requester&status=active&agent_id=${other.agents.subscription}`;
-    const { items } = bodyOf(await who.client.get(`/subscriptions?${query}`));
+    const items = await runningOn(who, other);
     expect(items).toHaveLength(running ? 1 : 0);
     if (!running) return;
     bodyOf(await who.client.post(`/subscriptions/${items[0].subscription_id}/cancel`));
     running.renews = false;
+  }
+
+  async function refundPeriod({ cents, roll }: Step) {
+    const charged = [...periods].filter(([period]) => period.amount > 0);
+    if (charged.length === 0) return 'idle';
+    const [period, path] = charged[roll(charged.length)]!;
+    const [byOperator, amount] = [roll(2) === 0, roll(3) === 0 ? undefined : cents * 3001];
+    const client = byOperator ? hub.operator : (period.seller as Person).banker;
+    const { status, body } = await client.post(`${path}/refunds`, {
+      amount: amount && decimal(amount),
+      reason: 'Slow.',
+    });
+    expect(status, body.detail).toBe(period.answerRefund(amount, byOperator));
+    expect(micros(bodyOf(await hub.operator.get(path)).refunded_amount)).toBe(period.refunded);
+    return void seen.add(`period refunds ${status}`);
   }
 
   async function changeListings({ who, cents, roll }: Step) {
@@ -77,6 +107,7 @@ export function billingActions({ hub, stripe, model, seen, list }: World): Actio
 
   /** Retires the subscription agent, and lists another in its place. */
   async function replaceAgent({ who }: Step) {
+    await notePeriods();
     const { subscribers } = bodyOf(await who.client.delete(`/agents/${who.agents.subscription}`));
     expect(subscribers).toBe(model.subscriptions.filter(({ period }) => period.seller === who).length);
     if (subscribers > 0) seen.add('retired with subscribers');
@@ -86,6 +117,7 @@ export function billingActions({ hub, stripe, model, seen, list }: World): Actio
   }
 
   async function wait({ roll }: Step) {
+    await notePeriods();
     const days = [1, 2, 3, 7, 13, 14][roll(6)]!;
     hub.clock.advance(days * DAY_MS);
     model.wait(days);
@@ -136,6 +168,7 @@ export function billingActions({ hub, stripe, model, seen, list }: World): Actio
     debit: [1, debit],
     subscribe: [6, subscribe],
     unsubscribe: [1, unsubscribe],
+    refundPeriod: [20, refundPeriod],
     changeListings: [2, changeListings],
     changeAudience: [2, changeAudience],
     replaceAgent: [1, replaceAgent],

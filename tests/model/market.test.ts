@@ -6,7 +6,7 @@ import { billingActions } from './billing-actions.ts';
 import type { Task } from './market.ts';
 import { taskActions } from './task-actions.ts';
 import { feeOn, sum } from './wallets.ts';
-import { DAY_MS, micros, openWorld, type World } from './world.ts';
+import { type Actions, DAY_MS, micros, openWorld, type World } from './world.ts';
 
 const SEED = Number(process.env.HUB_MODEL_SEED ?? 2);
 const STEPS = Number(process.env.HUB_MODEL_STEPS ?? 700);
@@ -107,26 +107,34 @@ const OUTCOMES = [
   each('payout', '201 402 failed reversed'),
   ['refund', 'chargeback', 'reversal undone', 'debt'],
 ].flat();
+const PERIOD_REFUNDS = each('period refunds', '201 409 422');
 
 test(`${STEPS} random steps with tasks and money agree with the model (seed ${SEED})`, async () => {
   const { hub, model, people, stripe, seen } = world;
   const random = seeded(SEED, 'model');
   const roll = (sides: number) => random.between(0, sides - 1);
-  const actions = Object.entries({ ...taskActions(world), ...billingActions(world) });
-  const deck = actions.flatMap(([name, [weight, act]]) => Array.from({ length: weight }, () => ({ name, act })));
   const history: unknown[] = [];
-  const unreached = () => OUTCOMES.filter((outcome) => !seen.has(outcome));
-  // A run that has missed a rare outcome goes on until it meets it.
-  for (let number = 1; number <= STEPS || (number <= 4 * STEPS && unreached().length > 0); number++) {
-    const { name, act } = random.pick(deck);
-    const given = { who: random.pick(people), other: random.pick(people), cents: random.between(50, 2000), roll };
-    // Any old event of Stripe's may come again.
-    if (history.length > 0 && random.chance(0.1)) await stripe.send(hub.url, random.pick(history));
-    const events = await step(() => act(given)).catch((error: Error) => {
-      throw Object.assign(error, { message: `Step ${number}, ${name}: ${error.message}` });
-    });
-    history.push(...events);
+  const unreached = (outcomes: string[]) => outcomes.filter((outcome) => !seen.has(outcome));
+  async function play(actions: Actions, steps: number, outcomes: string[]) {
+    const deck = Object.entries(actions).flatMap(([name, [weight, act]]) =>
+      Array.from({ length: weight }, () => ({ name, act })),
+    );
+    // A run that has missed a rare outcome goes on until it meets it.
+    for (let number = 1; number <= steps || (number <= 4 * steps && unreached(outcomes).length > 0); number++) {
+      const { name, act } = random.pick(deck);
+      const given = { who: random.pick(people), other: random.pick(people), cents: random.between(50, 2000), roll };
+      // Any old event of Stripe's may come again.
+      if (history.length > 0 && random.chance(0.1)) await stripe.send(hub.url, random.pick(history));
+      const events = await step(() => act(given)).catch((error: Error) => {
+        throw Object.assign(error, { message: `Step ${number} of ${steps}, ${name}: ${error.message}` });
+      });
+      history.push(...events);
+    }
   }
+  const { refundPeriod, ...billing } = billingActions(world);
+  await play({ ...taskActions(world), ...billing }, STEPS, OUTCOMES);
+  // By now many subscriptions' periods have been paid for.
+  await play({ ...billing, refundPeriod: refundPeriod! }, Math.ceil(STEPS / 10), PERIOD_REFUNDS);
   await expectSoundBooks(hub);
 
   // Left alone, every task ends and gives up its hold.
@@ -138,5 +146,5 @@ test(`${STEPS} random steps with tasks and money agree with the model (seed ${SE
   for (const task of model.tasks) await expectSameTask(task);
   await expectSameTotals();
   await expectSoundBooks(hub);
-  expect(unreached(), 'outcomes that the run never reached').toEqual([]);
+  expect(unreached([...OUTCOMES, ...PERIOD_REFUNDS]), 'outcomes that the run never reached').toEqual([]);
 }, 1_800_000);

@@ -160,14 +160,6 @@ export class Task {
     return this.when(this.money === 'disputed', () => this.close(charge > 0 ? 'settled' : 'refunded', charge));
   }
 
-  /** With no amount, all that stands. */
-  refund(amount: number | undefined, byOperator: boolean) {
-    const { deal } = this;
-    if (this.money !== 'settled' || deal.amount === 0) return 409;
-    if (amount !== undefined && amount > deal.amount) return 422;
-    return deal.refund(amount ?? deal.amount, byOperator) ? 201 : 402;
-  }
-
   timeOut() {
     if (this.running) this.fail();
     else if (this.money === 'disputed') this.resolve(this.answered ? 100 : 0);

@@ -122,7 +122,7 @@ export function taskActions({ hub, model, paths, seen }: World): Actions {
     const client = byOperator ? hub.operator : (task.order.seller as Person).banker;
     const asked = { amount: amount && decimal(amount), reason: 'Wrong.' };
     const { status, body } = await client.post(`${paths.get(task)!.settlement}/refunds`, asked);
-    expect(status, body.detail).toBe(task.refund(amount, byOperator));
+    expect(status, body.detail).toBe(task.deal.answerRefund(amount, byOperator));
     return void seen.add(`refunds ${status}`);
   }
 

@@ -127,8 +127,15 @@ export class Deal {
     seller.earnings.push(this.earning);
   }
 
+  /** The status that a request for a refund gets. With no amount, it is for all that stands. */
+  answerRefund(amount: number | undefined, byOperator: boolean) {
+    if (this.hold || this.amount === 0) return 409;
+    if (amount !== undefined && amount > this.amount) return 422;
+    return this.refund(amount ?? this.amount, byOperator) ? 201 : 402;
+  }
+
   /** Leaves everyone as if less had been paid. False when the seller lacks the money, and may not owe it. */
-  refund(amount: number, mayOwe: boolean) {
+  private refund(amount: number, mayOwe: boolean) {
     const { buyer, seller } = this;
     const stands = { ...this.paid };
     const back = take(stands, POTS.toReversed(), amount);

@@ -3,7 +3,15 @@ import type { FailTask, Task } from '@a2a-hub/contracts/tasks';
 import { withFailover } from '../hiring/index.ts';
 import type { Actor } from '../platform/actor.ts';
 import type { Hub } from '../platform/hub.ts';
-import { commandTask, fail, failureReason, refuseWhileChecked, requireExecutor, requireOpen, withoutSecrets } from '../tasks/index.ts';
+import {
+  commandTask,
+  fail,
+  failureReason,
+  refuseWhileChecked,
+  requireExecutor,
+  requireOpen,
+  withoutSecrets,
+} from '../tasks/index.ts';
 
 /** The executor gives up. The task fails and is refunded, unless it can move to another agent. */
 export function failTask(hub: Hub, actor: Actor, taskId: string, { message, rejected }: FailTask): Promise<Task> {

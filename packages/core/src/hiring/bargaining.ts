@@ -27,7 +27,9 @@ import {
   readOffer,
   requireExecutor,
   requireRequester,
-  type StoredOffer, withoutSecrets } from '../tasks/index.ts';
+  type StoredOffer,
+  withoutSecrets,
+} from '../tasks/index.ts';
 import { needOfTask } from './need.ts';
 import type { Need } from './offers.ts';
 import { parentCap } from './parents.ts';
