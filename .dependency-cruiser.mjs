@@ -2,6 +2,7 @@
 const DOMAINS = [
   'platform',
   'events',
+  'mail',
   'tenants',
   'grants',
   'ledger',
@@ -19,6 +20,7 @@ const DOMAINS = [
   'health',
   'payments',
   'notifications',
+  'attention',
   'books',
   'moderation',
   'privacy',

@@ -25,6 +25,13 @@ const OPEN = [
   'DELETE /session',
   'POST /invitations/preview',
   'GET /auth/link',
+  'POST /sign-in-links',
+  // These take the token of a link in a mail.
+  'POST /sign-in-links/accept',
+  'GET /mail/choices',
+  'PATCH /mail/choices',
+  'POST /mail/unsubscribe',
+  'POST /mail/confirmations',
   'GET /auth/{provider}',
   'GET /auth/{provider}/callback',
   'POST /test-tasks/{test_id}/{action}',
@@ -112,11 +119,12 @@ describe('the table', () => {
     const forReaders = ROUTES.filter(({ access }) =>
       typeof access === 'object' ? access.scopes.includes('read') : access !== 'open' && access !== 'operator',
     );
-    // These are a person's own choices: which tenant to act for, to found, join or leave one, and to go for good.
+    // These are a person's own choices: which tenant to act for, to found, join or leave one, their mails, and to go for good.
     expect(namesOf(forReaders.filter(({ method }) => method !== 'GET'))).toEqual(
       new Set([
         'PATCH /session',
         'POST /me/tenants',
+        'PATCH /me/mail',
         'POST /invitations/accept',
         'DELETE /members/{user_id}',
         'DELETE /me',

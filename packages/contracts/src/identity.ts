@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { choice, Id, PageQuery, Timestamp } from './common.ts';
 import { ApiKey } from './keys.ts';
+import { MailLanguage } from './mail.ts';
 import { Amount, Money } from './money.ts';
 import { SCOPES } from './scopes.ts';
 import { Tenant } from './tenants.ts';
@@ -37,6 +38,8 @@ export const HubInfo = z
     starting_credit: Money.nullable(),
     sign_up_url: z.string().optional().describe('Where an agent with no credential signs up, if the hub allows that.'),
     x402: X402Terms.optional(),
+    mail: z.boolean().optional().describe('Whether the hub sends mail.'),
+    mail_sign_in: z.boolean().optional().describe('Whether people can sign in by a mailed link.'),
     providers: z.array(
       z.object({
         provider: z.enum(PROVIDERS),
@@ -58,7 +61,7 @@ export const Me = z
     tenant: Tenant.nullable().describe('The tenant acted for. Null for the operator, and for a person in none.'),
     suspended_tenant: Tenant.nullable().describe('The tenant that a person would act for, were it not suspended.'),
     key: ApiKey.nullable().describe('The key in use, with its limits.'),
-    user: Person.extend({ is_operator: z.boolean() }).nullable().describe('Set after sign-in through a provider.'),
+    user: Person.extend({ is_operator: z.boolean() }).nullable().describe('Set when a person has signed in.'),
     role: z.enum(ROLES).nullable(),
     memberships: z.array(Tenant.extend({ role: z.enum(ROLES) })),
   })
@@ -100,6 +103,7 @@ export const InvitationInput = z.object({
     .pipe(z.email({ pattern: z.regexes.unicodeEmail }))
     .nullish()
     .describe('Only a person with this verified address can accept. Without it, whoever has the link can.'),
+  language: MailLanguage.optional().describe('Of the mail, unless its reader has chosen one.'),
   tenant_id: Id.optional().describe('For the operator, who names the tenant.'),
 });
 export type InvitationInput = z.output<typeof InvitationInput>;
@@ -119,7 +123,8 @@ export type Invitation = z.infer<typeof Invitation>;
 
 export const NewInvitation = Invitation.extend({
   token: z.string(),
-  url: z.string().describe('`/join#<token>` in the console. Shown only once; the hub sends no mail, so pass it on.'),
+  url: z.string().describe('`/join#<token>` in the console. Shown only once. Pass it on, unless it was mailed.'),
+  mailed: z.boolean().optional().describe('Whether the hub is mailing the link to `email`.'),
 }).meta({ id: 'NewInvitation' });
 export type NewInvitation = z.infer<typeof NewInvitation>;
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { BillingProfile, BillingProfileInput } from './billing-profile.ts';
 import { Id, PageQuery, Timestamp } from './common.ts';
+import { MAIL_LANGUAGES, MailAddress, MailLanguage } from './mail.ts';
 import { BudgetInput, Money } from './money.ts';
 
 /** What people call a tenant or a key. */
@@ -14,6 +15,10 @@ export type TenantInput = z.output<typeof TenantInput>;
 /** What is left out stays as it is, and null removes a setting. */
 export const TenantChange = z.object({
   name: DisplayName.optional(),
+  contact_email: MailAddress.nullish().describe(
+    'Is mailed what needs the tenant, once it is confirmed. One that the operator sets counts as confirmed.',
+  ),
+  contact_language: MailLanguage.nullish().describe("Of the tenant's mail, unless its reader has chosen one."),
   billing_profile: BillingProfileInput.nullish().describe('How invoices name the tenant. It is replaced as a whole.'),
   monthly_allowance: BudgetInput.nullish().describe(
     'Only from the operator. Once in each UTC month, promotional credit fills the wallet to this, held money included.',
@@ -34,6 +39,9 @@ export const Tenant = z
     suspension_reason: z.string().nullish(),
     terms: z.object({ url: z.string(), accepted_at: Timestamp }).optional().describe('What it accepted by signing up.'),
     unpaid: z.boolean().optional().describe('Set while a tenant that signed itself up has not paid any money in.'),
+    contact_email: z.string().nullish(),
+    contact_email_confirmed: z.boolean().optional(),
+    contact_language: z.enum(MAIL_LANGUAGES).nullish(),
     billing_profile: BillingProfile.nullish(),
     monthly_allowance: Money.nullish(),
     created_at: Timestamp,

@@ -14,13 +14,26 @@ export const WEBHOOK_LIMITS = {
 /** An event type, a family of them such as `task.*`, or `*`. */
 export const EVENT_FILTERS = ['*', ...new Set(EVENT_TYPES.map((type) => type.replace(/\..*/, '.*'))), ...EVENT_TYPES];
 
+/** The operator's webhook can hear any tenant's events. Unless it names others, it hears those that call for an operator. */
+export const OPERATOR_EVENTS = [
+  'settlement.disputed',
+  'settlement.statement_added',
+  'payout.failed',
+  'agent.status_changed',
+  'agent.review_requested',
+  'report.created',
+  'webhook.disabled',
+];
+
 const EventFilters = alsoSpelled(
   CommaSeparated,
   (given: string | string[]) => (typeof given === 'string' ? given.split(',') : given),
   z.array(choice(EVENT_FILTERS)).max(100),
 )
   .transform((filters) => (filters.length > 0 ? [...new Set(filters)] : ['*']))
-  .describe('Event types, or families such as `task.*`. All by default. `task.artifact` is sent only when named.');
+  .describe(
+    'Event types, or families such as `task.*`. A tenant gets all by default. `task.artifact` is sent only when named.',
+  );
 
 export const CreateWebhook = z.object({
   url: z.string().trim().max(2048),

@@ -53,6 +53,7 @@ export function sampleValues(ids: Record<string, string>, agent: TestAgent): Fie
     type: 'echo',
     q: 'echo',
     email: 'a@example.com',
+    contact_email: 'a@example.com',
     country: 'US',
     month: '2020-01',
     monthly_allowance: undefined,

@@ -8,7 +8,9 @@ import {
   SessionChange,
   type SignInError,
 } from '@a2a-hub/contracts/identity';
+import { MailToken, SignedInByLink, SignInLinkInput } from '@a2a-hub/contracts/mail';
 import { ownPath } from '@a2a-hub/contracts/own-path';
+import { hasMail, hasMailSignIn, noteLanguage } from '@a2a-hub/core/mail';
 import { HubError } from '@a2a-hub/core/platform/errors';
 import type { Hub } from '@a2a-hub/core/platform/hub';
 import { x402Terms } from '@a2a-hub/core/platform/x402-settings';
@@ -20,9 +22,11 @@ import {
   endSession,
   type Identity,
   invalidCredential,
+  mailSignInLink,
   type OpenedSession,
   sessionActor,
   SIGN_IN_LINK_PATH,
+  signInByMail,
   signInPerson,
   signInWithKey,
   signInWithLink,
@@ -31,6 +35,7 @@ import {
 } from '@a2a-hub/core/tenants';
 import { z } from 'zod';
 import { redirect } from '../http/answers.ts';
+import { languageOf } from '../http/language.ts';
 import { type Call, type RawAnswer, type Route, route } from '../http/route.ts';
 import { cookieName, cookieOptions, refuseCrossSite, sessionToken, setSessionCookie } from '../http/session-cookie.ts';
 import { enabledProviders, SIGN_IN_MS, signInFlow } from '../http/sign-in-providers.ts';
@@ -64,6 +69,8 @@ function hubInfo(hub: Hub): HubInfo {
     starting_credit: credit > 0n ? { amount: formatAmount(credit), currency } : null,
     sign_up_url: signUpUrl(hub) ?? undefined,
     x402: x402Terms(settings) ?? undefined,
+    mail: hasMail(settings),
+    mail_sign_in: hasMailSignIn(settings),
     providers: enabledProviders(hub).map((one) => ({ ...one, url: `${settings.HUB_PUBLIC_URL}/auth/${one.provider}` })),
   };
 }
@@ -171,6 +178,42 @@ export const routes: Route[] = [
     },
   }),
   route({
+    method: 'POST',
+    path: '/sign-in-links',
+    summary: 'Mail a person a link that signs them in',
+    description: 'The answer is the same for every address. The link works once, within 15 minutes.',
+    tag,
+    access: 'open',
+    strict: true,
+    body: SignInLinkInput,
+    maxBodyBytes: 4096,
+    status: 204,
+    async run({ hub, request, body }) {
+      refuseCrossSite(hub, request);
+      await countRequest(hub, null, request.ip);
+      await mailSignInLink(hub, request.ip, { language: languageOf(request), ...body });
+    },
+  }),
+  route({
+    method: 'POST',
+    path: '/sign-in-links/accept',
+    summary: 'Sign a browser in with a mailed link',
+    tag,
+    access: 'open',
+    strict: true,
+    body: MailToken,
+    maxBodyBytes: 8192,
+    response: SignedInByLink,
+    async run(call) {
+      const { hub, request, body } = call;
+      refuseCrossSite(hub, request);
+      await countRequest(hub, null, request.ip);
+      const { session, next } = await signInByMail(hub, body.token);
+      await replaceSession(call, session);
+      return { next };
+    },
+  }),
+  route({
     ...browserRoute,
     path: SIGN_IN_LINK_PATH,
     summary: "Open the operator's one-time sign-in link",
@@ -218,6 +261,8 @@ export const routes: Route[] = [
         request.log.warn({ reason: (error as Error).message }, 'a sign-in failed');
         return signInFailed('failed');
       }
+      const [address, language] = [identity.verifiedEmail?.toLowerCase(), languageOf(request)];
+      if (hasMail(hub.settings) && address && language) await noteLanguage(hub, address, language);
       await replaceSession(call, await signInPerson(hub, identity));
       return redirect(ownPath(request.cookies[cookieName(hub, 'next')]));
     },

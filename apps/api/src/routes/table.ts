@@ -9,6 +9,7 @@ import { routes as files } from './files.ts';
 import { routes as health } from './health.ts';
 import { routes as identity } from './identity.ts';
 import { routes as keys } from './keys.ts';
+import { routes as mail } from './mail.ts';
 import { routes as moderation } from './moderation.ts';
 import { routes as oauth } from './oauth.ts';
 import { routes as offers } from './offers.ts';
@@ -45,6 +46,7 @@ export const ROUTES: Route[] = [
   settlements,
   billing,
   webhooks,
+  mail,
   moderation,
   operations,
   health,

@@ -27,6 +27,7 @@ import {
   switchTenant,
   withdrawInvitation,
 } from '@a2a-hub/core/tenants';
+import { languageOf } from '../http/language.ts';
 import { type Call, type Route, route } from '../http/route.ts';
 import { sessionToken } from '../http/session-cookie.ts';
 
@@ -87,13 +88,13 @@ export const routes: Route[] = [
     method: 'POST',
     path: '/invitations',
     summary: 'Invite a person',
-    description: 'The link works once, within 7 days.',
+    description: 'The link works once, within 7 days. A hub with mail sends it to `email`.',
     tag,
     access: { scopes: ['admin'], operator: true },
     body: InvitationInput,
     status: 201,
     response: NewInvitation,
-    run: ({ hub, actor, body }) => invite(hub, actor, body),
+    run: ({ hub, actor, request, body }) => invite(hub, actor, { language: languageOf(request), ...body }),
   }),
   route({
     method: 'GET',

@@ -74,7 +74,7 @@ export const routes: Route[] = [
   route({
     method: 'PATCH',
     path: '/tenants/{tenant_id}',
-    summary: "Change a tenant's name, billing profile or allowance",
+    summary: "Change a tenant's name, contact address, billing profile or allowance",
     tag,
     access: { scopes: ['admin'], operator: true },
     params: TenantParams,

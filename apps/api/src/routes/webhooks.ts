@@ -31,8 +31,8 @@ import { z } from 'zod';
 import { type Route, route } from '../http/route.ts';
 
 const tag = 'Webhooks';
-const admins = { scopes: ['admin'] } as const;
-const readers = { scopes: ['read', 'admin'] } as const;
+const admins = { scopes: ['admin'], operator: true } as const;
+const readers = { scopes: ['read', 'admin'], operator: true } as const;
 const WebhookParams = z.object({ webhook_id: Id });
 const DeliveryParams = z.object({ delivery_id: Id });
 
@@ -138,7 +138,7 @@ export const routes: Route[] = [
     path: '/deliveries/{delivery_id}',
     summary: 'Read a delivery, with its body',
     tag,
-    access: { scopes: ['read'] },
+    access: { scopes: ['read'], operator: true },
     params: DeliveryParams,
     response: WebhookDeliveryDetail,
     run: ({ hub, actor, params }) => getDelivery(hub, actor, params.delivery_id),
@@ -167,7 +167,7 @@ export const routes: Route[] = [
     path: '/callback-secret',
     summary: 'Rotate the callback secret',
     tag,
-    access: admins,
+    access: { scopes: ['admin'] },
     body: RotateWebhookSecret,
     response: WebhookSecret,
     run: ({ hub, actor, body }) => rotateCallbackSecret(hub, actor, body),

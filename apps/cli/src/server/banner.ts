@@ -1,10 +1,12 @@
 import { join } from 'node:path';
 import { UNSHARED_WARNING } from '@a2a-hub/core/files';
+import { hasMailSignIn } from '@a2a-hub/core/mail';
 import { operatorSignInLink, signInWarnings } from '@a2a-hub/core/tenants';
 import type { RunningHub } from './serve.ts';
 
 function nextSteps({ hub, url, storedOperatorKey: key }: RunningHub): string[] {
-  const hasProvider = hub.settings.HUB_OIDC_ISSUER ?? hub.settings.HUB_GITHUB_CLIENT_ID;
+  const byMail = hasMailSignIn(hub.settings) && hub.settings.HUB_OPERATOR_EMAILS.length > 0;
+  const hasProvider = hub.settings.HUB_OIDC_ISSUER ?? hub.settings.HUB_GITHUB_CLIENT_ID ?? byMail;
   const bearer = key ? `$(cat '${key.file.replaceAll("'", "'\\''")}')` : '$HUB_OPERATOR_KEY';
   return [
     ...(hasProvider

@@ -1,10 +1,13 @@
-import { FOR_NO_TENANT, FOR_OPERATOR } from '@a2a-hub/contracts/acting-for';
+import { ACTING_FOR_PARAMETER, FOR_NO_TENANT, FOR_OPERATOR } from '@a2a-hub/contracts/acting-for';
 import type { Me } from '@a2a-hub/contracts/identity';
 
 /** Session storage belongs to one window and outlives a reload, while the cookie belongs to them all. */
 const STORED = 'hub-acting-for';
 
-let whom = sessionStorage.getItem(STORED) ?? undefined;
+/** A link in a mail names the tenant that it is about. */
+const linked = /^\w{1,128}$/.exec(new URLSearchParams(location.search).get(ACTING_FOR_PARAMETER) ?? '')?.[0];
+
+let whom = linked ?? sessionStorage.getItem(STORED) ?? undefined;
 
 /** Whom this window acts for. Every request says so, whichever tenant another window has chosen since. */
 export function actingFor(): string | undefined {

@@ -11,6 +11,8 @@ export interface Session {
   me: Me | null;
   tenantId: string | undefined;
   isOperator: boolean;
+  /** Whether people can sign in, through a provider or by mail. */
+  hasAccounts: boolean;
   /** Whether the visitor acts for a tenant with any of these scopes. It only hides buttons; the API decides. */
   can: (...scopes: Scope[]) => boolean;
 }
@@ -46,6 +48,7 @@ export async function readSession(): Promise<Session> {
     me,
     tenantId: me?.tenant?.tenant_id,
     isOperator: me?.kind === 'operator',
+    hasAccounts: hub.providers.length > 0 || hub.mail_sign_in === true,
     can: (...scopes) => me?.tenant != null && scopes.some((scope) => me.scopes.includes(scope)),
   };
 }

@@ -1,8 +1,10 @@
+import type { Attention } from '@a2a-hub/contracts/attention';
 import type { Scope } from '@a2a-hub/contracts/scopes';
 import { AppShell, NavLink, Text } from '@mantine/core';
 import { useMediaQuery } from '@mantine/hooks';
 import {
   ArrowLeftRight,
+  Bell,
   BookCheck,
   Bot,
   Building2,
@@ -31,8 +33,10 @@ import {
 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useLocation } from 'react-router';
+import { useApi } from '../api/queries.ts';
 import { useSession } from '../api/session.ts';
 import { t } from '../language/translate.ts';
+import { Tag } from '../ui/Notice.tsx';
 
 type Entry = [to: string, label: string, icon: LucideIcon, needs?: Scope];
 type Menu = [heading: string, entries: Entry[]][];
@@ -43,6 +47,7 @@ const SETTLEMENTS: Entry = ['/settlements', t('Settlements'), ArrowLeftRight];
 const INVOICES: Entry = ['/invoices', t('Invoices'), FileText];
 const DISPUTES: Entry = ['/disputes', t('Disputes'), Scale];
 const REVIEWS: Entry = ['/reviews', t('Reviews'), Star];
+const WEBHOOKS: Entry = ['/webhooks', t('Webhooks'), Webhook];
 const AUDIT_TRAIL: Entry = ['/audit-trail', t('Audit trail'), ScrollText, 'admin'];
 
 const TENANT_MENU: Menu = [
@@ -66,7 +71,7 @@ const TENANT_MENU: Menu = [
     t('Settings'),
     [
       ['/keys', t('API keys'), KeyRound, 'admin'],
-      ['/webhooks', t('Webhooks'), Webhook],
+      WEBHOOKS,
       ['/team', t('Team'), Users],
       AUDIT_TRAIL,
     ],
@@ -86,11 +91,31 @@ const OPERATOR_MENU: Menu = [
       REVIEWS,
     ],
   ],
-  [t('System'), [['/opening', t('Checklist'), DoorOpen], ['/queues', t('Queues'), Layers], AUDIT_TRAIL]],
+  [t('System'), [['/opening', t('Checklist'), DoorOpen], ['/queues', t('Queues'), Layers], WEBHOOKS, AUDIT_TRAIL]],
 ];
 
 /** The entry under which a screen without one of its own is found. */
 const PARENTS: Record<string, string> = { '/agents': '/', '/publish': '/listings' };
+
+const RECOUNT_MS = 60_000;
+
+function NeedsYou({ isCurrent, onClick }: { isCurrent: boolean; onClick: () => void }): ReactNode {
+  const count = useApi<Attention>('/attention', {}, { refetchInterval: RECOUNT_MS }).data?.items.length ?? 0;
+  return (
+    <NavLink
+      component={Link}
+      aria-current={isCurrent ? 'page' : undefined}
+      to="/attention"
+      label={t('Needs you')}
+      leftSection={<Bell size={16} />}
+      rightSection={count > 0 && <Tag tone="warn">{count}</Tag>}
+      py={5}
+      mt="sm"
+      bdrs="md"
+      onClick={onClick}
+    />
+  );
+}
 
 export function Navigation({ opened, onLeave }: { opened: boolean; onLeave: () => void }): ReactNode {
   const { isOperator, can } = useSession();
@@ -100,6 +125,7 @@ export function Navigation({ opened, onLeave }: { opened: boolean; onLeave: () =
   const offScreen = useMediaQuery('(max-width: 61.99em)') && !opened;
   return (
     <AppShell.Navbar px="sm" pb="sm" inert={offScreen} aria-label={t('Menu')} style={{ overflowY: 'auto' }}>
+      {(isOperator || can('read')) && <NeedsYou isCurrent={current === '/attention'} onClick={onLeave} />}
       {(isOperator ? OPERATOR_MENU : TENANT_MENU).map(([heading, entries]) => (
         <div key={heading}>
           <Text size="xs" fw={600} c="dimmed" px="sm" mt="lg" mb={4}>

@@ -12,6 +12,9 @@ function screen(path: string, load: () => Promise<{ default: ComponentType }>): 
 
 const screens: RouteObject[] = [
   screen('/sign-in', () => import('../screens/sign-in/SignIn.tsx')),
+  screen('/sign-in/link', () => import('../screens/sign-in/MailedLink.tsx')),
+  screen('/mail', () => import('../screens/mail/Choices.tsx')),
+  screen('/mail/confirm', () => import('../screens/mail/Confirm.tsx')),
   screen('/join', () => import('../screens/sign-in/Join.tsx')),
   screen('/connect', () => import('../screens/sign-in/Connect.tsx')),
   screen('/account', () => import('../screens/sign-in/Account.tsx')),
@@ -26,6 +29,9 @@ const screens: RouteObject[] = [
   {
     element: <Gate admits="signed_in" />,
     children: [
+      screen('/attention', () => import('../screens/mail/Attention.tsx')),
+      screen('/webhooks', () => import('../screens/webhooks/Webhooks.tsx')),
+      screen('/webhooks/:id', () => import('../screens/webhooks/Webhook.tsx')),
       screen('/tasks', () => import('../screens/tasks/Tasks.tsx')),
       screen('/incoming', () => import('../screens/tasks/Incoming.tsx')),
       screen('/tasks/:id', () => import('../screens/task/Task.tsx')),
@@ -51,8 +57,6 @@ const screens: RouteObject[] = [
       screen('/subscriptions', () => import('../screens/subscriptions/Subscriptions.tsx')),
       screen('/files', () => import('../screens/files/Files.tsx')),
       screen('/keys', () => import('../screens/keys/Keys.tsx')),
-      screen('/webhooks', () => import('../screens/webhooks/Webhooks.tsx')),
-      screen('/webhooks/:id', () => import('../screens/webhooks/Webhook.tsx')),
       screen('/team', () => import('../screens/team/Team.tsx')),
     ],
   },

@@ -1,5 +1,6 @@
 import { ACCESS } from './access.ts';
 import { ATTEMPTS } from './attempts.ts';
+import { ATTENTION } from './attention.ts';
 import { BOOKS } from './books.ts';
 import { CALLER } from './caller.ts';
 import { CALLS } from './calls.ts';
@@ -9,6 +10,7 @@ import { FIELDS } from './fields.ts';
 import { FILES } from './files.ts';
 import { GRANTS } from './grants.ts';
 import { LISTINGS } from './listings.ts';
+import { MAIL } from './mail.ts';
 import { MARKET } from './market.ts';
 import { MONEY } from './money.ts';
 import { PRICES } from './prices.ts';
@@ -24,6 +26,7 @@ import { TOOLS } from './tools.ts';
 export const SENTENCES = {
   ...ACCESS,
   ...ATTEMPTS,
+  ...ATTENTION,
   ...BOOKS,
   ...CALLER,
   ...CALLS,
@@ -33,6 +36,7 @@ export const SENTENCES = {
   ...FILES,
   ...GRANTS,
   ...LISTINGS,
+  ...MAIL,
   ...MARKET,
   ...MONEY,
   ...PRICES,

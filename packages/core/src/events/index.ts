@@ -1,5 +1,6 @@
 export { auditRow, type AuditRow, recordAudit } from './audit-trail.ts';
 export { type Background, RECURRING_SUBJECT } from './background.ts';
+export { bringJobsForward } from './bring-forward.ts';
 export { type EventConsumer, feedConsumers, newFeed } from './consumers.ts';
 export type { CopyCounter, EventRange, FedEvent } from './feed-batch.ts';
 export { logEvent, type LoggedEvent } from './log.ts';

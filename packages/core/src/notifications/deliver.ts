@@ -1,7 +1,7 @@
 import { WEBHOOK_LIMITS } from '@a2a-hub/contracts/webhooks';
 import { LRUCache } from 'lru-cache';
 import type { JobHandler } from '../events/index.ts';
-import { SYSTEM } from '../platform/actor.ts';
+import { OPERATOR_ID, SYSTEM } from '../platform/actor.ts';
 import { DAY_MS, later, SECOND_MS } from '../platform/clock.ts';
 import { prepared, type Transaction } from '../platform/database.ts';
 import type { Delivery, Webhook } from '../platform/generated/client.ts';
@@ -107,6 +107,7 @@ async function sendRound(hub: Hub, due: Due[], outcomes: Outcome[]): Promise<voi
 
 /** A suspended tenant cannot mend its webhook, so that time does not count. */
 async function disablingTime(tx: Transaction, { tenant_id }: Webhook, failingSince: Date): Promise<Date> {
+  if (tenant_id === OPERATOR_ID) return later(failingSince, DISABLE_AFTER_MS);
   const tenant = await tx.tenant.findUniqueOrThrow({ where: { id: tenant_id } });
   return pausedEnd(failingSince, DISABLE_AFTER_MS, lockoutsOf(tenant));
 }

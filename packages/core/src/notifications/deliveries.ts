@@ -7,7 +7,7 @@ import type {
   WebhookDelivery,
   WebhookDeliveryDetail,
 } from '@a2a-hub/contracts/webhooks';
-import { type Actor, requireTenant } from '../platform/actor.ts';
+import type { Actor } from '../platform/actor.ts';
 import type { Transaction } from '../platform/database.ts';
 import { HubError, notFound } from '../platform/errors.ts';
 import type { Delivery } from '../platform/generated/client.ts';
@@ -15,6 +15,7 @@ import type { Hub } from '../platform/hub.ts';
 import { newestFirst } from '../platform/pages.ts';
 import { transact } from '../platform/transaction.ts';
 import { parcelOf, post } from './attempt.ts';
+import { webhookOwner } from './owners.ts';
 import { webhookPayload } from './payloads.ts';
 import { newDelivery, wakeChannels } from './queue.ts';
 import { ownWebhook } from './webhooks.ts';
@@ -44,7 +45,7 @@ async function ownDelivery(tx: Transaction, tenantId: string, id: string): Promi
 
 export function listDeliveries(hub: Hub, actor: Actor, query: ListDeliveries): Promise<Page<WebhookDelivery>> {
   const { webhook_id: target_id, subject_id, kind, status } = query;
-  const filters = { tenant_id: requireTenant(actor, 'read', 'admin'), target_id, subject_id, kind, status };
+  const filters = { tenant_id: webhookOwner(actor, 'read', 'admin'), target_id, subject_id, kind, status };
   return newestFirst(
     query,
     (window) => hub.db.delivery.findMany({ ...window, where: { ...window.where, ...filters } }),
@@ -54,7 +55,7 @@ export function listDeliveries(hub: Hub, actor: Actor, query: ListDeliveries): P
 
 /** It takes `read` itself, since the body can hold a task's content. */
 export async function getDelivery(hub: Hub, actor: Actor, id: string): Promise<WebhookDeliveryDetail> {
-  const row = await ownDelivery(hub.db, requireTenant(actor, 'read'), id);
+  const row = await ownDelivery(hub.db, webhookOwner(actor, 'read'), id);
   return { ...deliveryView(row), payload: (await parcelOf(hub, row))?.payload ?? null };
 }
 
@@ -68,7 +69,7 @@ function afresh(hub: Hub): Pick<Delivery, 'status' | 'failures' | 'next_attempt_
 }
 
 export function replayDelivery(hub: Hub, actor: Actor, id: string): Promise<WebhookDelivery> {
-  const tenantId = requireTenant(actor, 'admin');
+  const tenantId = webhookOwner(actor, 'admin');
   return transact(hub, actor, async (tx) => {
     const { kind, target_id } = await ownDelivery(tx, tenantId, id);
     if (kind === 'webhook') await requireEnabled(tx, tenantId, target_id);
@@ -83,7 +84,7 @@ export function replayDelivery(hub: Hub, actor: Actor, id: string): Promise<Webh
 
 /** Sends at once what was given up on, and what waits for a retry. */
 export function replayFailed(hub: Hub, actor: Actor, webhookId: string, { since }: ReplayFailed): Promise<Replayed> {
-  const tenantId = requireTenant(actor, 'admin');
+  const tenantId = webhookOwner(actor, 'admin');
   return transact(hub, actor, async (tx) => {
     await requireEnabled(tx, tenantId, webhookId);
     const OR = [{ status: 'failed' }, { status: 'pending', failures: { gt: 0 } }];
@@ -96,7 +97,7 @@ export function replayFailed(hub: Hub, actor: Actor, webhookId: string, { since 
 
 /** One attempt, now, also to a disabled webhook. It is logged, and never leads to the webhook being disabled. */
 export async function sendTestEvent(hub: Hub, actor: Actor, webhookId: string): Promise<WebhookDelivery> {
-  const { id, tenant_id, url } = await ownWebhook(hub.db, requireTenant(actor, 'admin'), webhookId);
+  const { id, tenant_id, url } = await ownWebhook(hub.db, webhookOwner(actor, 'admin'), webhookId);
   const now = hub.clock.now();
   const event = { subject_id: id, seq: 0, type: TEST_EVENT, data: { webhook_id: id }, created_at: now };
   const delivery = newDelivery({ kind: 'webhook', target_id: id, tenant_id, url }, event, now);

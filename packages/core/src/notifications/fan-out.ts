@@ -6,14 +6,14 @@ import {
   type LoggedEvent,
   scheduleJobs,
 } from '../events/index.ts';
-import { SYSTEM } from '../platform/actor.ts';
+import { OPERATOR_ID, SYSTEM } from '../platform/actor.ts';
 import type { Transaction } from '../platform/database.ts';
 import type { Delivery, PushConfig } from '../platform/generated/client.ts';
 import type { Hub } from '../platform/hub.ts';
 import { transact } from '../platform/transaction.ts';
 import { groupByParty } from '../platform/turns.ts';
 import { newDelivery, queueDeliveries } from './queue.ts';
-import { loadCallbacks, nextSeqs, readTaskEvents } from '../tasks/index.ts';
+import { loadCallbacks, nextSeqs, NO_TENANT, readTaskEvents } from '../tasks/index.ts';
 
 export const CATCH_UP_JOB = 'webhook.catch_up';
 
@@ -27,13 +27,21 @@ export function wants(filters: string[], type: string): boolean {
   return filters.some((filter) => filter === type || (filter.endsWith('*') && type.startsWith(filter.slice(0, -1))));
 }
 
+function withTenants(event: FedEvent): FedEvent {
+  const tenant_ids = event.audience.filter((id) => id !== NO_TENANT && id !== OPERATOR_ID);
+  return { ...event, data: { ...event.data, tenant_ids } };
+}
+
 async function webhookDeliveries(tx: Transaction, ids: string[], events: FedEvent[], now: Date): Promise<Delivery[]> {
   if (ids.length === 0) return [];
   const webhooks = await tx.webhook.findMany({ where: { id: { in: ids } } });
   return webhooks.flatMap(({ id, tenant_id, url, events: filters, after_position }) =>
     events
-      .filter((event) => event.audience.includes(tenant_id) && event.position > after_position)
+      .filter(
+        (event) => (tenant_id === OPERATOR_ID || event.audience.includes(tenant_id)) && event.position > after_position,
+      )
       .filter((event) => wants(filters, event.type))
+      .map((event) => (tenant_id === OPERATOR_ID ? withTenants(event) : event))
       .map((event) => newDelivery({ kind: 'webhook', target_id: id, tenant_id, url }, event, now)),
   );
 }
@@ -104,7 +112,7 @@ interface Listener {
 }
 
 function listenersTo(tx: Transaction, told: Pick<LoggedEvent, 'subject_id' | 'audience'>[]): Promise<Listener[]> {
-  const tenantIds = [...new Set(told.flatMap(({ audience }) => audience))];
+  const tenantIds = [OPERATOR_ID, ...new Set(told.flatMap(({ audience }) => audience))];
   const subjectIds = [...new Set(told.map(({ subject_id }) => subject_id))];
   return tx.$queryRaw`
     SELECT id, tenant_id AS source_id, tenant_id, NULL AS last_seq FROM webhooks
@@ -116,7 +124,7 @@ function listenersTo(tx: Transaction, told: Pick<LoggedEvent, 'subject_id' | 'au
 export const countReceivers: CopyCounter = async (tx, commits) => {
   const bySource = groupByParty(await listenersTo(tx, commits), (listener) => listener.source_id);
   return ({ subject_id, audience }) =>
-    [subject_id, ...audience].reduce((sum, source) => sum + (bySource.get(source)?.length ?? 0), 0);
+    [subject_id, OPERATOR_ID, ...audience].reduce((sum, source) => sum + (bySource.get(source)?.length ?? 0), 0);
 };
 
 /** Queues a delivery for each event and receiver. When nobody listens, a batch costs one indexed query. */

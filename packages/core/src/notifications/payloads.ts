@@ -3,7 +3,7 @@ import { toStreamEvent, toWireTask } from '@a2a-hub/a2a/tasks';
 import { textOf } from '@a2a-hub/contracts/content';
 import type { EventType } from '@a2a-hub/contracts/events';
 import { WEBHOOK_LIMITS, type WebhookEvent } from '@a2a-hub/contracts/webhooks';
-import { SYSTEM } from '../platform/actor.ts';
+import { OPERATOR_ID, SYSTEM } from '../platform/actor.ts';
 import type { Delivery, PushConfig } from '../platform/generated/client.ts';
 import type { Hub } from '../platform/hub.ts';
 import {
@@ -56,7 +56,8 @@ async function taskEventData(hub: Hub, delivery: Delivery): Promise<WebhookEvent
     ...data
   } = taskData(delivery);
   const facts = { task_id: delivery.subject_id, event_id: delivery.seq, ...data };
-  if (sealed) return { ...facts, content_omitted: true };
+  // The operator learns what happened, and tenants' content stays in the hub.
+  if (sealed || delivery.tenant_id === OPERATOR_ID) return { ...facts, content_omitted: true };
   const completed = delivery.type === 'task.completed';
   const content = await contentOf(hub, delivery, completed ? 0 : delivery.seq, WEBHOOK_LIMITS.inlineContentBytes);
   if (!content) return { ...facts, content_omitted: true };

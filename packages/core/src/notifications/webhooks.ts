@@ -4,13 +4,14 @@ import {
   type ChangeWebhook,
   type CreatedWebhook,
   type CreateWebhook,
+  OPERATOR_EVENTS,
   type RotateWebhookSecret,
   type Webhook,
   WEBHOOK_LIMITS,
   type WebhookSecret,
 } from '@a2a-hub/contracts/webhooks';
 import { logEvent, recordAudit } from '../events/index.ts';
-import { type Actor, requireTenant, SYSTEM } from '../platform/actor.ts';
+import { type Actor, OPERATOR_ID, SYSTEM } from '../platform/actor.ts';
 import type { Transaction } from '../platform/database.ts';
 import { HubError, notFound } from '../platform/errors.ts';
 import type * as Stored from '../platform/generated/client.ts';
@@ -19,6 +20,7 @@ import type { Hub } from '../platform/hub.ts';
 import { newId } from '../platform/ids.ts';
 import { newestFirst } from '../platform/pages.ts';
 import { transact } from '../platform/transaction.ts';
+import { webhookOwner } from './owners.ts';
 import { giveUpOn } from './queue.ts';
 import { ensureSecret, rotateSecret, secretView } from './secrets.ts';
 
@@ -36,6 +38,10 @@ function webhookView(row: Stored.Webhook): Webhook {
   };
 }
 
+function usualEvents(ownerId: string): string[] {
+  return ownerId === OPERATOR_ID ? OPERATOR_EVENTS : ['*'];
+}
+
 export async function ownWebhook(tx: Transaction, tenantId: string, id: string): Promise<Stored.Webhook> {
   const row = await tx.webhook.findFirst({ where: { id, tenant_id: tenantId } });
   if (!row) throw notFound('webhook');
@@ -45,12 +51,13 @@ export async function ownWebhook(tx: Transaction, tenantId: string, id: string):
 /** The trail gets the origin only, since a webhook's path is often a secret. */
 async function noteChange(hub: Hub, tx: Transaction, actor: Actor, action: string, row: Stored.Webhook): Promise<void> {
   const details = { origin: new URL(row.url).origin, events: row.events, disabled_reason: row.disabled_reason };
-  await recordAudit(hub, tx, actor, { action, subject_id: row.id, tenant_id: row.tenant_id, details });
+  const tenant_id = row.tenant_id === OPERATOR_ID ? null : row.tenant_id;
+  await recordAudit(hub, tx, actor, { action, subject_id: row.id, tenant_id, details });
 }
 
 /** A webhook hears all that its tenant does, and outlives the key that made it. So changing one takes `admin`. */
 export function createWebhook(hub: Hub, actor: Actor, given: CreateWebhook): Promise<CreatedWebhook> {
-  const tenantId = requireTenant(actor, 'admin');
+  const tenantId = webhookOwner(actor, 'admin');
   const url = vetUrl(hub, given.url, 'url');
   return transact(hub, actor, async (tx) => {
     await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${`webhooks:${tenantId}`}, 0))`;
@@ -66,7 +73,7 @@ export function createWebhook(hub: Hub, actor: Actor, given: CreateWebhook): Pro
         id: newId('whk'),
         tenant_id: tenantId,
         url,
-        events: given.events ?? ['*'],
+        events: given.events ?? usualEvents(tenantId),
         description: given.description,
         after_position: position,
         created_at: hub.clock.now(),
@@ -78,7 +85,7 @@ export function createWebhook(hub: Hub, actor: Actor, given: CreateWebhook): Pro
 }
 
 export function listWebhooks(hub: Hub, actor: Actor, page: PageQuery): Promise<Page<Webhook>> {
-  const tenant_id = requireTenant(actor, 'read', 'admin');
+  const tenant_id = webhookOwner(actor, 'read', 'admin');
   return newestFirst(
     page,
     (window) => hub.db.webhook.findMany({ ...window, where: { ...window.where, tenant_id } }),
@@ -87,12 +94,12 @@ export function listWebhooks(hub: Hub, actor: Actor, page: PageQuery): Promise<P
 }
 
 export async function getWebhook(hub: Hub, actor: Actor, id: string): Promise<Webhook> {
-  return webhookView(await ownWebhook(hub.db, requireTenant(actor, 'read', 'admin'), id));
+  return webhookView(await ownWebhook(hub.db, webhookOwner(actor, 'read', 'admin'), id));
 }
 
 /** Deliveries that are still waiting follow a new URL. */
 export function changeWebhook(hub: Hub, actor: Actor, id: string, change: ChangeWebhook): Promise<Webhook> {
-  const tenantId = requireTenant(actor, 'admin');
+  const tenantId = webhookOwner(actor, 'admin');
   const url = change.url === undefined ? undefined : vetUrl(hub, change.url, 'url');
   return transact(hub, actor, async (tx) => {
     const before = await ownWebhook(tx, tenantId, id);
@@ -100,7 +107,7 @@ export function changeWebhook(hub: Hub, actor: Actor, id: string, change: Change
       where: { id },
       data: {
         url,
-        events: change.events === null ? ['*'] : change.events,
+        events: change.events === null ? usualEvents(tenantId) : change.events,
         description: change.description,
         ...(change.enabled !== undefined && { disabled_reason: change.enabled ? null : 'owner' }),
         ...((change.enabled || (url && url !== before.url)) && { failing_since: null, test_failed: false }),
@@ -114,7 +121,7 @@ export function changeWebhook(hub: Hub, actor: Actor, id: string, change: Change
 
 /** Its deliveries go with it. */
 export function deleteWebhook(hub: Hub, actor: Actor, id: string): Promise<Webhook> {
-  const tenantId = requireTenant(actor, 'admin');
+  const tenantId = webhookOwner(actor, 'admin');
   return transact(hub, actor, async (tx) => {
     const row = await ownWebhook(tx, tenantId, id);
     await tx.webhook.deleteMany({ where: { id } });
@@ -131,7 +138,7 @@ export function rotateWebhookSecret(
   id: string,
   terms: RotateWebhookSecret,
 ): Promise<WebhookSecret> {
-  const tenantId = requireTenant(actor, 'admin');
+  const tenantId = webhookOwner(actor, 'admin');
   return transact(hub, actor, async (tx) =>
     rotateSecret(hub, tx, actor, (await ownWebhook(tx, tenantId, id)).id, terms),
   );

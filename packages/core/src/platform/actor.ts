@@ -23,6 +23,9 @@ export interface Actor {
 
 export const SYSTEM: Actor = { kind: 'system', id: 'hub', tenantId: null, scopes: ['*'] };
 
+/** Stands in the place of a tenant's id for what is the operator's own, such as its webhooks. */
+export const OPERATOR_ID = 'operator';
+
 export function actorLabel(actor: Actor): string {
   return `${actor.kind}:${actor.id}`;
 }

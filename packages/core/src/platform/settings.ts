@@ -3,6 +3,7 @@ import { AmountInput, Currency, PositiveAmountInput } from '@a2a-hub/contracts/m
 import ipaddr from 'ipaddr.js';
 import { z } from 'zod';
 import { InvoiceEnvironment } from './invoice-settings.ts';
+import { MailEnvironment } from './mail-settings.ts';
 import { parseRedisUrl, REDIS_URL_ADVICE } from './redis-url.ts';
 import { X402Environment, x402Problems } from './x402-settings.ts';
 
@@ -95,6 +96,7 @@ export const Environment = z.object({
   HF_ENDPOINT: webUrl.optional(),
   HUB_EMBEDDINGS_MIN_SIMILARITY: z.coerce.number().min(0).max(0.99).default(0.3),
   HUB_FULL_VOTE_FEES: PositiveAmountInput.default(1_000_000n),
+  ...MailEnvironment.shape,
   HUB_OIDC_ISSUER: webUrl.optional(),
   HUB_OIDC_CLIENT_ID: text,
   HUB_OIDC_CLIENT_SECRET: text,
@@ -122,6 +124,7 @@ const GROUPS: (keyof Environment)[][] = [
   ['HUB_TLS_CERT_FILE', 'HUB_TLS_KEY_FILE'],
   ['STRIPE_SECRET_KEY', 'STRIPE_WEBHOOK_SECRET'],
   ['HUB_X402_FACILITATOR_URL', 'HUB_X402_NETWORK', 'HUB_X402_PAY_TO'],
+  ['SMTP_URL', 'HUB_MAIL_FROM'],
   ['HUB_OIDC_ISSUER', 'HUB_OIDC_CLIENT_ID', 'HUB_OIDC_CLIENT_SECRET'],
   ['HUB_GITHUB_CLIENT_ID', 'HUB_GITHUB_CLIENT_SECRET'],
 ];

@@ -18,4 +18,5 @@ export { signMandateReceipt } from './mandates/receipts.ts';
 export { signStatement } from './signing.ts';
 export { changeSubscription, getSubscription, listSubscriptions, subscribe } from './subscriptions/commands.ts';
 export { PERIOD_DAYS, PERIOD_END_JOB } from './subscriptions/periods.ts';
+export { subscriptionView } from './subscriptions/view.ts';
 export { trialKey, trialsLeft, TrialTaken, withTrialRaces } from './trials.ts';

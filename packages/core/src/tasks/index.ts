@@ -78,6 +78,7 @@ export {
   resumeWork,
 } from './machine/work.ts';
 export { type FileReader, isFileInUse, readableFiles, unlinkUnlessPaid } from './store/attachments.ts';
+export { disputesAgainst, openOffers, partiesToDisputes, pendingApprovals } from './store/awaiting.ts';
 export { batchTopic, changeTask, commit, queueTopic, taskTopic } from './store/commit.ts';
 export {
   chunksSoFar,

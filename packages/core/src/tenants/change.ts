@@ -5,6 +5,7 @@ import type { Transaction } from '../platform/database.ts';
 import { Prisma } from '../platform/generated/client.ts';
 import type { Hub } from '../platform/hub.ts';
 import { afterCommit } from '../platform/transaction.ts';
+import { changeContact } from './contact.ts';
 import { refuseReservedName } from './reserved-names.ts';
 import { tenantRows } from './tenant-state.ts';
 import { tenantDetails, visibleTenant } from './tenants.ts';
@@ -27,6 +28,7 @@ export async function reviseTenant(
     await tx.tenant.update({ where: { id }, data: { name } });
     await audit('tenant.renamed', { name });
   }
+  await changeContact(hub, tx, actor, id, change);
   if (profile !== undefined) {
     await tx.tenant.update({ where: { id }, data: { billing_profile: profile ?? Prisma.DbNull } });
     // The trail cannot be erased, so it does not repeat the address.

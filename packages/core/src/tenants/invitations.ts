@@ -11,6 +11,7 @@ import type {
 } from '@a2a-hub/contracts/identity';
 import { say } from '@a2a-hub/contracts/reasons';
 import { recordAudit } from '../events/index.ts';
+import { readLinkToken, signLinkToken } from '../mail/index.ts';
 import { type Actor, actorLabel, readableTenant } from '../platform/actor.ts';
 import { DAY_MS, later } from '../platform/clock.ts';
 import type { Transaction } from '../platform/database.ts';
@@ -21,6 +22,7 @@ import { newId } from '../platform/ids.ts';
 import { sha256Hex } from '../platform/json.ts';
 import { newestFirst } from '../platform/pages.ts';
 import { transact } from '../platform/transaction.ts';
+import { mailInvitation } from './invitation-mail.ts';
 import { lockInviter } from './inviters.ts';
 import { join, lockUser, requirePerson } from './members.ts';
 import { isOperatorUser } from './sessions.ts';
@@ -46,7 +48,7 @@ export async function invite(hub: Hub, actor: Actor, input: InvitationInput): Pr
   const tenant_id = input.tenant_id ?? own;
   if (!tenant_id) throw invalidField('tenant_id', 'Name the tenant to invite to.');
   return transact(hub, actor, async (tx) => {
-    await visibleTenant(tx, tenant_id, own);
+    const { name } = await visibleTenant(tx, tenant_id, own);
     await lockInviter(tx, actor);
     const { role, email } = input;
     const token = randomBytes(32).toString('base64url');
@@ -70,7 +72,9 @@ export async function invite(hub: Hub, actor: Actor, input: InvitationInput): Pr
       details: { role },
     });
     // In the fragment, which a browser sends to no server.
-    return { ...invitationView(row), token, url: `${hub.settings.HUB_PUBLIC_URL}/join#${token}` };
+    const url = `${hub.settings.HUB_PUBLIC_URL}/join#${token}`;
+    const mailed = await mailInvitation(hub, tx, actor, row, { name, url, language: input.language });
+    return { ...invitationView(row), token, url, mailed };
   });
 }
 
@@ -110,8 +114,14 @@ function invitationGone(): HubError {
   return new HubError('not_found', say('invitation_gone'));
 }
 
+/** A second token, for the person whose address the invitation names. The hub keeps only a hash of the first. */
+export function addresseeToken(hub: Hub, id: string): string {
+  return signLinkToken(hub, 'invitation', { id });
+}
+
 async function openInvitation(hub: Hub, db: Transaction, token: string): Promise<InvitationRow> {
-  const where = { token_hash: sha256Hex(token), expires_at: { gt: hub.clock.now() } };
+  const named = readLinkToken<{ id: string }>(hub, 'invitation', token) ?? { token_hash: sha256Hex(token) };
+  const where = { ...named, expires_at: { gt: hub.clock.now() } };
   const row = await db.invitation.findFirst({ where });
   if (!row || (await isFromFormerOperator(hub, db, row))) throw invitationGone();
   return row;

@@ -3,6 +3,7 @@ import { type Member, type Role, ROLES } from '@a2a-hub/contracts/identity';
 import { say } from '@a2a-hub/contracts/reasons';
 import type { GrantedScope } from '@a2a-hub/contracts/scopes';
 import { recordAudit } from '../events/index.ts';
+import { lookSoon } from '../mail/index.ts';
 import { type Actor, requireTenant } from '../platform/actor.ts';
 import { sharedCache } from '../platform/cache.ts';
 import type { Transaction } from '../platform/database.ts';
@@ -71,6 +72,7 @@ export async function join(hub: Hub, tx: Transaction, actor: Actor, tenantId: st
   const lower = { ...person, role: { in: ROLES.slice(ROLES.indexOf(role) + 1) } };
   if (!joined && (await tx.membership.updateMany({ where: lower, data: { role } })).count === 0) return false;
   await announce(hub, tx, actor, joined ? 'member.joined' : 'member.changed', data);
+  await lookSoon(hub, tx, [tenantId]);
   return true;
 }
 

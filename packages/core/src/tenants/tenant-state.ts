@@ -7,7 +7,7 @@ import type { Hub } from '../platform/hub.ts';
 import { noteUnpaid } from '../platform/unpaid.ts';
 
 /** What every request needs to know of its tenant. */
-export type TenantState = Omit<TenantRow, 'billing_profile' | `allowance_${string}`>;
+export type TenantState = Omit<TenantRow, 'billing_profile' | `contact_${string}` | `allowance_${string}`>;
 
 const selectTenant = rowById<TenantState>('tenants')(
   'id',

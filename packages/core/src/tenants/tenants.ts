@@ -34,6 +34,9 @@ export function tenantDetails(tenant: TenantRow): Tenant {
   const { allowance_micros: micros, allowance_currency: currency } = tenant;
   return {
     ...tenantView(tenant),
+    contact_email: tenant.contact_email,
+    contact_email_confirmed: tenant.contact_confirmed,
+    contact_language: tenant.contact_language as Tenant['contact_language'],
     billing_profile: tenant.billing_profile as BillingProfile | null,
     monthly_allowance: micros && currency ? { amount: formatAmount(micros), currency } : null,
   };

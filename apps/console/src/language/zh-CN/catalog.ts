@@ -6,6 +6,7 @@ import { COMMON } from './common.ts';
 import { GRANTS } from './grants.ts';
 import { FILES } from './files.ts';
 import { INVOICES } from './invoices.ts';
+import { MAIL } from './mail.ts';
 import { MARKET } from './market.ts';
 import { MONEY } from './money.ts';
 import { OPERATOR } from './operator.ts';
@@ -27,6 +28,7 @@ export const CHINESE = {
   ...GRANTS,
   ...FILES,
   ...INVOICES,
+  ...MAIL,
   ...MARKET,
   ...MONEY,
   ...OPERATOR,

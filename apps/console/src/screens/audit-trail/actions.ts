@@ -50,6 +50,7 @@ export const ACTIONS: Record<string, string> = {
   'subscription.started': t('Subscription started'),
   'subscription.changed': t('Subscription changed'),
   'subscription.canceled': t('Subscription canceled'),
+  'tenant.contact_changed': t('Contact address changed'),
   'tenant.created': t('Tenant created'),
   'tenant.allowance_changed': t('Allowance changed'),
   'tenant.billing_profile_changed': t('Billing profile changed'),

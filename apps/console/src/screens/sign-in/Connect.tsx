@@ -55,7 +55,8 @@ function TenantChoice(): ReactNode {
     );
   }
   const options = me.memberships.map(({ tenant_id, name }) => ({ value: tenant_id, label: name }));
-  if (options.length === 0) return <ButtonTo to="/welcome" label={t('Create or join a tenant')} />;
+  const welcome = `/welcome?next=${encodeURIComponent(location.pathname + location.search)}`;
+  if (options.length === 0) return <ButtonTo to={welcome} label={t('Create or join a tenant')} />;
   const choose = (tenant_id: string): void =>
     void patch('/session', { tenant_id }).then(() => restartAt(location.pathname + location.search), announceFailure);
   return (

@@ -13,6 +13,7 @@ import { Loaded } from '../../ui/Loaded.tsx';
 import { Notice } from '../../ui/Notice.tsx';
 import { Page, Section } from '../../ui/Page.tsx';
 import { ROLES } from '../team/Invite.tsx';
+import { ByMail } from './ByMail.tsx';
 import { Providers } from './Providers.tsx';
 import { FormWithTerms } from './Terms.tsx';
 
@@ -46,6 +47,7 @@ function Answer({ token, invitation }: { token: string; invitation: InvitationPr
       <>
         <Text>{t('Sign in first, and you will return here.')}</Text>
         <Providers next="/join" />
+        <ByMail next={`/join#${token}`} />
       </>
     );
   }
@@ -107,7 +109,7 @@ function Invitation({ token }: { token: string }): ReactNode {
 }
 
 export default function Join(): ReactNode {
-  const { me, hub } = useSession();
+  const { me, hasAccounts } = useSession();
   const token = useLocation().hash.slice(1) || (sessionStorage.getItem(STORED) ?? '');
   useEffect(() => sessionStorage.setItem(STORED, token), [token]);
   return (
@@ -116,7 +118,7 @@ export default function Join(): ReactNode {
       title={t('Join a team')}
       about={me?.user && t('Signed in as {{name}}', { name: me.user.email ?? me.user.name })}
     >
-      {hub.providers.length === 0 ? (
+      {!hasAccounts ? (
         <Notice tone="warn">
           {t('This hub has no sign-in provider, so people have no accounts. Ask for an API key.')}
         </Notice>

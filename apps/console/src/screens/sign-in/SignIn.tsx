@@ -12,6 +12,7 @@ import { useFilters } from '../../ui/Filters.tsx';
 import { Form } from '../../ui/Form.tsx';
 import { Notice } from '../../ui/Notice.tsx';
 import { Page, Section } from '../../ui/Page.tsx';
+import { ByMail } from './ByMail.tsx';
 import { Providers } from './Providers.tsx';
 
 const ERRORS: Record<SignInError, string> = {
@@ -29,9 +30,10 @@ async function signIn({ api_key }: { api_key: string }): Promise<Me> {
 }
 
 export default function SignIn(): ReactNode {
-  const { providers, sign_up, starting_credit: credit } = useSession().hub;
+  const { hub, hasAccounts } = useSession();
+  const { sign_up, starting_credit: credit } = hub;
   const { next, error } = useFilters('next', 'error');
-  const gift = sign_up === 'open' && providers.length > 0 && credit;
+  const gift = sign_up === 'open' && hasAccounts && credit;
   return (
     <Page
       narrow
@@ -43,7 +45,8 @@ export default function SignIn(): ReactNode {
       )}
       <Section>
         <Providers next={ownPath(next)} />
-        {providers.length > 0 && <Divider label={t('or')} />}
+        <ByMail next={ownPath(next)} />
+        {hasAccounts && <Divider label={t('or')} />}
         <Form
           initial={{ api_key: '' }}
           submit={signIn}

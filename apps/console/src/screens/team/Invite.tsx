@@ -2,11 +2,12 @@ import type { Invitation, NewInvitation, Role } from '@a2a-hub/contracts/identit
 import type { ReactNode } from 'react';
 import { path, post, remove } from '../../api/client.ts';
 import { time } from '../../language/format.ts';
-import { t } from '../../language/translate.ts';
+import { language, t } from '../../language/translate.ts';
 import { Action } from '../../ui/Action.tsx';
 import { Secret } from '../../ui/Code.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { ChoiceField, given, TextField } from '../../ui/fields.tsx';
+import { Notice } from '../../ui/Notice.tsx';
 import { Section } from '../../ui/Page.tsx';
 import { actionsColumn, ApiRows } from '../../ui/Rows.tsx';
 import type { Whose } from '../wallet/Balances.tsx';
@@ -27,9 +28,14 @@ export function Invite({ tenantId }: Whose): ReactNode {
       about={t('You get a link to pass on. It works once, within 7 days.')}
       initial={{ email: '', role: tenantId ? 'owner' : 'member' }}
       submit={({ email, role }) =>
-        post<NewInvitation>('/invitations', { email: given(email), role, tenant_id: tenantId })
+        post<NewInvitation>('/invitations', { email: given(email), role, tenant_id: tenantId, language })
       }
-      reveal={({ url }) => <Secret label={t('Invitation link')}>{url}</Secret>}
+      reveal={({ url, mailed, email }) => (
+        <>
+          {mailed && <Notice tone="good">{t('The link is also on its way to {{email}}.', { email: email! })}</Notice>}
+          <Secret label={t('Invitation link')}>{url}</Secret>
+        </>
+      )}
     >
       <TextField
         name="email"

@@ -9,6 +9,7 @@ import { Facts } from '../../ui/Facts.tsx';
 import { TextField } from '../../ui/fields.tsx';
 import { Page, Section } from '../../ui/Page.tsx';
 import { actionsColumn, ApiRows } from '../../ui/Rows.tsx';
+import { Contact } from '../mail/Contact.tsx';
 import { Invitations, Invite, RoleField, ROLES } from './Invite.tsx';
 
 function MemberActions({ member }: { member: Member }): ReactNode {
@@ -46,9 +47,8 @@ function MemberActions({ member }: { member: Member }): ReactNode {
 }
 
 export default function Team(): ReactNode {
-  const { me, hub, can } = useSession();
+  const { me, hasAccounts, can } = useSession();
   const { tenant_id, name } = me!.tenant!;
-  const hasAccounts = hub.providers.length > 0;
   const rename = can('admin') && (
     <FormDialog
       look="small"
@@ -75,6 +75,7 @@ export default function Team(): ReactNode {
           ]}
         />
       </Section>
+      <Contact tenantId={tenant_id} />
       <Section title={t('Members')}>
         <ApiRows<Member>
           route="/members"

@@ -18,6 +18,7 @@ import { revealKey } from '../keys/KeyDialog.tsx';
 import { KeyRows } from '../keys/Keys.tsx';
 import { Suspension } from '../listing/Suspension.tsx';
 import { ListingRows } from '../listings/Listings.tsx';
+import { Contact } from '../mail/Contact.tsx';
 import { Invitations, Invite } from '../team/Invite.tsx';
 import { Balances } from '../wallet/Balances.tsx';
 import { Statement } from '../wallet/Statement.tsx';
@@ -50,7 +51,7 @@ function Adjustments({ route }: { route: string }): ReactNode {
 
 export default function TenantScreen(): ReactNode {
   const { id } = useParams();
-  const { hub } = useSession();
+  const { hub, hasAccounts } = useSession();
   const route = path`/tenants/${id}`;
   const issueKey = (
     <FormDialog
@@ -83,7 +84,7 @@ export default function TenantScreen(): ReactNode {
           badges={<Status of={status} />}
           actions={
             <>
-              {hub.providers.length > 0 && <Invite tenantId={id} />}
+              {hasAccounts && <Invite tenantId={id} />}
               <Suspension
                 route={route}
                 suspended={status === 'suspended'}
@@ -99,13 +100,14 @@ export default function TenantScreen(): ReactNode {
           {status === 'suspended' && <PausedTimers tenantId={id} />}
           <Balances tenantId={id} />
           <BillingProfile tenantId={id!} />
+          <Contact tenantId={id!} />
           <Section title={t('Agents')}>
             <ListingRows query={{ tenant_id: id, limit: 10 }} />
           </Section>
           <Section title={t('API keys')} actions={issueKey}>
             <KeyRows route={`${route}/keys`} />
           </Section>
-          {hub.providers.length > 0 && <Invitations tenantId={id} />}
+          {hasAccounts && <Invitations tenantId={id} />}
           {(hub.stripe || hub.x402) && <TopUps tenantId={id} />}
           <Payouts tenantId={id} actions={recordPayout} />
           <Statement tenantId={id} />

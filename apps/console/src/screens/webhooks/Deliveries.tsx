@@ -53,7 +53,7 @@ function Delivery({ id }: { id: string }): ReactNode {
 }
 
 export function Deliveries({ webhookId, actions }: { webhookId?: string; actions?: ReactNode }): ReactNode {
-  const { can } = useSession();
+  const { can, isOperator } = useSession();
   return (
     <Section title={t('Deliveries')} actions={actions}>
       <Filters>
@@ -77,7 +77,7 @@ export function Deliveries({ webhookId, actions }: { webhookId?: string; actions
               <Dialog look="small" label={t('Details')} title={type}>
                 {() => <Delivery id={id} />}
               </Dialog>
-              {can('admin') && (
+              {(isOperator || can('admin')) && (
                 <Action
                   look="small"
                   label={t('Replay')}

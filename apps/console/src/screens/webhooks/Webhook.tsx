@@ -64,7 +64,8 @@ async function replayFailed(route: string): Promise<void> {
 export default function WebhookScreen(): ReactNode {
   const { id } = useParams();
   const route = path`/webhooks/${id}`;
-  const isAdmin = useSession().can('admin');
+  const { can, isOperator } = useSession();
+  const isAdmin = isOperator || can('admin');
   const sending = (
     <>
       <Action look="small" label={t('Send a test')} run={() => sendTest(route)} />

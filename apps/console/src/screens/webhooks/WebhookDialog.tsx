@@ -1,8 +1,9 @@
 import { EVENT_TYPES } from '@a2a-hub/contracts/events';
-import type { CreatedWebhook, Webhook } from '@a2a-hub/contracts/webhooks';
+import { type CreatedWebhook, OPERATOR_EVENTS, type Webhook } from '@a2a-hub/contracts/webhooks';
 import { MultiSelect } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { patch, path, post } from '../../api/client.ts';
+import { useSession } from '../../api/session.ts';
 import { t } from '../../language/translate.ts';
 import { Secret } from '../../ui/Code.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
@@ -30,7 +31,12 @@ function EventsField(): ReactNode {
 
 /** Adds a webhook, or changes the one that is given. */
 export function WebhookDialog({ webhook }: { webhook?: Webhook }): ReactNode {
-  const initial = { url: webhook?.url ?? '', description: webhook?.description ?? '', events: webhook?.events ?? [] };
+  const usual = useSession().isOperator ? OPERATOR_EVENTS : [];
+  const initial = {
+    url: webhook?.url ?? '',
+    description: webhook?.description ?? '',
+    events: webhook?.events ?? usual,
+  };
   const save = (body: typeof initial): Promise<CreatedWebhook> =>
     webhook ? patch(path`/webhooks/${webhook.webhook_id}`, changesOnly(initial, body)) : post('/webhooks', body);
   const dialog = webhook

@@ -20,11 +20,12 @@ export function webhookEvents({ events }: Webhook): ReactNode {
 }
 
 export default function Webhooks(): ReactNode {
+  const { can, isOperator } = useSession();
   return (
     <Page
       title={t('Webhooks')}
       about={t('The hub posts signed events to your server, and tries again when it fails.')}
-      actions={useSession().can('admin') && <WebhookDialog />}
+      actions={(isOperator || can('admin')) && <WebhookDialog />}
     >
       <Section>
         <ApiRows<Webhook>

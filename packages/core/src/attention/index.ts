@@ -1,0 +1,2 @@
+export { background } from './background.ts';
+export { listAttention } from './list.ts';
