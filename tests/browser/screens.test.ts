@@ -43,7 +43,7 @@ beforeAll(async () => {
       'task-disputed': `/tasks/${tasks.disputed.task_id}`,
       tenant: `/tenants/${owner.tenantId}`,
       ...addresses('overview', 'settlements', 'disputes', 'tenants', 'books', 'reputation', 'queues', 'audit-trail'),
-      ...addresses('moderation', 'opening'),
+      ...addresses('moderation', 'opening', 'attention'),
     },
   };
 }, 180_000);

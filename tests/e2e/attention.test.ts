@@ -160,7 +160,8 @@ test('a low balance is mailed once, and so is a subscription that it cannot rene
 test('a failed payout and an agent that is down are mailed, and are listed without mail too', async () => {
   const [buyer, seller, own] = [await world.hub.newTenant(), await tenantAt('down@example.com'), await startAgent()];
   const topUp = await startTopUp(buyer, 10);
-  await stripe.pay(topUp.url);
+  stripe.pay(topUp.url);
+  world.hub.clock.advance(6 * MINUTE_MS);
   await becomes(buyer, `/top-ups/${topUp.id}`, { status: 'paid' });
   const agentId = await listAt(seller, own, '5');
   bodyOf(await hire(buyer, agentId, { budget: 5 }));

@@ -13,6 +13,7 @@ export const ATTENTION_KINDS = [
   'subscription_lapsing',
   'agent_down',
   'listing_review',
+  'report',
   'invitation',
 ] as const;
 export type AttentionKind = (typeof ATTENTION_KINDS)[number];

@@ -6,6 +6,7 @@ CREATE INDEX invitations_email_idx ON invitations (email);
 CREATE TABLE mails (
   id         text COLLATE "C" PRIMARY KEY,
   party      text NOT NULL,
+  reader_key text COLLATE "C" NOT NULL,
   letter     text NOT NULL,
   expires_at timestamptz(3) NOT NULL
 );

@@ -67,15 +67,7 @@ const TENANT_MENU: Menu = [
     t('Money'),
     [['/wallet', t('Wallet'), Wallet], ['/earnings', t('Earnings'), Coins], SETTLEMENTS, INVOICES, DISPUTES],
   ],
-  [
-    t('Settings'),
-    [
-      ['/keys', t('API keys'), KeyRound, 'admin'],
-      WEBHOOKS,
-      ['/team', t('Team'), Users],
-      AUDIT_TRAIL,
-    ],
-  ],
+  [t('Settings'), [['/keys', t('API keys'), KeyRound, 'admin'], WEBHOOKS, ['/team', t('Team'), Users], AUDIT_TRAIL]],
 ];
 
 const OPERATOR_MENU: Menu = [

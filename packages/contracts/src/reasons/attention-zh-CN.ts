@@ -15,5 +15,9 @@ export const ATTENTION_IN_CHINESE: Record<keyof typeof ATTENTION, string> = {
   needs_renewal_terms: '对“{name}”的订阅将于 {time} 失效，因为其预算或密钥不允许支付下一周期。',
   needs_renewal_agent: '对“{name}”的订阅将于 {time} 失效，因为该智能体已不再按原条件提供。',
   needs_agent_restart: '您的智能体“{name}”无法访问，不会收到新任务。',
+  needs_listing_verdict: '“{name}”的上架申请等待您审核。',
+  needs_listing_change: '运营方驳回了“{name}”的上架申请：{reason}',
+  needs_listing_news: '运营方已批准“{name}”上架。',
+  needs_report_verdict: '针对“{name}”的一条举报等待您处理。',
   needs_invitation_answer: '您受邀加入“{name}”。邀请将于 {time} 失效。',
 };

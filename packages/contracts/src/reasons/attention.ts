@@ -18,5 +18,9 @@ export const ATTENTION = {
   needs_renewal_agent:
     'The subscription to “{name}” will lapse at {time}, because the agent is no longer offered on those terms.',
   needs_agent_restart: 'Your agent “{name}” is unreachable, and gets no new tasks.',
+  needs_listing_verdict: 'The listing “{name}” waits for your review.',
+  needs_listing_change: 'The operator has rejected your listing “{name}”: {reason}',
+  needs_listing_news: 'The operator has approved your listing “{name}”.',
+  needs_report_verdict: 'A report on “{name}” waits for your decision.',
   needs_invitation_answer: 'You are invited to join “{name}”. The invitation ends at {time}.',
 } as const;

@@ -6,10 +6,18 @@ import { partiesToDisputes } from '../tasks/index.ts';
 import { look } from './look.ts';
 import { newlyLow } from './money-needs.ts';
 
+const ALSO_FOR_OPERATOR = new Set([
+  'settlement.disputed',
+  'agent.status_changed',
+  'agent.review_requested',
+  'agent.approved',
+  'agent.rejected',
+  'report.created',
+]);
+
 /** Whose list an event may have changed. The first of a task's or a subscription's audience is its payer. */
 function ownersAffectedBy({ type, data, audience }: FedEvent): string[] {
-  if (type === 'settlement.disputed') return [...audience, OPERATOR_ID];
-  if (type === 'agent.status_changed') return [...audience, OPERATOR_ID];
+  if (ALSO_FOR_OPERATOR.has(type)) return [...audience, OPERATOR_ID];
   if (['settlement.statement_added', 'payout.failed', 'wallet.credited'].includes(type)) return audience;
   const asks = (type === 'task.auth_required' && data.approval) || (type === 'task.input_required' && data.offer);
   return asks || type.startsWith('subscription.') ? audience.slice(0, 1) : [];

@@ -3,7 +3,7 @@ import { say } from '@a2a-hub/contracts/reasons';
 import { type Actor, isOperator, requireTenant } from '../platform/actor.ts';
 import type { Hub } from '../platform/hub.ts';
 import { addresseeToken, addressOf } from '../tenants/index.ts';
-import { agentsDown } from './listing-needs.ts';
+import { agentsDown, openReports, verdicts, waitingListings } from './listing-needs.ts';
 import { failedPayouts, lapsingSubscriptions, lowBalances } from './money-needs.ts';
 import type { Found, Need, Source } from './need.ts';
 import { approvals, disputes, offers } from './task-needs.ts';
@@ -16,8 +16,9 @@ const OF_TENANT: Source<string>[] = [
   lowBalances,
   lapsingSubscriptions,
   agentsDown,
+  verdicts,
 ];
-const OF_OPERATOR: Source<null>[] = [disputes];
+const OF_OPERATOR: Source<null>[] = [disputes, waitingListings, openReports];
 
 /** The one list that the console shows and mail tells of. Its sources run in turn, on one connection at a time. */
 export async function findNeeds(hub: Hub, tenantId: string | null): Promise<Required<Found>> {

@@ -2,7 +2,16 @@ export { mayMailForTenant, mayMailSignInLink, noteSignIn } from './allowances.ts
 export { background } from './background.ts';
 export { LOOK_JOB, lookSoon } from './looks.ts';
 export { queueMail } from './queue.ts';
-export { changeChoices, choicesOf, noteLanguage, type Reader, readerKey, readerKeyIn, readersAt } from './readers.ts';
+export {
+  changeChoices,
+  choicesOf,
+  forgetReader,
+  noteLanguage,
+  type Reader,
+  readerKey,
+  readerKeyIn,
+  readersAt,
+} from './readers.ts';
 export { hasMail, hasMailSignIn } from './smtp.ts';
 export { sendTestMail } from './test-mail.ts';
 export { readLinkToken, signLinkToken } from './tokens.ts';

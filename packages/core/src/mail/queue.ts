@@ -4,6 +4,7 @@ import { DAY_MS, later } from '../platform/clock.ts';
 import type { Transaction } from '../platform/database.ts';
 import type { Hub } from '../platform/hub.ts';
 import { newId } from '../platform/ids.ts';
+import { readerKey } from './readers.ts';
 import { hasMail, isRefusedForGood, type Letter, transmit } from './smtp.ts';
 
 export const SEND_JOB = 'mail.send';
@@ -22,7 +23,8 @@ export async function queueMail(
   if (!isMailAddress(letter.to)) return;
   const [id, now] = [newId('eml'), hub.clock.now()];
   const sealed = hub.vault.seal(JSON.stringify(letter), contextOf(id));
-  await tx.mail.createMany({ data: { id, party: tenantId ?? '', letter: sealed, expires_at: later(now, lifetimeMs) } });
+  const [party, reader_key] = [tenantId ?? '', readerKey(hub, letter.to)];
+  await tx.mail.createMany({ data: { id, party, reader_key, letter: sealed, expires_at: later(now, lifetimeMs) } });
   await scheduleJobs(hub, tx, [{ kind: SEND_JOB, subject_id: id, tenant_id: tenantId, due_at: now }]);
 }
 

@@ -72,3 +72,10 @@ export async function noteLanguage(hub: Hub, address: string, language: MailLang
     INSERT INTO mail_readers (key, language) VALUES (${readerKey(hub, address)}, ${language})
     ON CONFLICT (key) DO UPDATE SET language = excluded.language WHERE mail_readers.language IS NULL`;
 }
+
+/** Removes the address's choices, and the mail that waits for it. */
+export async function forgetReader(hub: Hub, tx: Transaction, address: string): Promise<void> {
+  const key = readerKey(hub, address);
+  await tx.mail.deleteMany({ where: { reader_key: key } });
+  await tx.mailReader.deleteMany({ where: { key } });
+}

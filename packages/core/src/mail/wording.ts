@@ -30,6 +30,7 @@ const ENGLISH = {
   subscription_lapsing: 'A subscription will lapse',
   agent_down: 'An agent is down',
   listing_review: 'Review of a listing',
+  report: 'A listing was reported',
   invitation: 'An invitation waits for you',
 };
 
@@ -60,6 +61,7 @@ const CHINESE: typeof ENGLISH = {
   subscription_lapsing: '订阅即将失效',
   agent_down: '智能体无法访问',
   listing_review: '上架审核',
+  report: '有智能体被举报',
   invitation: '有邀请等待您处理',
 };
 
@@ -68,8 +70,7 @@ export function fill(template: string, values: Values): string {
 }
 
 export function textFor(hub: Hub, language: MailLanguage, name: keyof typeof ENGLISH, values: Values = {}): string {
-  const hubName = hub.settings.HUB_MAIL_FROM?.name || 'A2A Hub';
-  return fill((language === 'zh-CN' ? CHINESE : ENGLISH)[name], { hub: hubName, ...values });
+  return fill((language === 'zh-CN' ? CHINESE : ENGLISH)[name], { hub: hub.settings.HUB_NAME, ...values });
 }
 
 /** The hub does not know a reader's zone. */

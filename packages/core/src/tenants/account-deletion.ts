@@ -6,6 +6,7 @@ import { HubError } from '../platform/errors.ts';
 import type { User } from '../platform/generated/client.ts';
 import type { Hub } from '../platform/hub.ts';
 import { transact } from '../platform/transaction.ts';
+import { forgetAddress } from './contact.ts';
 import { endMembership, lockUser, requirePerson } from './members.ts';
 import { endSessionsOf } from './sessions.ts';
 
@@ -47,6 +48,7 @@ export async function deleteAccount(hub: Hub, actor: Actor): Promise<void> {
     }
     await endSessionsOf(hub, tx, id);
     await tx.user.delete({ where: { id } });
+    if (user.email) await forgetAddress(hub, tx, actor, user.email);
     await recordAudit(hub, tx, actor, { action: 'account.deleted', subject_id: id, tenant_id: null });
   });
 }

@@ -2,6 +2,7 @@ import type { ConfirmedContact, MailLanguage } from '@a2a-hub/contracts/mail';
 import { say } from '@a2a-hub/contracts/reasons';
 import { recordAudit } from '../events/index.ts';
 import {
+  forgetReader,
   hasMail,
   lookSoon,
   mayMailForTenant,
@@ -73,4 +74,15 @@ export async function confirmContact(hub: Hub, token: string): Promise<Confirmed
     await lookSoon(hub, tx, [tenant.id]);
     return { tenant_name: tenant.name, contact_email: link.email };
   });
+}
+
+/** Call it once an account is deleted. Another account with the same address keeps its choices and its mail. */
+export async function forgetAddress(hub: Hub, tx: Transaction, actor: Actor, email: string): Promise<void> {
+  const named = await tx.tenant.findMany({
+    where: { contact_email: email },
+    select: { id: true },
+    orderBy: { id: 'asc' },
+  });
+  for (const { id } of named) await changeContact(hub, tx, actor, id, { contact_email: null });
+  if ((await tx.user.count({ where: { email } })) === 0) await forgetReader(hub, tx, email);
 }

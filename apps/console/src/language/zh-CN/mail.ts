@@ -13,6 +13,7 @@ export const MAIL = {
   'Low balances': '余额不足',
   'Subscriptions that will lapse': '即将失效的订阅',
   'Agents that are down': '无法访问的智能体',
+  'Reports on listings': '对智能体的举报',
   'Reviews of listings': '上架审核',
   'Invitations to you': '给您的邀请',
   'Your mail': '邮件设置',

@@ -11,5 +11,6 @@ export const KINDS: Record<AttentionKind, string> = {
   subscription_lapsing: t('Subscriptions that will lapse'),
   agent_down: t('Agents that are down'),
   listing_review: t('Reviews of listings'),
+  report: t('Reports on listings'),
   invitation: t('Invitations to you'),
 };
