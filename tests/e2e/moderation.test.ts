@@ -180,6 +180,8 @@ describe('a reserved name', () => {
       const answers = await Promise.all([
         owner.post('/agents', agent.card({ agent_name: name })),
         owner.post('/agents', { card: { name, description: 'Helps.', url: agent.url, skills: [] } }),
+        owner.put('/agents', agent.card({ agent_name: name })),
+        owner.put('/agents?dry_run=true', agent.card({ agent_name: name })),
         owner.patch(`/agents/${id}`, { agent_name: name }),
         owner.patch(`/tenants/${owner.tenantId}`, { name }),
         hub.anonymous.post('/sign-up', { name }),
@@ -192,6 +194,8 @@ describe('a reserved name', () => {
     const id = (await list(agent.card({ agent_name: 'Agora test', visibility: 'private' }))).agent_id;
     for (const fields of [{ visibility: 'public' }, { shared_with: [buyer.tenantId] }]) {
       expectRefusal(await owner.patch(`/agents/${id}`, fields), 409, 'name_taken', reserved);
+      const card = agent.card({ agent_name: 'Agora test', ...fields });
+      expectRefusal(await owner.put('/agents?dry_run=true', card), 409, 'name_taken', reserved);
     }
     const staff = await hub.newTenant({ name: 'Agora staff' });
     const restarted = await forTest(hub.startAnother({ HUB_OFFICIAL_TENANTS: staff.tenantId }, { worker: false }));
@@ -203,6 +207,12 @@ describe('a reserved name', () => {
     const id = bodyOf(await before.client(owner.apiKey).post('/agents', card)).agent_id;
     expectRefusal(await owner.post('/agents', card), 409, 'name_taken');
     expect(await change(id, { ...card, max_concurrency: 2 })).toMatchObject({ name: 'Agora Tours', status: 'active' });
+    for (const outcome of ['changed', 'unchanged']) {
+      expect(bodyOf(await owner.put('/agents', card))).toMatchObject({ agent_id: id, outcome, status: 'active' });
+    }
+    const reworded = { ...card, description: 'Something else.' };
+    expect(bodyOf(await owner.put('/agents', reworded))).toMatchObject({ status: 'pending_review' });
+    expect(bodyOf(await owner.put('/agents', reworded))).toMatchObject({ outcome: 'unchanged' });
   });
 
   test("on another hub's own card gives way to that hub's host", async () => {

@@ -185,6 +185,19 @@ describe('the checkup', () => {
   });
 });
 
+test('a seller whose account was deleted at Stripe is told so, and starts over', async () => {
+  const seller = await hub.newTenant();
+  await onboard(seller, stripe);
+  stripe.deleteAccount(stripe.accounts().at(-1)!.id);
+  expect(bodyOf(await seller.get('/billing')).stripe_problem_why.code).toBe('payout_account_gone');
+  for (const path of ['/payouts', '/payout-account']) {
+    expectRefusal(await seller.post(path, { currency: path === '/payouts' ? 'USD' : undefined }), 409, 'invalid_state');
+  }
+  bodyOf(await seller.delete('/payout-account'));
+  await onboard(seller, stripe);
+  expect(bodyOf(await seller.get('/billing')).payout_account).toBe('ready');
+});
+
 test('the command checks a new account, and goes through its four steps, but never with a live key', async () => {
   const terminal = await openTerminal({ A2A_HUB_URL: hub.url, HUB_OPERATOR_KEY: hub.hub.settings.HUB_OPERATOR_KEY });
   const args = ['stripe-test', '--email', 'seller@example.com'];

@@ -47,6 +47,7 @@ export async function startStripe() {
   }
   function find(id: string | null | undefined) {
     const found = objects.get(id ?? '');
+    if (!found && id?.startsWith('acct_')) throw new Refusal(`The key has no access to '${id}'.`, 'account_invalid', 403);
     if (!found) throw new Refusal(`No such object: '${id}'`, 'resource_missing', 404);
     return found;
   }
@@ -250,6 +251,7 @@ export async function startStripe() {
     payoutInterval: 'daily',
     endpoints: [] as object[],
     accounts: () => all('account'),
+    deleteAccount: (id: string) => objects.delete(id),
     chargeAccountFee: (amount: number) => move('stripe_fee', { currency: 'usd' }, -amount),
     intercept: undefined as ((request: RecordedRequest) => Fault | Promise<Fault>) | undefined,
     /** As Stripe may after 24 hours. */

@@ -3,6 +3,7 @@ export const STRIPE = {
   top_up_too_small: 'The smallest top-up is {minimum} {currency}.',
   top_up_currency: 'This hub takes top-ups in {currencies}.',
   payout_under_way: 'A payout to this account is under way. Try again once it has ended.',
+  payout_account_gone: 'Stripe no longer has this payout account. Remove it, and set up another.',
   stripe_needs_email: 'Stripe needs an email address to open the account.',
   stripe_locked_out: "Stripe does not let this hub do that. Trying again will not help, so tell the hub's operator.",
   stripe_key_works: 'The key works, and the account can take payments.',

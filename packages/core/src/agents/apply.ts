@@ -14,6 +14,7 @@ import { canonicalJson } from '../platform/json.ts';
 import { hasCredentials, shownAuth } from './auth.ts';
 import { changeAgent } from './change.ts';
 import type { Overrides } from './draft.ts';
+import { vetName } from './names.ts';
 import { type PreparedListing, previewListing, saveListing } from './register.ts';
 import { saysTheSame } from './revise.ts';
 import { openAuth } from './secrets.ts';
@@ -116,6 +117,7 @@ export async function applyListing(
     if (saysTheSame(draft, current)) return { ...before, warnings, outcome: 'unchanged', changes };
     changes.push({ field: 'card', from: null, to: null });
   }
+  vetName(hub, row, stored);
   await requireFreePublicName(hub, row);
   if (dryRun) return { ...before, warnings, outcome: 'changed', changes };
 

@@ -34,8 +34,10 @@ export interface PreparedListing {
 
 export async function requireFreeName(
   hub: Hub,
-  { tenant_id, name, tenant_name_key, public_name_key }: AgentRow,
+  agent: AgentRow,
 ): Promise<void> {
+  vetName(hub, agent);
+  const { tenant_id, name, tenant_name_key, public_name_key } = agent;
   const OR = [{ tenant_id, tenant_name_key }, ...(public_name_key ? [{ public_name_key }] : [])];
   if (await hub.db.agent.findFirst({ where: { OR }, select: { id: true } })) throw nameTaken(name);
 }
@@ -103,7 +105,6 @@ export async function prepareListing(
     created_at: now,
     updated_at: now,
   };
-  vetName(hub, agent);
   const { status, reason } = statusOf(agent);
   Object.assign(agent, { status, status_reason: reason?.message ?? null, status_why: reason?.why ?? null });
   const warnings = [...draft.warnings, ...sharingWarnings(agent, draft.content.pricing), ...reviewWarnings(agent)];
@@ -130,6 +131,7 @@ async function insertListing(
   actor: Actor,
   { agent, version, warnings, signingSecret, fetched }: PreparedListing,
 ): Promise<RegisteredAgent> {
+  vetName(hub, agent);
   const { id, tenant_id: tenantId } = agent;
   // The lock makes a suspension of the tenant wait for this listing, or this listing for the suspension.
   const open = await tx.$queryRaw<

@@ -122,6 +122,7 @@ export const REASONS_OF_REQUESTS = {
   top_up_too_small: '最低充值金额为 {minimum} {currency}。',
   top_up_currency: '平台只接受以下币种的充值：{currencies}。',
   payout_under_way: '有一笔提现正在转入此账户，请在其结束后再试。',
+  payout_account_gone: '此收款账户在 Stripe 已不存在。请将其移除，再设置新的账户。',
   stripe_needs_email: 'Stripe 需要一个电子邮箱才能开设账户。',
   stripe_locked_out: 'Stripe 不允许平台执行此操作。重试无效，请联系平台运营方。',
   stripe_key_works: '密钥有效，账户可以收款。',

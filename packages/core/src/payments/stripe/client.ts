@@ -56,6 +56,8 @@ export async function askStripe<Answer>(hub: Hub, ask: (stripe: Stripe) => Promi
   } catch (error) {
     if (isTurnedDown(error)) throw new HubError('validation_failed', say('stripe_refused', { words: error.message }));
     if (!(error instanceof Stripe.errors.StripeError)) throw error;
+    // Stripe answers 403 for a seller's account that it no longer has, though nothing is wrong with the key.
+    if (error.code === 'account_invalid') throw new HubError('invalid_state', say('payout_account_gone'));
     const facts = { type: error.type, status: error.statusCode, request: error.requestId };
     if (isLockedOut(error)) {
       hub.log.error(facts, "Stripe refuses the hub's key: run `a2a-hub doctor --operator`");
