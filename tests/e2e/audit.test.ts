@@ -3,7 +3,8 @@ import { SYSTEM } from '@a2a-hub/core/platform/actor';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { startAgent, type TestAgent } from '../support/agents.ts';
 import { bodyOf, startTestHub, type TestHub } from '../support/hub.ts';
-import { expectSoundBooks, hire, listAt, startTopUp, walletOf } from '../support/money.ts';
+import { becomes, expectSoundBooks, hire, listAt, startTopUp, walletOf } from '../support/money.ts';
+import { openProject } from '../support/projects.ts';
 import { type FakeStripe, startStripe } from '../support/stripe.ts';
 
 let hub: TestHub;
@@ -27,6 +28,9 @@ beforeAll(async () => {
   bodyOf(await buyer.post(`/tasks/${split.task_id}/dispute`, { reason: 'Half of it is missing.' }));
   bodyOf(await hub.operator.post(`/settlements/${split.settlement.settlement_id}/resolve`, { executor_share: 0.5 }));
   bodyOf(await buyer.post(`/agents/${await listAt(seller, agent, '1.00', 'subscription')}/subscriptions`, {}));
+  const project = await openProject(hub, buyer);
+  const batch = bodyOf(await buyer.post(`${project.path}/tasks`, { agent_id: agentId, inputs: ['one'] }));
+  await becomes(buyer, `/batches/${batch.batch_id}`, { completed: 1 });
   stripe.pay((await startTopUp(buyer, 5)).url);
   await stripe.deliver(hub.url);
   bodyOf(
@@ -89,6 +93,8 @@ const DAMAGE: [check: string, statement: string][] = [
   ['refunds_match_the_ledger', 'UPDATE refunds SET earnings_micros = 0'],
   ['refunds_match_settlements', 'UPDATE tasks SET refunded_micros = NULL'],
   ['counters_equal_spending', "UPDATE counters SET value = value - 1 WHERE key LIKE 'spend:%'"],
+  ['projects_stay_within_budget', 'UPDATE projects SET budget_micros = 1'],
+  ['batch_rows_are_hired_once', 'UPDATE batch_rows SET task_id = NULL'],
   ['money_follows_checks', `UPDATE tasks SET check_state = check_state || '{"status": "failed", "concealed": true}'`],
   ['money_follows_checks', `UPDATE tasks SET check_state = check_state || '{"status": "failed"}'`],
   ['money_follows_checks', `UPDATE tasks SET check_state = check_state || '{"reserved_micros": 1}'`],

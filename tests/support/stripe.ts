@@ -47,7 +47,8 @@ export async function startStripe() {
   }
   function find(id: string | null | undefined) {
     const found = objects.get(id ?? '');
-    if (!found && id?.startsWith('acct_')) throw new Refusal(`The key has no access to '${id}'.`, 'account_invalid', 403);
+    if (!found && id?.startsWith('acct_'))
+      throw new Refusal(`The key has no access to '${id}'.`, 'account_invalid', 403);
     if (!found) throw new Refusal(`No such object: '${id}'`, 'resource_missing', 404);
     return found;
   }

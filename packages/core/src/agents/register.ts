@@ -32,10 +32,7 @@ export interface PreparedListing {
   fetched: FetchedSource | undefined;
 }
 
-export async function requireFreeName(
-  hub: Hub,
-  agent: AgentRow,
-): Promise<void> {
+export async function requireFreeName(hub: Hub, agent: AgentRow): Promise<void> {
   vetName(hub, agent);
   const { tenant_id, name, tenant_name_key, public_name_key } = agent;
   const OR = [{ tenant_id, tenant_name_key }, ...(public_name_key ? [{ public_name_key }] : [])];
