@@ -1,8 +1,10 @@
 /** MCP servers and web services that other people's libraries serve. */
 import { randomUUID } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { bodyOf, eventually, type TestTenant } from '../support/hub.ts';
-import { commandPath, freePort } from '../support/processes.ts';
+import { bodyOf, eventually, startTestHub, type TestTenant } from '../support/hub.ts';
+import { commandPath, freePort, REPOSITORY } from '../support/processes.ts';
 import { perTask, send, useMarket } from '../support/tasks.ts';
 import { MCP_SERVERS, PYTHON_SERVICES, type Stack } from './peers.ts';
 import { openWorkspace, type Workspace } from './workspace.ts';
@@ -32,12 +34,15 @@ function useWorkspace(stack: Stack) {
     await eventually(() => expect(program.log).toMatch(ready), 50_000);
     return program;
   }
+  async function serve(command: string, settings: object) {
+    const PORT = String(await freePort());
+    await start(command, { PORT, ...settings }, /running on|listening on/);
+    return `http://127.0.0.1:${PORT}`;
+  }
+  const origins: Record<string, Promise<string>> = {};
   return {
-    async serve(command: string, settings = {}) {
-      const PORT = String(await freePort());
-      await start(command, { PORT, ...settings }, /running on|listening on/);
-      return `http://127.0.0.1:${PORT}`;
-    },
+    start,
+    serve: (command: string, settings = {}) => (origins[command] ??= serve(command, settings)),
     /** The agents that `a2a-hub sell` lists, by their tools' names. */
     async sell(options: string, settings = {}) {
       const command = `'${process.execPath}' '${await commandPath()}' --json sell --price 0.10 ${options}`;
@@ -140,5 +145,40 @@ describe.concurrent('Python', () => {
     expect((await buyer.post('/tasks/send', wrong)).body.errors[0].path).toBe('input.body.guests.0.seats');
     expect(await hire(cancel, { number: 7 })).toMatchObject(paid(null));
     expect(bodyOf(await owner.post(`/agents/${book.agent_id}/check`)).ok).toBe(true);
+  });
+
+  test('the commands of the guide do what it says', async () => {
+    const [guide, hub, tools, api] = await Promise.all([
+      readFile(join(REPOSITORY, 'docs/guides/tools.md'), 'utf8'),
+      startTestHub().then(market.keep),
+      workspace.serve('python tools.py'),
+      workspace.serve('python api.py'),
+    ]);
+    const commands = guide
+      .replaceAll('https://tools.example.com', tools)
+      .replaceAll('https://api.example.com', api)
+      .replaceAll(/^a2a-hub/gm, `'${process.execPath}' '${await commandPath()}'`)
+      .match(/(?<=^```sh\n).*?(?=\n```)/gms)!
+      .flatMap((block) => block.split('\n'));
+    const results = [
+      /next_ferry +Says when the next ferry leaves/,
+      /agt_\w+.*ended with 0/s,
+      /09:00.*ended with 0/s,
+      /^book .*Books seats on the next ferry/m,
+      /agt_\w+.*ended with 0/s,
+      /2030-01-01T09:00:00.*ended with 0/s,
+      /Ferries reserve.*ended with 0/s,
+      /Waiting for tasks/,
+    ];
+    expect(commands).toHaveLength(results.length);
+    const signedIn = { A2A_HUB_URL: hub.url, A2A_HUB_KEY: (await hub.newTenant({ credit: 1 })).apiKey };
+    for (const [index, command] of commands.entries()) {
+      const { log } = await workspace.start(
+        `${command} 2>&1; echo "ended with $?"`,
+        signedIn,
+        /ended with|Waiting for/,
+      );
+      expect(log, command).toMatch(results[index]!);
+    }
   });
 });
