@@ -110,7 +110,8 @@ function isNullable({ type, anyOf = [] }: Schema): boolean {
 
 /** A time is a string in the document, and the SDK also takes a `datetime`. */
 function withDatetime(field: string, schema: Schema): Schema {
-  return TIME_FIELD.test(field) ? { anyOf: [{ type: 'string', format: 'date-time' }, schema] } : schema;
+  const isCount = schema.anyOf?.some(({ type }) => type === 'integer');
+  return TIME_FIELD.test(field) && !isCount ? { anyOf: [{ type: 'string', format: 'date-time' }, schema] } : schema;
 }
 
 /** The classes of one Python module. They keep types and descriptions, and leave limits for the hub to check. */

@@ -388,6 +388,24 @@ class InvitationPreview(Model):
     """RFC 3339, in UTC."""
 
 
+class InvoiceParty(Model):
+    """A party, as it was when the document was issued."""
+
+    tenant_id: str | None = None
+    """Null for the hub's operator."""
+    name: str
+    legal_name: str | None = None
+    """This and the next three are null without a billing profile."""
+    address: str | None = None
+    country: str | None = None
+    tax_id: str | None = None
+
+
+class InvoiceSummaryCorrects(Model):
+    invoice_id: str
+    number: str
+
+
 class KeySetKey(Model):
     kty: Literal["EC"] | str
     crv: Literal["P-256"] | str
@@ -397,6 +415,21 @@ class KeySetKey(Model):
     """Begins with the purpose of the key: `token_`, `card_`, `receipt_` or `caller_`."""
     alg: Literal["ES256"] | str
     use: Literal["sig"] | str
+
+
+class ListingReview(Model):
+    """Where a public listing stands in the operator's review."""
+
+    model_config = ConfigDict(
+        arbitrary_types_allowed=True,
+    )
+    status: Literal["pending", "approved", "rejected"] | str
+    reason: str | None = None
+    """Why the operator rejected it."""
+    digest: str
+    """Changes with the name, the description and the address."""
+    changed_at: datetime
+    """When it began to wait, or was decided."""
 
 
 class MandateKeyJwk(Model):
@@ -427,6 +460,15 @@ class MatchWord(Model):
     """The word in the listing that it matched."""
     how: Literal["exact", "form", "typo"] | str
     fields: list[Literal["name", "skills", "description", "examples"] | str]
+
+
+class MeMembershipTerms(Model):
+    model_config = ConfigDict(
+        arbitrary_types_allowed=True,
+    )
+    url: str
+    accepted_at: datetime
+    """RFC 3339, in UTC."""
 
 
 class MeUser(Model):
@@ -660,6 +702,24 @@ class RegisteredClient(Model):
     token_endpoint_auth_method: Literal["client_secret_basic", "client_secret_post", "none"] | str
     grant_types: list[str]
     response_types: list[str]
+
+
+class Report(Model):
+    model_config = ConfigDict(
+        arbitrary_types_allowed=True,
+    )
+    report_id: str
+    agent_id: str
+    agent_name: str
+    """As it was when the report was made."""
+    reporter_id: str
+    """The tenant that made it."""
+    reason: str
+    status: Literal["open", "upheld", "dismissed"] | str
+    """`upheld` once the agent or its tenant is suspended."""
+    created_at: datetime
+    """RFC 3339, in UTC."""
+    resolved_at: datetime | None = None
 
 
 class ReputationPartsDisputes(Model):
@@ -908,6 +968,18 @@ class TaskSummarySubcontracts(Model):
     """`earned` less `cost`."""
 
 
+class TaxLine(Model):
+    name: str
+    rate: str
+    """In percent."""
+    gross: str
+    """What includes the tax: a buyer's `total`, or a seller's `fee`."""
+    net: str
+    """A decimal amount."""
+    amount: str
+    """A decimal amount."""
+
+
 class Tenant(Model):
     model_config = ConfigDict(
         arbitrary_types_allowed=True,
@@ -916,6 +988,8 @@ class Tenant(Model):
     name: str
     status: Literal["active", "suspended"] | str
     suspension_reason: str | None = None
+    terms: MeMembershipTerms | None = None
+    """What it accepted by signing up."""
     unpaid: bool | None = None
     """Set while a tenant that signed itself up has not paid any money in."""
     billing_profile: BillingProfile | None = None
@@ -931,6 +1005,12 @@ class TenantSuspension(Model):
     tenant_id: str
     suspended_at: datetime | None = None
     agents_changed: int
+
+
+class TermChange(Model):
+    field: str
+    from_: Any = Field(..., alias="from")
+    to: Any
 
 
 class TokenUsage(Model):
@@ -1145,9 +1225,14 @@ class WebhookEvent(Model):
             "settlement.settled",
             "settlement.refunded",
             "refund.created",
+            "invoice.issued",
             "batch.ended",
             "review.created",
             "agent.status_changed",
+            "agent.review_requested",
+            "agent.approved",
+            "agent.rejected",
+            "report.created",
             "subscription.started",
             "subscription.renewed",
             "subscription.canceled",
@@ -1205,7 +1290,7 @@ class AgentStatusChange(Model):
     model_config = ConfigDict(
         arbitrary_types_allowed=True,
     )
-    status: Literal["active", "unreachable", "paused", "suspended", "retired"] | str
+    status: Literal["active", "unreachable", "paused", "suspended", "retired", "pending_review", "rejected"] | str
     reason: str | None = None
     why: Reason | None = None
     changed_at: datetime
@@ -1388,7 +1473,7 @@ class CheckResult(Model):
     duration_ms: int
     checked_at: datetime
     """RFC 3339, in UTC."""
-    status: Literal["active", "unreachable", "paused", "suspended", "retired"] | str
+    status: Literal["active", "unreachable", "paused", "suspended", "retired", "pending_review", "rejected"] | str
 
 
 class Checkout(Model):
@@ -1493,6 +1578,60 @@ class HubCardAuth(Model):
     credentials: HubCardAuthCredentials
 
 
+class InvoiceLine(Model):
+    type: Literal["agent", "other_agents", "top_up_fees"] | str
+    agent_id: str | None = None
+    agent_name: str | None = None
+    counterparty: InvoiceParty | None = None
+    """The seller on a buyer's document, and the buyer on a seller's."""
+    settlements: int
+    charged: str
+    """A decimal amount."""
+    refunded: str
+    """A decimal amount."""
+    amount: str
+    """`charged` less `refunded`."""
+    fee: str
+    """The hub's part of an agent's `amount`."""
+
+
+class InvoiceSummary(Model):
+    model_config = ConfigDict(
+        arbitrary_types_allowed=True,
+    )
+    invoice_id: str
+    number: str
+    """Such as "INV-000012". Each kind is numbered from 1, without gaps."""
+    kind: Literal["invoice", "statement", "credit_note"] | str
+    role: Literal["requester", "executor"] | str
+    """Whether it is about what the tenant bought, or sold."""
+    tenant_id: str
+    month: str
+    """The UTC month in which its money moved, such as "2030-01"."""
+    currency: str
+    issuer: InvoiceParty
+    recipient: InvoiceParty
+    total: str
+    """The sum of its lines. The amounts of a credit note are negative."""
+    fee: str
+    """The hub's part of the charges for work."""
+    top_up_fees: str
+    """Also a part of `total`."""
+    earned: str | None = None
+    """For a seller: `total` less `fee`."""
+    promotional: str
+    """The part of `total` that was paid with promotional credit."""
+    taxes: list[TaxLine]
+    corrects: InvoiceSummaryCorrects | None = None
+    """Of a credit note."""
+    refund_id: str | None = None
+    """A credit note without one cancels the whole document that it corrects."""
+    settlement_id: str | None = None
+    """The refund's."""
+    issued_at: datetime
+    """RFC 3339, in UTC."""
+
+
 class JoinedTenant(Tenant):
     role: Literal["owner", "member", "viewer"] | str
     """The person's role from now on."""
@@ -1565,6 +1704,8 @@ class MeMembership(Model):
     name: str
     status: Literal["active", "suspended"] | str
     suspension_reason: str | None = None
+    terms: MeMembershipTerms | None = None
+    """What it accepted by signing up."""
     unpaid: bool | None = None
     """Set while a tenant that signed itself up has not paid any money in."""
     billing_profile: BillingProfile | None = None
@@ -1592,6 +1733,31 @@ class NewTenant(Tenant):
     key_id: str
     api_key: str
     """Has every scope of a tenant, and is shown only once."""
+
+
+class OpeningStep(Model):
+    step: (
+        Literal[
+            "tenant",
+            "agent",
+            "credit",
+            "task",
+            "address",
+            "name",
+            "logo",
+            "terms",
+            "sign_up",
+            "mail",
+            "review",
+            "payments",
+        ]
+        | str
+    )
+    status: Literal["done", "to_do", "advised"] | str
+    """A market can open without a step that is only `advised`."""
+    detail: str
+    """What was found, and what to do."""
+    why: Reason
 
 
 class Ownership(Model):
@@ -1835,7 +2001,7 @@ class Totals(Model):
     """What settled in the period, less what was refunded in it."""
 
     currency: str
-    by: Literal["agent", "key"] | str
+    by: Literal["agent", "key", "tenant"] | str
     items: list[TotalsItem]
     total: TotalsTotal
 
@@ -1913,9 +2079,14 @@ class WebhookDelivery(Model):
             "settlement.settled",
             "settlement.refunded",
             "refund.created",
+            "invoice.issued",
             "batch.ended",
             "review.created",
             "agent.status_changed",
+            "agent.review_requested",
+            "agent.approved",
+            "agent.rejected",
+            "report.created",
             "subscription.started",
             "subscription.renewed",
             "subscription.canceled",
@@ -2004,7 +2175,7 @@ class Agent(Model):
     verified_domain: str | None = None
     """The domain that its owner proved to control."""
     signature: CardSignature
-    status: Literal["active", "unreachable", "paused", "suspended", "retired"] | str
+    status: Literal["active", "unreachable", "paused", "suspended", "retired", "pending_review", "rejected"] | str
     visibility: Literal["public", "private"] | str
     version: int
     created_at: datetime
@@ -2023,6 +2194,8 @@ class Agent(Model):
     """Only for the owner and the operator."""
     suspended: AgentSuspended | None = None
     """Which the operator suspended. Each is lifted by itself. Only for the owner and the operator."""
+    listing_review: ListingReview | None = None
+    """Only for the owner and the operator."""
     card_url: str | None = None
     """Only for the owner and the operator."""
     mcp_url: str | None = None
@@ -2074,6 +2247,17 @@ class AgentVersion(Model):
     card: dict[str, Any] | None = None
     """The imported card, with its unknown keys."""
     warnings: list[CardWarning]
+
+
+class AppliedAgent(Agent):
+    warnings: list[CardWarning]
+    trial: Trial | None = None
+    """With `trial=true`."""
+    signing_secret: str | None = None
+    """Verifies what the hub sends. Shown once, and not on a dry run."""
+    outcome: Literal["created", "changed", "unchanged"] | str
+    changes: list[TermChange]
+    """Credentials are shown without their secrets, and an imported `card` without its content."""
 
 
 class Attempt(Model):
@@ -2139,6 +2323,8 @@ class Claim(Model):
     """What the requester gave for the listing's `forward_headers`."""
     lease_seconds: float
     """The task goes to another copy unless the lease is renewed within this time."""
+    taken_before: bool | None = None
+    """An earlier copy had the task, and may have done some of the work."""
     messages: list[Message]
     """What was said after the request, when an earlier copy asked questions."""
 
@@ -2163,6 +2349,12 @@ class HubCard(Model):
 
 
 class HubInfo(Model):
+    name: str
+    logo_url: str | None = None
+    terms_url: str | None = None
+    """Signing up accepts these terms."""
+    listing_review: bool
+    """Whether a public listing waits for the operator's review."""
     url: str
     currency: str
     fee_bps: int
@@ -2182,6 +2374,10 @@ class HubInfo(Model):
     providers: list[HubInfoProvider]
 
 
+class Invoice(InvoiceSummary):
+    lines: list[InvoiceLine]
+
+
 class Me(Model):
     kind: Literal["key", "user", "operator"] | str
     id: str
@@ -2196,6 +2392,15 @@ class Me(Model):
     """Set after sign-in through a provider."""
     role: Literal["owner", "member", "viewer"] | str | None = None
     memberships: list[MeMembership]
+
+
+class Opening(Model):
+    ready: bool
+    """Whether nothing in `before_opening` is left `to_do`."""
+    first_steps: list[OpeningStep]
+    """From an empty hub to its first completed task."""
+    before_opening: list[OpeningStep]
+    """What a public market needs. Empty for an internal hub."""
 
 
 class Problem(Model):
@@ -2322,6 +2527,8 @@ class Settlement(Model):
     """Null for a period of a subscription."""
     subscription_id: str | None = None
     requester_id: str
+    requester_name: str | None = None
+    """Under `/settlements`, for the payee and the operator."""
     executor_id: str
     """The agent's id."""
     amount: str
@@ -2392,9 +2599,14 @@ class TaskEvent(Model):
             "settlement.settled",
             "settlement.refunded",
             "refund.created",
+            "invoice.issued",
             "batch.ended",
             "review.created",
             "agent.status_changed",
+            "agent.review_requested",
+            "agent.approved",
+            "agent.rejected",
+            "report.created",
             "subscription.started",
             "subscription.renewed",
             "subscription.canceled",

@@ -187,7 +187,9 @@ class ListAgents(CallOptions):
     limit: NotRequired[int]
     cursor: NotRequired[str]
     """The `next_cursor` of the page before."""
-    status: NotRequired[Literal["active", "unreachable", "paused", "suspended", "retired"]]
+    status: NotRequired[
+        Literal["active", "unreachable", "paused", "suspended", "retired", "pending_review", "rejected"]
+    ]
     tenant_id: NotRequired[str]
     """For the operator, who otherwise lists every tenant's agents."""
 
@@ -228,7 +230,7 @@ class Auth3(TypedDict):
 PricingTier = TypedDict(
     "PricingTier",
     {
-        "from": datetime | int | str,
+        "from": int | str,
         "rate": str | float | Decimal,
     },
 )
@@ -641,7 +643,7 @@ class ListSettlements(CallOptions):
     tenant_id: NotRequired[str]
     """For the operator: one tenant's only."""
     q: NotRequired[str]
-    """Part of an agent's name, or the end of an id in the settlement. For the operator, also part of a tenant's name."""
+    """Part of the agent's or the requester's name, or the end of an id. For the operator, also of the payee's name."""
     to: NotRequired[datetime | str]
     """Not included."""
     date: NotRequired[Literal["created", "settled"]]
@@ -707,9 +709,11 @@ class CreateWebhook(CallOptions):
                 "task.*",
                 "settlement.*",
                 "refund.*",
+                "invoice.*",
                 "batch.*",
                 "review.*",
                 "agent.*",
+                "report.*",
                 "subscription.*",
                 "wallet.*",
                 "payout.*",
@@ -736,9 +740,14 @@ class CreateWebhook(CallOptions):
                 "settlement.settled",
                 "settlement.refunded",
                 "refund.created",
+                "invoice.issued",
                 "batch.ended",
                 "review.created",
                 "agent.status_changed",
+                "agent.review_requested",
+                "agent.approved",
+                "agent.rejected",
+                "report.created",
                 "subscription.started",
                 "subscription.renewed",
                 "subscription.canceled",
