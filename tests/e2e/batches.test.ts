@@ -1,6 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HubClient } from '@a2a-hub/sdk';
 import { expect, test } from 'vitest';
+import { getListing } from '../../packages/core/src/agents/index.ts';
+import { SYSTEM } from '../../packages/core/src/platform/actor.ts';
+import { takeIn } from '../../packages/core/src/projects/batches/intake.ts';
 import { echo, type Script, working } from '../support/agents.ts';
 import { type ApiClient, bodyOf, eventually } from '../support/hub.ts';
 import { becomes, expectRefusal, walletOf } from '../support/money.ts';
@@ -207,4 +210,22 @@ test('a batch stops with the key that sent it, and its rows are erased with its 
   const kept = `SELECT FROM batch_rows WHERE batch_id = uuid_of($1) AND input IS NOT NULL`;
   await eventually(async () => (await market.hub.hub.pool.query(kept, [batch_id])).rowCount === 0);
   expectRefusal(await buyer.post(`/batches/${batch_id}/retry`), 410, 'content_erased');
+});
+
+test('batches that take long to check leave turns for the batch of another tenant', async () => {
+  const { agent, start } = await setUp(echo);
+  const { hub } = market.hub;
+  const listing = await getListing(hub, agent.id);
+  const othersTurn = new AbortController();
+  const begun = new Set<string>();
+  const slowOnes = ['a', 'b', 'c', 'd'].map((tenantId) =>
+    takeIn(hub, SYSTEM, { inputs: numbers(100_000) }, { need: { payer: { tenantId } }, listing } as never, () => {
+      begun.add(tenantId);
+      return sleep(200, null, { signal: othersTurn.signal });
+    }).catch((error: Error) => error.name),
+  );
+  await eventually(() => expect(begun.size).toBe(4));
+  expect(await start({ inputs: numbers(2) })).toMatchObject({ total: 2 });
+  othersTurn.abort();
+  expect(await Promise.all(slowOnes)).toEqual(Array.from({ length: 4 }, () => 'AbortError'));
 });

@@ -148,3 +148,13 @@ test('a process that falls silent inside a batch loses the feed, and its events 
   thaw();
   expect(isDatabaseAway(await silent)).toBe(true);
 });
+
+test("events that cannot be read hold up only their tenant's line, and are kept", async () => {
+  await log('unlucky', 'task_unreadable', 1);
+  await log('bystander', 'readable', 2);
+  const feed = newFeed(async (_tx, ranges) => (ranges.length > 0 ? Promise.reject(new Error('a damaged row')) : []));
+  const batches: FedEvent[][] = [];
+  while (await feedConsumers(hub.hub, [async (_hub, _tx, events) => void batches.push(events)], feed));
+  expect(numbersOf(batches, 'readable')).toEqual([1, 2]);
+  expect(await hub.hub.db.eventOutbox.findMany()).toMatchObject([{ subject_id: 'task_unreadable' }]);
+});

@@ -4,6 +4,7 @@ import { DAY_MS, HOUR_MS } from '@a2a-hub/core/platform/clock';
 import { canonicalJson } from '@a2a-hub/core/platform/json';
 import { decodeJwt } from 'jose';
 import { expect, test } from 'vitest';
+import { withRoom } from '../../packages/core/src/files/index.ts';
 import { inTurn, type Script, startListener, working } from '../support/agents.ts';
 import { bytesAt, holding, sha256, statusAt, storedIn, upload } from '../support/files.ts';
 import { type ApiClient, bodyOf, eventually } from '../support/hub.ts';
@@ -313,4 +314,21 @@ test('a signed address is for one file, lasts until the deadline, and is renewed
 
   market.hub.clock.advance(30 * DAY_MS);
   await eventually(() => !stored().includes(file.file_id));
+});
+
+test('a call that is stopped waits no longer for room for its inline files, and leaves the room free', async () => {
+  const wholeShare = (stop: AbortController, hold = Promise.resolve<unknown>(null)) =>
+    new Promise<boolean>((resolve) => {
+      void withRoom(market.hub.hub, 'requester', stop.signal, async (room) => {
+        resolve(await room(40 * 2 ** 20));
+        await hold;
+      });
+    });
+  const [first, second] = [new AbortController(), new AbortController()];
+  expect(await wholeShare(first, new Promise((end) => first.signal.addEventListener('abort', end)))).toBe(true);
+  const waiting = wholeShare(second);
+  second.abort();
+  expect(await waiting).toBe(false);
+  first.abort();
+  expect(await wholeShare(new AbortController())).toBe(true);
 });

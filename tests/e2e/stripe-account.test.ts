@@ -1,5 +1,5 @@
 /** What depends on the operator's Stripe account, and on the terms that the operator sets. */
-import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { startAgent, type TestAgent } from '../support/agents.ts';
 import { openTerminal } from '../support/cli.ts';
 import { bodyOf, eventually, startTestHub, type TestHub } from '../support/hub.ts';
@@ -213,4 +213,15 @@ test('the command checks a new account, and goes through its four steps, but nev
   stripe.onboard(await eventually(() => /\S+\/onboard\/\S+(?=\n)/.exec(output())?.[0] ?? null));
   await eventually(() => expect(output()).toMatch(/paid 4.87 USD.*All four steps worked/s));
   await terminal.close();
+});
+
+test("one tenant cannot use up the calls that Stripe allows the hub's account", async () => {
+  const limited = await startTestHub({ ...stripe.env, HUB_RATE_LIMIT: '6000' }, { worker: false });
+  onTestFinished(() => limited.close());
+  const [greedy, other] = [await limited.newTenant(), await limited.newTenant()];
+  const topUp = (tenant = greedy) => tenant.post('/top-ups', { amount: '10', currency: 'USD' });
+  for (let count = 0; count < 100; count++) expect((await topUp()).status).toBe(201);
+  for (let count = 100; count < 120; count++) expectRefusal(await topUp(), 422, 'limit_reached');
+  expectRefusal(await topUp(), 429, 'rate_limited');
+  expect((await topUp(other)).status).toBe(201);
 });

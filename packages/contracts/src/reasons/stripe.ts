@@ -1,6 +1,7 @@
 /** What stands in the way of a payment through Stripe, and what a checkup of the account finds. */
 export const STRIPE = {
   top_up_too_small: 'The smallest top-up is {minimum} {currency}.',
+  too_many_top_ups: 'A tenant has at most {limit} unpaid top-ups. Pay one, or wait a day for them to expire.',
   top_up_currency: 'This hub takes top-ups in {currencies}.',
   payout_under_way: 'A payout to this account is under way. Try again once it has ended.',
   payout_account_gone: 'Stripe no longer has this payout account. Remove it, and set up another.',

@@ -2,9 +2,9 @@
 import type { CheckResult, AgentStatus, HealthCheck } from '@a2a-hub/contracts/agents';
 import { say } from '@a2a-hub/contracts/reasons';
 import { LRUCache } from 'lru-cache';
-import type { EventConsumer } from '../events/index.ts';
 import { type Actor, SYSTEM } from '../platform/actor.ts';
 import { DAY_MS, HOUR_MS, later, MINUTE_MS, SECOND_MS } from '../platform/clock.ts';
+import type { Transaction } from '../platform/database.ts';
 import type { AgentHealth, Prisma } from '../platform/generated/client.ts';
 import { type Hub, perHub } from '../platform/hub.ts';
 import { transact } from '../platform/transaction.ts';
@@ -109,17 +109,23 @@ interface Traffic {
   requesters: string[];
 }
 
+interface TaskEvent {
+  type: string;
+  data: object;
+  created_at: Date;
+  parties: { requesterId: string };
+}
+
 /** Real traffic: a completed task shows that the agent works, and a fault of its server brings its check forward. */
-export const noteTraffic: EventConsumer = async (hub, tx, events) => {
+export async function noteTraffic(hub: Hub, tx: Transaction, events: TaskEvent[]): Promise<void> {
   const outcomes = new Map<string, Traffic>();
-  for (const { type, data, audience, created_at } of events) {
+  for (const { type, data, parties, created_at } of events) {
     const { agent_id, error } = data as { agent_id?: string; error?: { code: string } };
     const failed = ['task.attempt_failed', 'task.failed'].includes(type) && SERVER_FAULTS.includes(error?.code ?? '');
     if (!agent_id || !(failed || type === 'task.completed')) continue;
     const outcome = outcomes.get(agent_id) ?? { agent_id, requesters: [] };
     outcome[failed ? 'failed_at' : 'worked_at'] = created_at;
-    // A task's audience begins with its requester.
-    outcome.requesters = failed ? [...new Set([...outcome.requesters, audience[0]!])].slice(0, 2) : [];
+    outcome.requesters = failed ? [...new Set([...outcome.requesters, parties.requesterId])].slice(0, 2) : [];
     outcomes.set(agent_id, outcome);
   }
   if (outcomes.size === 0) return;
@@ -136,4 +142,4 @@ export const noteTraffic: EventConsumer = async (hub, tx, events) => {
     FROM jsonb_to_recordset(${JSON.stringify([...outcomes.values()])}::jsonb)
       AS seen(agent_id text, worked_at timestamptz, failed_at timestamptz, requesters text[])
     WHERE health.agent_id = seen.agent_id COLLATE "C"`;
-};
+}

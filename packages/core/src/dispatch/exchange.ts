@@ -178,7 +178,9 @@ async function callAndCommit(hub: Hub, run: Run, room: Room, request?: MessageCo
 /** Makes the call that the leased attempt is due for, and commits what the agent says as it says it. */
 export async function runExchange(hub: Hub, run: Run, request?: MessageContent): Promise<void> {
   try {
-    await withRoom(hub, run.state.task.requester_id, (room) => callAndCommit(hub, run, room, request));
+    await withRoom(hub, run.state.task.requester_id, run.controller.signal, (room) =>
+      callAndCommit(hub, run, room, request),
+    );
   } catch (error) {
     if (isDatabaseAway(error)) throw error;
     hub.log.error({ err: error, task_id: run.state.task.id }, "could not process an agent's answer");

@@ -18,6 +18,7 @@ export type EventConsumer = (hub: Hub, tx: Transaction, events: FedEvent[]) => P
 /** A tenant whose events were in a batch that failed. They are fed apart, fewer each time, until the cause is found. */
 interface Suspicion {
   mostEvents?: number;
+  restUntilMs?: number;
   /** The event that has failed by itself. */
   culprit?: { key: string; tries: number; error: unknown };
 }
@@ -34,6 +35,7 @@ export interface Feed {
 
 const TENANTS_PER_BATCH = 100;
 export const TRIES_PER_EVENT = 3;
+const UNREADABLE_REST_MS = MINUTE_MS / 2;
 /**
  * A batch costs much the same at any size, so on a busy hub the busy tenants' events are gathered for longer. A tenant
  * whose events have a receiver waits for them, and counts as busy much later.
@@ -64,19 +66,20 @@ const selectTenants = prepared<{ id: string }>(
 
 const keyOf = ({ subject_id, seq }: FedEvent): string => `${subject_id}/${seq}`;
 
-/** Without a batch, another process has the feed. With an `error`, the batch is still in the outbox. */
+/** With an `error`, the events are still in the outbox. With neither, another process has the feed. */
 type Fed = { batch?: Batch; error?: unknown };
 
 async function feedBatch(hub: Hub, { lock }: Feed, wanted: Wanted, consume: EventConsumer): Promise<Fed> {
   const fed: Fed = {};
+  let hadLock = false;
   try {
     await transact(hub, SYSTEM, async (tx) => {
-      if (!(await lock(tx))) return;
+      if (!(hadLock = await lock(tx))) return;
       fed.batch = await takeBatch(tx, wanted);
       await consume(hub, tx, fed.batch.events);
     });
   } catch (error) {
-    if (isDatabaseAway(error) || !fed.batch?.events.length) throw error;
+    if (isDatabaseAway(error) || !hadLock || fed.batch?.events.length === 0) throw error;
     fed.error = error ?? new Error('a consumer threw nothing');
   }
   return fed;
@@ -84,13 +87,19 @@ async function feedBatch(hub: Hub, { lock }: Feed, wanted: Wanted, consume: Even
 
 /** True when the tenant has more to feed. */
 async function feedSuspect(hub: Hub, feed: Feed, tenantId: string, consume: EventConsumer): Promise<boolean> {
-  const { mostEvents, culprit } = feed.suspects.get(tenantId) ?? {};
+  const { mostEvents, culprit, restUntilMs = 0 } = feed.suspects.get(tenantId) ?? {};
+  if (performance.now() < restUntilMs) return false;
   const wanted = { tenantIds: [tenantId], ...feed.reading, mostEvents };
   const { batch, error } = await feedBatch(hub, feed, wanted, (_, tx, events) => {
     const [first] = events;
     const isHopeless = first && culprit?.key === keyOf(first) && culprit.tries >= TRIES_PER_EVENT;
     return isHopeless ? setEventAside(hub, tx, first, culprit.error) : consume(hub, tx, events);
   });
+  if (error && !batch) {
+    // No event can be named, so the tenant's line waits, and the others go on.
+    hub.log.error({ err: error, tenant_id: tenantId }, "a tenant's events could not be read");
+    feed.suspects.set(tenantId, { mostEvents: 1, restUntilMs: performance.now() + UNREADABLE_REST_MS });
+  }
   if (!batch) return false;
   const [first, second] = batch.events;
   if (error && first && !second) {
@@ -115,12 +124,12 @@ function gatherBusyTenants({ gathering }: Feed, { commitsByTenant, backlogged, w
 async function feedTogether(hub: Hub, feed: Feed, tenantIds: string[], consume: EventConsumer): Promise<boolean> {
   if (tenantIds.length === 0) return false;
   const { batch, error } = await feedBatch(hub, feed, { tenantIds, ...feed.reading }, consume);
-  if (!batch) return false;
   if (error) {
     hub.log.error({ err: error }, 'a batch of events failed, so its tenants are fed one by one');
     for (const tenantId of tenantIds) feed.suspects.set(tenantId, {});
     return true;
   }
+  if (!batch) return false;
   gatherBusyTenants(feed, batch);
   return batch.backlogged.size > 0;
 }

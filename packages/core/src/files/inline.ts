@@ -1,4 +1,5 @@
 /** For agents that want a file's bytes in its part. */
+import { once } from 'node:events';
 import { buffer } from 'node:stream/consumers';
 import type { Part } from '@a2a-hub/contracts/content';
 import { LIMITS } from '@a2a-hub/contracts/limits';
@@ -19,14 +20,21 @@ const MIB = 2 ** 20;
 /** The bytes of files that the calls of one process may carry at once. */
 const turnsOf = perHub(() => createTurns({ total: 100 * MIB, each: 40 * MIB, reserve: 20 * MIB }));
 
-/** Room for one call to an agent, which takes its requester's turn and lasts as long as the call. */
-export function withRoom(hub: Hub, requesterId: string, call: (room: Room) => Promise<void>): Promise<void> {
-  let release: Release | undefined;
+/** Room for one call to an agent, which takes its requester's turn and lasts as long as the call. A stopped call waits no longer. */
+export function withRoom(
+  hub: Hub,
+  requesterId: string,
+  stopped: AbortSignal,
+  call: (room: Room) => Promise<void>,
+): Promise<void> {
+  let turn: Promise<Release> | undefined;
   const room: Room = async (bytes) => {
-    release = await turnsOf(hub).take(turnOf(requesterId), Math.max(bytes, 1));
-    return true;
+    if (stopped.aborted) return false;
+    turn = turnsOf(hub).take(turnOf(requesterId), Math.max(bytes, 1));
+    await Promise.race([turn, once(stopped, 'abort')]);
+    return !stopped.aborted;
   };
-  return call(room).finally(() => release?.());
+  return call(room).finally(() => void turn?.then((release) => release()));
 }
 
 /** Room in the answer to the actor's request. */

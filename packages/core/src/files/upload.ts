@@ -9,6 +9,7 @@ import { HubError } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
 import { newId } from '../platform/ids.ts';
 import { transact } from '../platform/transaction.ts';
+import { turnOf } from '../platform/unpaid.ts';
 import { requireOpen } from '../tasks/index.ts';
 import { assignedTask } from './access.ts';
 import { nameAndType } from './naming.ts';
@@ -92,7 +93,7 @@ async function receive(
     }
   }
   const store = await storeOf(hub);
-  await store.write(upload.id, checked()).catch((error: unknown) => {
+  await store.write(upload.id, checked(), turnOf(upload.tenantId)).catch((error: unknown) => {
     throw failure ? failure.error : storeRefusal(hub, error);
   });
   return { size, sha256: hash.digest('hex') };

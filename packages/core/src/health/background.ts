@@ -7,6 +7,8 @@ import { prepared } from '../platform/database.ts';
 import { HubError } from '../platform/errors.ts';
 import { type Hub, perHub } from '../platform/hub.ts';
 import { groupByParty } from '../platform/turns.ts';
+import { UNPAID } from '../platform/unpaid.ts';
+import { taskEventsIn } from '../tasks/index.ts';
 import { checkAgent } from './check.ts';
 import { PROOF_INTERVAL_MS, recheckOwnership } from './ownership.ts';
 import { refreshCard } from './refresh.ts';
@@ -22,16 +24,21 @@ type Visit = (hub: Hub, agentId: string, stopping: AbortSignal) => Promise<unkno
 
 interface Due {
   agent_id: string;
-  tenant_id: string;
+  /** Whose turn the visit uses. */
+  party: string;
   status: string;
 }
+
+const OWNED_AGENTS = `(
+  SELECT agents.id, agents.status, CASE WHEN unpaid THEN '${UNPAID}' ELSE tenant_id END AS party
+  FROM agents JOIN tenants ON tenants.id = tenant_id) AS agents`;
 
 const visitsOf = perHub(() => ({ open: new Set<Due>(), stop: new AbortController() }));
 
 /** The owners that have their share of the open visits. */
-function busyTenants(hub: Hub): string[] {
-  const byTenant = groupByParty([...visitsOf(hub).open], (due) => due.tenant_id);
-  return [...byTenant].filter(([, open]) => open.length >= OPEN_VISITS_PER_TENANT).map(([tenantId]) => tenantId);
+function busyParties(hub: Hub): string[] {
+  const byParty = groupByParty([...visitsOf(hub).open], (due) => due.party);
+  return [...byParty].filter(([, open]) => open.length >= OPEN_VISITS_PER_TENANT).map(([party]) => party);
 }
 
 async function runVisit(hub: Hub, due: Due, visit: Visit): Promise<void> {
@@ -44,7 +51,7 @@ async function runVisit(hub: Hub, due: Due, visit: Visit): Promise<void> {
   } catch (error) {
     // A refusal is the agent's own trouble, which its owner can read on the listing.
     if (!(error instanceof HubError || stopping.aborted))
-      hub.log.error({ err: error, agentId }, 'the upkeep of an agent failed');
+      hub.log.error({ err: error, agentId }, 'a visit to an agent failed');
   } finally {
     visits.open.delete(due);
   }
@@ -61,20 +68,20 @@ function rounds(
 ): JobHandler {
   const takeDue = prepared<Due>(
     `take_${dueColumn}`,
-    `UPDATE agent_health SET ${dueColumn} = $2 FROM agents
+    `UPDATE agent_health SET ${dueColumn} = $2 FROM ${OWNED_AGENTS}
      WHERE agents.id = agent_id AND agent_id = ANY (ARRAY(
        SELECT agent_id FROM agent_health WHERE ${dueColumn} <= $1 AND agent_id = ANY (ARRAY(
-         SELECT agent_id FROM agent_health JOIN agents ON agents.id = agent_id
-         WHERE ${dueColumn} <= $1 AND tenant_id <> ALL ($4)
-         ORDER BY row_number() OVER (PARTITION BY tenant_id ORDER BY ${dueColumn}), ${dueColumn} LIMIT $3))
+         SELECT agent_id FROM agent_health JOIN ${OWNED_AGENTS} ON agents.id = agent_id
+         WHERE ${dueColumn} <= $1 AND party <> ALL ($4)
+         ORDER BY row_number() OVER (PARTITION BY party ORDER BY ${dueColumn}), ${dueColumn} LIMIT $3))
        FOR UPDATE SKIP LOCKED))
-     RETURNING agent_id, tenant_id, status`,
+     RETURNING agent_id, party, status`,
   );
   return async (hub) => {
     const now = hub.clock.now();
     if (checkIntervalMs(hub) === 0) return later(now, HOUR_MS);
     if (visitsOf(hub).open.size >= MAX_OPEN_VISITS) return later(now, ROUND_MS);
-    const due = await takeDue(hub, now, later(now, intervalMs(hub)), AGENTS_PER_ROUND, busyTenants(hub));
+    const due = await takeDue(hub, now, later(now, intervalMs(hub)), AGENTS_PER_ROUND, busyParties(hub));
     const visits = due.filter(({ status }) => status !== 'suspended').map((agent) => runVisit(hub, agent, visit));
     await Promise.race([Promise.all(visits), sleep(ROUND_MS, null, { ref: false })]);
     return due.length === AGENTS_PER_ROUND ? hub.clock.now() : later(now, Math.min(PAUSE_MS, checkIntervalMs(hub) / 5));
@@ -93,7 +100,7 @@ export const background: Background = {
     ),
     'agents.recheck_ownership': rounds('proof_due_at', () => PROOF_INTERVAL_MS, recheckOwnership),
   },
-  consumers: [noteTraffic],
+  consumers: [(hub, tx, events) => noteTraffic(hub, tx, taskEventsIn(events))],
   start(hub) {
     const stop = (visitsOf(hub).stop = new AbortController());
     return async () => stop.abort();

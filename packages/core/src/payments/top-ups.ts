@@ -14,6 +14,7 @@ import type { Hub } from '../platform/hub.ts';
 import { newId } from '../platform/ids.ts';
 import { newestFirst } from '../platform/pages.ts';
 import { transact } from '../platform/transaction.ts';
+import { countStripeCall } from '../tenants/index.ts';
 import { requireWholeSteps, toStripeAmount } from './stripe/amounts.ts';
 import { CHECK_TOP_UP_JOB, syncSession } from './stripe/book-payments.ts';
 import { bookReversal } from './stripe/book-reversals.ts';
@@ -46,10 +47,20 @@ function topUpView(row: TopUpRow): TopUp {
   };
 }
 
+/** Stripe is asked about each of them every hour. */
+const OPEN_CHECKOUTS = 100;
+
+async function requireFewCheckouts(hub: Hub, tenantId: string): Promise<void> {
+  const open = await hub.db.topUp.count({ where: { method: 'stripe', status: 'pending', tenant_id: tenantId } });
+  if (open >= OPEN_CHECKOUTS) throw new HubError('limit_reached', say('too_many_top_ups', { limit: OPEN_CHECKOUTS }));
+}
+
 /** Opens a Checkout Session. The wallet is credited once Stripe says that it was paid. */
 export async function startTopUp(hub: Hub, actor: Actor, input: TopUpInput): Promise<TopUp> {
   const tenantId = requireTenant(actor, 'billing');
   const { amount: micros, currency } = input;
+  await countStripeCall(hub, tenantId);
+  await requireFewCheckouts(hub, tenantId);
   const id = newId('top');
   const session = await openCheckout(hub, tenantId, id, input);
   return transact(hub, actor, async (tx) => {

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { pieceByPiece, takeThreadTurn, threadTurnFor, TURN_BYTES } from './thread-turns.ts';
 
 test('parties take turns, and the event loop runs between any two turns', async () => {
@@ -19,4 +19,13 @@ test('small content needs no turn, until its pieces add up', async () => {
   const waits = Array.from({ length: 64 }, () => pace());
   expect(waits.flatMap((wait, index) => (wait ? index : []))).toEqual([31, 63]);
   await Promise.all(waits);
+});
+
+test('a pause of the process during a step is not followed by a rest of twice its length', async () => {
+  await takeThreadTurn('paused');
+  const timers = vi.spyOn(globalThis, 'setTimeout');
+  vi.spyOn(performance, 'now').mockReturnValueOnce(performance.now() + 60_000);
+  await new Promise(setImmediate);
+  expect(timers).toHaveBeenCalledWith(expect.any(Function), 1000);
+  vi.restoreAllMocks();
 });

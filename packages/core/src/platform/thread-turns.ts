@@ -7,6 +7,8 @@ export const TURN_BYTES = 256 * 1024;
 const PIECE_BYTES = 8 * 1024;
 /** Long steps get a third of the thread at most, since a request needs it some twenty times before it is answered. */
 const REST_PER_MS = 2;
+/** A step that seems to take longer than any does was caught by a pause of the whole process. */
+const LONGEST_REST_MS = 1000;
 
 const turns = createTurns({ total: 1, each: 1 });
 
@@ -15,7 +17,7 @@ export async function takeThreadTurn(party: string): Promise<void> {
   const release = await turns.take(party);
   const startMs = performance.now();
   process.nextTick(() => {
-    const restMs = REST_PER_MS * (performance.now() - startMs);
+    const restMs = Math.min(REST_PER_MS * (performance.now() - startMs), LONGEST_REST_MS);
     if (restMs < 1) setImmediate(release);
     else setTimeout(release, restMs);
   });

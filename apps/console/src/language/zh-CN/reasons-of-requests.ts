@@ -120,6 +120,7 @@ export const REASONS_OF_REQUESTS = {
   x402_not_refundable: '平台无法发送代币。请从你自己的钱包退回，再从该租户扣款。',
   top_up_not_in_doubt: '只能裁定尚未到账的 x402 充值。',
   top_up_too_small: '最低充值金额为 {minimum} {currency}。',
+  too_many_top_ups: '每个租户最多有 {limit} 笔未支付的充值。请先支付一笔，或等待一天让它们过期。',
   top_up_currency: '平台只接受以下币种的充值：{currencies}。',
   payout_under_way: '有一笔提现正在转入此账户，请在其结束后再试。',
   payout_account_gone: '此收款账户在 Stripe 已不存在。请将其移除，再设置新的账户。',

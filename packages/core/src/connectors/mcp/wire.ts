@@ -6,6 +6,7 @@ import type { Contact } from '../../agents/index.ts';
 import { CallFailure, headerOf, noRoomForReply, type OpenReply, type ReplyHead } from '../../platform/http.ts';
 import type { Hub } from '../../platform/hub.ts';
 import { replyMemory } from '../../platform/reply-memory.ts';
+import { pieceByPiece, threadTurnFor } from '../../platform/thread-turns.ts';
 import { AgentFault, invalidReply, isSuccess, lastingFault, parseExactly } from '../agent-fault.ts';
 import { callAgent } from '../credentials.ts';
 import { turnsAway, wasNeverSent } from '../tool-calls.ts';
@@ -106,6 +107,7 @@ export class Wire {
       ? await reply.read(Math.min(this.#terms.maxBytes, LIMITS.bodyBytes))
       : await reply.read(REFUSAL_BYTES).catch(() => Buffer.alloc(0));
     this.#count(body.length);
+    await threadTurnFor(reply.url.origin, body.length);
     if (holdsMessages && body.length > 0 && /^application\/json/i.test(type)) parseExactly(body, isAnswer);
     return new Response(WITHOUT_BODY.includes(status) ? null : body, { status, headers });
   }
@@ -114,6 +116,7 @@ export class Wire {
   async *#events(reply: OpenReply): AsyncGenerator<Buffer> {
     const memory = replyMemory(this.#hub, reply.url.origin);
     const decoder = new TextDecoder('utf-8', { fatal: true });
+    const pace = pieceByPiece(reply.url.origin);
     let pendingBytes = 0;
     const parser = createParser({
       onEvent({ data }) {
@@ -124,6 +127,7 @@ export class Wire {
     });
     try {
       for await (const chunk of reply.stream()) {
+        await pace(chunk.length);
         try {
           this.#count(chunk.length);
           pendingBytes += chunk.length;

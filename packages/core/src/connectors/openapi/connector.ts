@@ -4,6 +4,7 @@ import { addressesOf, type Contact } from '../../agents/index.ts';
 import { openCall, type OpenReply } from '../../platform/http.ts';
 import type { Hub } from '../../platform/hub.ts';
 import { sha256Hex } from '../../platform/json.ts';
+import { threadTurnFor } from '../../platform/thread-turns.ts';
 import { failureReason } from '../../tasks/index.ts';
 import { type AgentFault, isSuccess, lastingFault, statusFault } from '../agent-fault.ts';
 import type { Connector, Probe, Report } from '../connector.ts';
@@ -81,9 +82,13 @@ async function* send(call: ToolCall): AsyncGenerator<Report> {
   });
   if (turnsAway(reply)) call.turnedAway();
   if (!isSuccess(reply)) throw await faultIn(call, reply);
-  if (plan.method !== 'HEAD') return yield* delivery([outputPart({ ...reply, body: await reply.read() })]);
-  void reply.discard();
-  yield* delivery([{ data: null }]);
+  if (plan.method === 'HEAD') {
+    void reply.discard();
+    return yield* delivery([{ data: null }]);
+  }
+  const content = await reply.read();
+  await threadTurnFor(reply.url.origin, content.length);
+  yield* delivery([outputPart({ ...reply, body: content })]);
 }
 
 /** No operation is called. A server that answers a HEAD at its base address, even with a refusal, is alive. */

@@ -1,5 +1,6 @@
 import { type FileHandle, mkdir, open, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { createTurns } from '../../platform/turns.ts';
 import type { FileStore } from './store.ts';
 
 const MIB = 2 ** 20;
@@ -7,6 +8,14 @@ const MIB = 2 ** 20;
 const WRITE_BYTES = MIB;
 /** The disk is kept at work during a long upload, so that little is left to wait for at its end. */
 const FLUSH_BYTES = 32 * MIB;
+
+/** A flush holds one of Node's four threads, which every download and every look-up of a host name needs too. */
+const flushes = createTurns({ total: 2, each: 2 });
+
+async function inTurn(party: string, flush: () => Promise<void>): Promise<void> {
+  const release = await flushes.take(party);
+  await flush().finally(release);
+}
 
 function unlessAbsent(error: NodeJS.ErrnoException): null {
   if (error.code === 'ENOENT' || error.code === 'ENOTDIR') return null;
@@ -33,7 +42,7 @@ function begun(work: Promise<void>): Promise<void> {
 }
 
 /** One write and one flush run while the next pieces arrive. */
-async function fill(file: FileHandle, bytes: AsyncIterable<Buffer>): Promise<void> {
+async function fill(file: FileHandle, bytes: AsyncIterable<Buffer>, party: string): Promise<void> {
   let [writing, flushing] = [Promise.resolve(), Promise.resolve()];
   let [pieces, gathered, unflushed]: [Buffer[], number, number] = [[], 0, 0];
   for await (const piece of bytes) {
@@ -45,12 +54,12 @@ async function fill(file: FileHandle, bytes: AsyncIterable<Buffer>): Promise<voi
     writing = begun(writeAll(file, pieces, gathered));
     [pieces, gathered, unflushed] = [[], 0, unflushed + gathered];
     if (unflushed < FLUSH_BYTES) continue;
-    [flushing, unflushed] = [begun(flushing.then(() => file.datasync())), 0];
+    [flushing, unflushed] = [begun(flushing.then(() => inTurn(party, () => file.datasync()))), 0];
   }
   await writing;
   if (gathered > 0) await writeAll(file, pieces, gathered);
   await flushing;
-  await file.sync();
+  await inTurn(party, () => file.sync());
 }
 
 export function folderStore(root: string): FileStore {
@@ -58,14 +67,16 @@ export function folderStore(root: string): FileStore {
   const pathOf = (id: string): string => join(root, id.slice(-2), id);
   return {
     uploadBytes: 2 * WRITE_BYTES,
-    async write(id, bytes) {
+    async write(id, bytes, party = '') {
       const folder = dirname(pathOf(id));
       const firstMade = await mkdir(folder, { recursive: true, mode: 0o700 });
       const file = await open(pathOf(id), 'w', 0o600);
-      await fill(file, bytes).finally(() => file.close());
+      await fill(file, bytes, party).finally(() => file.close());
       // A name is durable only once its folder is. Another upload may have made this one's, and not yet flushed it.
       await Promise.all(
-        [folder, root, ...(firstMade && firstMade !== folder ? [dirname(firstMade)] : [])].map(syncFolder),
+        [folder, root, ...(firstMade && firstMade !== folder ? [dirname(firstMade)] : [])].map((path) =>
+          inTurn(party, () => syncFolder(path)),
+        ),
       );
     },
     async read(id, range) {

@@ -10,8 +10,8 @@ export interface ByteRange {
 export interface FileStore {
   /** About the most memory that one upload holds. */
   uploadBytes: number;
-  /** Once this resolves, the bytes outlive a crash. After a failure, `remove` clears what is left. */
-  write(id: string, bytes: AsyncIterable<Buffer>): Promise<void>;
+  /** Once this resolves, the bytes outlive a crash. After a failure, `remove` clears what is left. Parties take turns at a disk. */
+  write(id: string, bytes: AsyncIterable<Buffer>, party?: string): Promise<void>;
   /** Null when the store has no such file. */
   read(id: string, range?: ByteRange): Promise<Readable | null>;
   has(id: string): Promise<boolean>;

@@ -11,6 +11,7 @@ import { HubError, invalidField, invalidFields } from '../../platform/errors.ts'
 import { type Hub, perHub } from '../../platform/hub.ts';
 import { requireStorable } from '../../platform/json.ts';
 import { createTurns } from '../../platform/turns.ts';
+import { turnOf } from '../../platform/unpaid.ts';
 import { ROW_TOO_LARGE } from '../rows/lines.ts';
 import { type GivenRow, listedRows, rowsOfFile } from '../rows/read.ts';
 import type { RowPrice } from './terms.ts';
@@ -22,7 +23,14 @@ const SLICE = { rows: 500, bytes: 1024 * 1024 };
 const TOO_LARGE = say('batch_too_large', { mib: BATCH_LIMITS.bytes / 2 ** 20 });
 const TOO_MANY = say('batch_too_many_rows', { limit: BATCH_LIMITS.rows });
 
-const turnsOf = perHub(() => createTurns({ total: 4, each: 1 }));
+/** A slow schema can make one batch take hours to check, so it gives up its slot after this long and queues again. */
+const TURN_MS = 100;
+
+/** A tenant has one batch open for reading at a time, and those that are open take turns at a few slots. */
+const turnsOf = perHub(() => ({
+  open: createTurns({ total: Infinity, each: 1 }),
+  slots: createTurns({ total: 4, each: 1 }),
+}));
 
 type Source = Pick<BatchInput, 'inputs' | 'file_id'>;
 
@@ -94,13 +102,21 @@ export async function takeIn(
   const { tenantId } = price.need.payer;
   const path = source.inputs ? 'inputs' : 'file_id';
   const versions = await versionsFor(hub, price);
-  const release = await turnsOf(hub).take(tenantId);
+  const [{ open, slots }, party] = [turnsOf(hub), turnOf(tenantId)];
+  const close = await open.take(party);
+  let freeSlot = await slots.take(party);
+  let turnEndMs = performance.now() + TURN_MS;
   const errors: FieldError[] = [];
   let [total, bytes, sliceBegan] = [0, 0, 0];
   let slice: string[] = [];
   try {
     for await (const row of await rowsOf(hub, actor, source)) {
       if (total === BATCH_LIMITS.rows) throw invalidField(path, TOO_MANY);
+      if (performance.now() > turnEndMs) {
+        freeSlot();
+        freeSlot = await slots.take(party);
+        turnEndMs = performance.now() + TURN_MS;
+      }
       const checked = await checkedRow(row, versions, tenantId);
       if (typeof checked === 'string') {
         slice.push(checked);
@@ -117,6 +133,7 @@ export async function takeIn(
     await keep(total - slice.length, slice);
     return { total, bytes };
   } finally {
-    release();
+    freeSlot();
+    close();
   }
 }
