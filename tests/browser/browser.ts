@@ -7,6 +7,8 @@ import { afterAll, afterEach, beforeAll, expect } from 'vitest';
 import { eventually } from '../support/hub.ts';
 
 export const PHONE = { width: 375, height: 740 };
+/** A name for this machine that a hub takes for a public one. */
+export const PUBLIC_HOST = 'market.test';
 const DESK = { width: 1280, height: 800 };
 
 function launchChromium() {
@@ -14,7 +16,7 @@ function launchChromium() {
     executablePath: process.env.CHROMIUM ?? execSync('command -v chromium', { encoding: 'utf8' }).trim(),
     args: [
       // Nothing but this machine can be reached, whatever a page or Chromium itself asks for.
-      '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+      `--host-resolver-rules=MAP ${PUBLIC_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`,
       '--no-proxy-server',
       // An emulated GPU and the address bar's own pages would double the cost of each window.
       '--disable-gpu',
@@ -42,7 +44,8 @@ function watch(page: Page, faults: string[]) {
     void dialog.dismiss();
   });
   page.on('request', (request) => {
-    if (new URL(request.url()).hostname !== '127.0.0.1') faults.push(`A request left the hub: ${request.url()}`);
+    const { hostname } = new URL(request.url());
+    if (!['127.0.0.1', PUBLIC_HOST].includes(hostname)) faults.push(`A request left the hub: ${request.url()}`);
     if (request.isNavigationRequest()) open.clear();
     if (request.resourceType() !== 'eventsource') open.add(request);
   });

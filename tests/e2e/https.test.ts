@@ -1,9 +1,4 @@
-import { execFileSync } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { request } from 'node:http';
-import { createServer } from 'node:https';
-import type { AddressInfo } from 'node:net';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { operatorSignInLink } from '@a2a-hub/core/tenants';
@@ -17,13 +12,10 @@ import { afterAll, describe, expect, test } from 'vitest';
 import { startAgent, working } from '../support/agents.ts';
 import { apiClient, bodyOf, clientsOf, startTestHub } from '../support/hub.ts';
 import { eventsOf, send } from '../support/tasks.ts';
+import { newCertificate, startTlsProxy } from '../support/tls.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'a2a-hub-test-'));
-const [certFile, keyFile] = [join(folder, 'cert.pem'), join(folder, 'key.pem')];
-const NEW_CERTIFICATE =
-  'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost';
-execFileSync('openssl', [...NEW_CERTIFICATE.split(' '), '-out', certFile, '-keyout', keyFile], { stdio: 'pipe' });
-const [cert, key] = [readFileSync(certFile), readFileSync(keyFile)];
+const { certFile, keyFile, cert, key } = newCertificate(folder);
 setGlobalDispatcher(new Agent({ connect: { ca: cert } }));
 
 const agent = await startAgent(working);
@@ -34,23 +26,14 @@ const direct = await startTestHub({
   HUB_GRPC_PORT: '0',
 });
 
-/** Ends TLS, and adds its caller to `X-Forwarded-For`. */
-const proxy = createServer({ cert, key }, (incoming, response) => {
-  const callers = [incoming.headers['x-forwarded-for'], incoming.socket.remoteAddress].filter(Boolean).join(', ');
-  const options = { method: incoming.method, headers: { ...incoming.headers, 'x-forwarded-for': callers } };
-  const forwarded = request(proxied.url + incoming.url, options, (answer) =>
-    answer.pipe(response.writeHead(answer.statusCode!, answer.headers)),
-  );
-  incoming.pipe(forwarded.on('error', () => response.destroy()));
-});
-await once(proxy.listen(0, 'localhost'), 'listening');
+const proxy = await startTlsProxy({ cert, key }, 'localhost', (): string => proxied.url);
 const proxied = await startTestHub({
-  HUB_PUBLIC_URL: `https://localhost:${(proxy.address() as AddressInfo).port}`,
+  HUB_PUBLIC_URL: `https://localhost:${proxy.port}`,
   HUB_TRUSTED_PROXIES: '127.0.0.1',
 });
 
 afterAll(async () => {
-  proxy.close().closeAllConnections();
+  proxy.close();
   await Promise.all([direct.close(), proxied.close(), agent.close()]);
   rmSync(folder, { recursive: true });
 });

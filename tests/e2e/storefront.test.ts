@@ -50,7 +50,9 @@ describe('the checklist', () => {
 
   test('leads from an empty hub to its first task', async () => {
     expect(await stepsAt(hub)).toMatchObject({ tenant: 'to_do', agent: 'to_do', credit: 'advised', task: 'to_do' });
-    bodyOf(await hire(await hub.newTenant({ credit: 1 }), await list()));
+    // The operator's first try is often one tenant that hires its own agent.
+    const tenant = await hub.newTenant({ credit: 1 });
+    bodyOf(await hire(tenant, bodyOf(await tenant.post('/agents', agent.card())).agent_id));
     await eventually(async () =>
       expect(await stepsAt(hub)).toMatchObject({ tenant: 'done', agent: 'done', credit: 'done', task: 'done' }),
     );
@@ -58,10 +60,12 @@ describe('the checklist', () => {
 
   test('says what a public hub lacks, with what its Stripe account lacks, and asks nothing of an internal one', async () => {
     const lacking = { ready: false, address: 'to_do', sign_up: 'to_do', payments: 'to_do', review: 'advised' };
-    expect(await stepsAt(hub)).toMatchObject({ ...lacking, name: 'done', logo: 'done', terms: 'done' });
+    expect(await stepsAt(hub)).toMatchObject({ ...lacking, mail: 'advised', invoices: 'to_do' });
+    expect(await stepsAt(hub)).toMatchObject({ name: 'done', logo: 'done', terms: 'done' });
     const stripe = await forTest(startStripe());
     const github = { HUB_GITHUB_CLIENT_ID: 'id', HUB_GITHUB_CLIENT_SECRET: 'secret' };
-    const open = await restarted({ ...stripe.env, ...github, HUB_PUBLIC_URL: 'https://market.example.com' });
+    const issuer = { HUB_LEGAL_NAME: 'Agora Ltd', HUB_ADDRESS: '1 High Street' };
+    const open = await restarted({ ...stripe.env, ...github, ...issuer, HUB_PUBLIC_URL: 'https://market.example.com' });
     expect(await stepsAt(open)).toMatchObject({ ready: false, address: 'done', sign_up: 'done', payments: 'to_do' });
     const endpoint = {
       url: 'https://market.example.com/a2a/v1/stripe/events',
@@ -158,6 +162,7 @@ describe("a listing's page", () => {
       false,
       false,
     ]);
+    expect((await fetchPage('/sitemap.xml?from=%00')).status).toBeLessThan(500);
     expect(bodyOf(await fetchPage('/robots.txt'))).toContain(`Sitemap: ${hub.url}/sitemap.xml`);
     expectRefusal(await fetchPage('/sitemap.xml', {}, internal), 404, 'not_found');
     expect(bodyOf(await fetchPage('/robots.txt', {}, internal))).toBe('User-agent: *\nDisallow: /\n');

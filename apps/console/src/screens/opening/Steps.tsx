@@ -22,6 +22,7 @@ const STEPS: Record<OpeningStep['step'], [name: string, screen?: string]> = {
   sign_up: [t('Sign-up')],
   mail: [t('Outgoing mail')],
   review: [t('Review of listings'), '/moderation'],
+  invoices: [t('Invoices'), '/invoices'],
   payments: [t('Payments'), '/books'],
 };
 

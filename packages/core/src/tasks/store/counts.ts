@@ -35,6 +35,10 @@ export async function hasTasksToStop(db: Transaction, agentId: string): Promise<
   return toStop.length > 0;
 }
 
+export async function hasCompletedTask(db: Transaction): Promise<boolean> {
+  return (await db.$queryRaw<unknown[]>`SELECT id FROM tasks WHERE status = 'completed' LIMIT 1`).length > 0;
+}
+
 export interface TaskBacklog {
   open: number;
   waiting: number;
