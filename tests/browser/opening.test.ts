@@ -99,6 +99,7 @@ async function signInByMail(address: string) {
 
 async function signUp(name: string) {
   const page = await signInByMail(`${name.toLowerCase()}@example.com`);
+  await link(page, 'Get started').click();
   const form = region(page, 'Create a tenant');
   await field(form, 'Name').fill(name);
   await button(form, 'Create').click();
