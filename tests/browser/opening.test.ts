@@ -54,8 +54,12 @@ async function start(env: Record<string, string> = {}) {
   hub = await startHubProcess({ cwd: folder, env: { HUB_DATA_DIR: join(folder, 'data'), ...env } });
 }
 
-const menu = (page: Page, name: string) => link(page.getByRole('navigation'), name).click();
 const main = (page: Page) => page.getByRole('main');
+
+async function menu(page: Page, name: string) {
+  await link(page.getByRole('navigation'), name).click();
+  await page.getByRole('heading', { level: 1, name }).waitFor();
+}
 
 async function inspect(page: Page, name: string, inChinese: string) {
   const storageState = await page.context().storageState();
@@ -162,14 +166,15 @@ test("the guide's settings open the market, where strangers sell, pay and report
   stripe.payoutInterval = 'manual';
   await operator.reload();
   await expectText(main(operator), 'The market is ready to open.', 'Outgoing mail Completed', 'Invoices Completed');
-  expect(await operator.title()).toContain('Example Market');
   await inspect(operator, 'ready', '市场可以开业了。');
+  expect(await operator.title()).toContain('Example Market');
+  expect(await operator.locator('img.logo').evaluate((logo: HTMLImageElement) => logo.naturalWidth)).toBe(1);
 
   const seller = await signUp('Seller');
   await publish(seller);
   await expectText(main(seller), "It waits for the operator's review.");
   await photograph(seller, 'en-waiting');
-  const listing = publicUrl + (await link(seller, 'See its page').getAttribute('href'));
+  const listing = publicUrl + (await link(seller, 'See its page').getAttribute('href'))!;
   const sitemap = async () => (await fetch(`${hub.url}/sitemap.xml`)).text();
   expect(await sitemap()).not.toContain(listing);
   await menu(operator, 'Moderation');

@@ -40,14 +40,8 @@ export function ChoiceField({ options, ...props }: FieldProps & { options: Recor
 }
 
 export function CheckField({ name, ...shown }: FieldProps): ReactNode {
-  return (
-    <Checkbox
-      {...shown}
-      name={name}
-      data-api-path={name}
-      {...useEnclosingForm().getInputProps(name, { type: 'checkbox' })}
-    />
-  );
+  const input = useEnclosingForm().getInputProps(name, { type: 'checkbox' });
+  return <Checkbox {...shown} name={name} data-api-path={name} aria-invalid={Boolean(input.error)} {...input} />;
 }
 
 export function ChecksField({ name, label, options }: FieldProps & { options: Record<string, string> }): ReactNode {
