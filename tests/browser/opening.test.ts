@@ -1,11 +1,10 @@
 /** Follows docs/guides/opening.md with the real command, on its private Postgres. */
 import { spawn } from 'node:child_process';
-import { chmod, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { chmod, copyFile, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { afterAll, expect, test, vi } from 'vitest';
 import { eventually } from '../support/hub.ts';
-import { PIXEL } from '../support/mcp-servers.ts';
 import { endProcess, freePort, type HubProcess, REPOSITORY, startHubProcess } from '../support/processes.ts';
 import { startSmtp } from '../support/smtp.ts';
 import { startStripe } from '../support/stripe.ts';
@@ -154,7 +153,7 @@ test("the guide's settings open the market, where strangers sell, pay and report
     .join('')
     .replace(/^(\w+)=.*/gm, (line, name: string) => (own[name] ? `${name}=${own[name]}` : line));
   await writeFile(join(folder, '.env'), settings);
-  await writeFile(join(folder, 'logo.png'), Buffer.from(PIXEL, 'base64'));
+  await copyFile(join(REPOSITORY, 'docs/images/console.png'), join(folder, 'logo.png'));
   stripe.isLive = true;
   stripe.endpoints = [{ url: `${publicUrl}/a2a/v1/stripe/events`, status: 'enabled', enabled_events: ['*'] }];
   // Unlike an operator's, this hub finds Stripe and its seller on loopback.
@@ -168,7 +167,7 @@ test("the guide's settings open the market, where strangers sell, pay and report
   await expectText(main(operator), 'The market is ready to open.', 'Outgoing mail Completed', 'Invoices Completed');
   await inspect(operator, 'ready', '市场可以开业了。');
   expect(await operator.title()).toContain('Example Market');
-  expect(await operator.locator('img.logo').evaluate((logo: HTMLImageElement) => logo.naturalWidth)).toBe(1);
+  expect(await operator.locator('img.logo').evaluate((logo: HTMLImageElement) => logo.naturalWidth)).toBeGreaterThan(0);
 
   const seller = await signUp('Seller');
   await publish(seller);
