@@ -162,7 +162,7 @@ describe("a listing's page", () => {
       false,
       false,
     ]);
-    expect((await fetchPage('/sitemap.xml?from=%00')).status).toBeLessThan(500);
+    expectRefusal(await fetchPage('/sitemap.xml?from=%00'), 422, 'validation_failed');
     expect(bodyOf(await fetchPage('/robots.txt'))).toContain(`Sitemap: ${hub.url}/sitemap.xml`);
     expectRefusal(await fetchPage('/sitemap.xml', {}, internal), 404, 'not_found');
     expect(bodyOf(await fetchPage('/robots.txt', {}, internal))).toBe('User-agent: *\nDisallow: /\n');

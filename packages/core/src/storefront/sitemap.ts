@@ -1,4 +1,4 @@
-import { HubError } from '../platform/errors.ts';
+import { HubError, invalidField } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
 import { listingUrl } from './previews.ts';
 
@@ -23,6 +23,7 @@ async function sitemapIndex(hub: Hub): Promise<Sitemap> {
 /** The pages of the active public listings. When one sitemap cannot hold them, an index of several that begin `from` an id. */
 export async function readSitemap(hub: Hub, from: string | undefined): Promise<Sitemap> {
   if (!hub.settings.HUB_PUBLIC_CATALOG) throw new HubError('not_found', 'This hub is internal, and has no sitemap.');
+  if (from && !/^agt_\w{1,64}$/.test(from)) throw invalidField('from', "Give an agent's id, as the index does.");
   const agents = await hub.db.agent.findMany({
     where: { status: 'active', visibility: 'public', id: { gte: from } },
     select: { id: true, updated_at: true },
