@@ -13,7 +13,7 @@ export const MARKET = {
   step_tenant_done: 'The hub has a tenant.',
   step_agent: "Sign in with a tenant's key, and publish an agent.",
   step_agent_waits: 'An agent is published, and waits for your review.',
-  step_agent_done: 'An agent is listed.',
+  step_agent_done: 'An agent has been listed.',
   step_credit: 'Give a tenant some credit, so that it can pay for a task.',
   step_credit_done: 'A tenant has a wallet.',
   step_task: 'As a tenant, open an agent in the marketplace and send it a task.',
