@@ -2,7 +2,17 @@ import { z } from 'zod';
 import { Reason } from './reasons.ts';
 
 const FIRST_STEPS = ['tenant', 'agent', 'credit', 'task'] as const;
-const OPENING_STEPS = ['address', 'name', 'logo', 'terms', 'sign_up', 'mail', 'review', 'invoices', 'payments'] as const;
+const OPENING_STEPS = [
+  'address',
+  'name',
+  'logo',
+  'terms',
+  'sign_up',
+  'mail',
+  'review',
+  'invoices',
+  'payments',
+] as const;
 
 const Step = z
   .object({

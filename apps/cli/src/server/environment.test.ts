@@ -37,7 +37,14 @@ describe('.env.example', () => {
   test('shows the true defaults', () => {
     expect(settingsOf(shown)).toEqual(DEFAULTS);
     const blank = WITH_DEFAULT.filter((name) => !shown[name]);
-    expect(blank).toEqual(['HUB_OFFICIAL_TENANTS', 'HUB_OPERATOR_EMAILS', 'HUB_RESERVED_NAMES', 'HUB_TRUSTED_EMAIL_ISSUERS', 'HUB_TRUSTED_PROXIES']);
+    expect(blank).toEqual([
+      'HUB_OFFICIAL_TENANTS',
+      'HUB_OPERATOR_EMAILS',
+      'HUB_RESERVED_NAMES',
+      'HUB_TAX_RATES',
+      'HUB_TRUSTED_EMAIL_ISSUERS',
+      'HUB_TRUSTED_PROXIES',
+    ]);
   });
 });
 

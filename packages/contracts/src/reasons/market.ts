@@ -32,7 +32,8 @@ export const MARKET = {
   step_mail: 'Without mail, people learn of a dispute only in the console or by webhook. Set {settings}.',
   step_mail_done: 'The hub sends mail.',
   step_mail_operator: 'You get no mail about disputes or listings that wait. Put your own address in {setting}.',
-  step_invoices: 'An invoice never changes once it is issued. Before the first month closes, name its issuer in {settings}.',
+  step_invoices:
+    'An invoice never changes once it is issued. Before the first month closes, name its issuer in {settings}.',
   step_invoices_held: 'No invoices are issued while {setting} is set.',
   step_invoices_done: 'Invoices are issued by {name}.',
   step_review: 'Any tenant can publish at once. Set {setting} to review listings first.',

@@ -92,7 +92,15 @@ export {
   REQUEST_SEQ,
   sizesAround,
 } from './store/content.ts';
-export { countBacklog, countDisputes, countTasks, hasCompletedTask, hasOpenTasks, hasTasksToStop, openTasksOf } from './store/counts.ts';
+export {
+  countBacklog,
+  countDisputes,
+  countTasks,
+  hasCompletedTask,
+  hasOpenTasks,
+  hasTasksToStop,
+  openTasksOf,
+} from './store/counts.ts';
 export {
   countUnerased,
   type Erasable,
