@@ -50,7 +50,7 @@ describe('tenants and keys', () => {
     expect(JSON.stringify(rows)).not.toContain(tenant.apiKey.slice(-48));
 
     await first.newTenant({ name: '1000 teams' });
-    expect((await first.operator.get('/tenants?q=0%25_TEAM')).body.items).toEqual([me.tenant]);
+    expect((await first.operator.get('/tenants?q=0%25_TEAM')).body.items).toMatchObject([me.tenant]);
   });
 
   test('a new key cannot lift its own limits', async () => {

@@ -248,8 +248,16 @@ const CASES: Partial<Record<ErrorCode, Case>> = {
   },
 };
 
-/** These need a worker or a peer, and are reached in the tests of pull agents, A2A agents, erasure and Stripe. */
-const REACHED_ELSEWHERE = ['lease_lost', 'output_empty', 'content_erased', 'provider_unavailable'];
+/** These need a worker, a peer or a file, and are reached in the tests of their own features. */
+const REACHED_ELSEWHERE = [
+  'lease_lost',
+  'output_empty',
+  'content_erased',
+  'provider_unavailable',
+  'choice_required',
+  'offer_open',
+  'range_not_satisfiable',
+];
 
 test('every error code has a case', () => {
   expect([...Object.keys(CASES), ...REACHED_ELSEWHERE].toSorted()).toEqual(Object.keys(ERROR_STATUS).toSorted());

@@ -37,7 +37,7 @@ export async function fillWork(site: Site, agent: TestAgent) {
   const startBatch = async (inputs: string[]) =>
     bodyOf(await project.key.post(`${project.path}/tasks`, { agent_id: byTask, inputs, ...instant })).batch_id as string;
   const ended = await startBatch(['一', 'two']);
-  await becomes(buyer, `/batches/${ended}`, { completed: 2, status: 'completed' });
+  await becomes(buyer, `/batches/${ended}`, { completed: 2, status: 'ended' });
   const unapproved = await startBatch(['a', 'b', 'c']);
   await becomes(buyer, `/batches/${unapproved}`, { approval: { status: 'pending' } });
   return {
@@ -67,7 +67,7 @@ export async function expectWholeWork(site: Site, { keys, tasks, batches, projec
   bodyOf(await buyer.post(`/tasks/${tasks.offered}/offer/accept`, { offer_id: offered.offer.offer_id }));
   await taskBecomes(buyer, offered, { status: 'completed', settlement: { status: 'settled', amount: '4.00' } });
   bodyOf(await buyer.post(`/batches/${batches.unapproved}/approve`, {}));
-  await becomes(buyer, `/batches/${batches.unapproved}`, { completed: 3, status: 'completed' });
+  await becomes(buyer, `/batches/${batches.unapproved}`, { completed: 3, status: 'ended' });
   expect(bodyOf(await buyer.get(`/projects/${projectId}`))).toMatchObject({ spent: '10.00', remaining: '0.00' });
   expect((await project.post('/tasks/send', { agent_id: byTask, input: 'more' })).body.code).toBe('spend_limit_reached');
   // Five rows at 2, an offer of 4 and three pages at 0.50, less a refund of 0.50. The seller pays 2.5%.
