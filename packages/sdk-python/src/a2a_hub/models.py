@@ -432,6 +432,28 @@ class ListingReview(Model):
     """When it began to wait, or was decided."""
 
 
+class MailChoices(Model):
+    language: Literal["en", "zh-CN"] | str | None = None
+    """Null until it is known."""
+    muted: list[
+        Literal[
+            "dispute_ending",
+            "dispute",
+            "approval",
+            "offer",
+            "payout_failed",
+            "low_balance",
+            "subscription_lapsing",
+            "agent_down",
+            "listing_review",
+            "report",
+            "invitation",
+        ]
+        | str
+    ]
+    """The kinds that are not mailed. `GET /attention` still has them."""
+
+
 class MandateKeyJwk(Model):
     kty: Literal["EC"] | str
     crv: Literal["P-256"] | str
@@ -496,10 +518,21 @@ class Money(Model):
     currency: str
 
 
+class NearAgent(Model):
+    """An agent that comes near to a request, for the caller to choose."""
+
+    agent_id: str
+    name: str
+    description: str
+    confidence: float
+
+
 class NewInvitation(Invitation):
     token: str
     url: str
-    """`/join#<token>` in the console. Shown only once; the hub sends no mail, so pass it on."""
+    """`/join#<token>` in the console. Shown only once. Pass it on, unless it was mailed."""
+    mailed: bool | None = None
+    """Whether the hub is mailing the link to `email`."""
 
 
 class Onboarding(Model):
@@ -762,6 +795,25 @@ class ReviewReply(Model):
     """RFC 3339, in UTC."""
 
 
+class SearchPreviewClosestPassage(Model):
+    kind: Literal["description", "skill", "example"] | str
+    text: str
+
+
+class SearchPreviewLeader(Model):
+    score: float
+    """Fit together with reputation, price, speed and load. Comparable within one search."""
+    fit: float
+    """From 0 to 1, where 1 is the best fit to `q` in this search."""
+    confidence: float | None = None
+    """From 0 to 1, how sure the hub is that the agent does what `q` asks. It means the same in every search."""
+    quality: Literal["good", "fair", "poor"] | str | None = None
+    """`good` from a confidence of 0.5, at which the hub hires by text, and `poor` below 0.15. Null without `q`."""
+    agent_id: str | None = None
+    """Null for a listing that is not published."""
+    name: str
+
+
 class SetAsideItem(Model):
     model_config = ConfigDict(
         arbitrary_types_allowed=True,
@@ -992,6 +1044,9 @@ class Tenant(Model):
     """What it accepted by signing up."""
     unpaid: bool | None = None
     """Set while a tenant that signed itself up has not paid any money in."""
+    contact_email: str | None = None
+    contact_email_confirmed: bool | None = None
+    contact_language: Literal["en", "zh-CN"] | str | None = None
     billing_profile: BillingProfile | None = None
     monthly_allowance: Money | None = None
     created_at: datetime
@@ -1344,6 +1399,36 @@ class Artifact(Model):
     extensions: list[str] | None = None
 
 
+class AttentionItem(Model):
+    model_config = ConfigDict(
+        arbitrary_types_allowed=True,
+    )
+    kind: (
+        Literal[
+            "dispute_ending",
+            "dispute",
+            "approval",
+            "offer",
+            "payout_failed",
+            "low_balance",
+            "subscription_lapsing",
+            "agent_down",
+            "listing_review",
+            "report",
+            "invitation",
+        ]
+        | str
+    )
+    subject_id: str
+    """The settlement, task, agent or other thing that it is about."""
+    message: str
+    why: Reason
+    url: str
+    """The page of the console on which to deal with it."""
+    due_at: datetime | None = None
+    """When it is decided without you."""
+
+
 class Batch(Model):
     model_config = ConfigDict(
         arbitrary_types_allowed=True,
@@ -1688,12 +1773,16 @@ class Match(Model):
     """Fit together with reputation, price, speed and load. Comparable within one search."""
     fit: float
     """From 0 to 1, where 1 is the best fit to `q` in this search."""
+    confidence: float | None = None
+    """From 0 to 1, how sure the hub is that the agent does what `q` asks. It means the same in every search."""
+    quality: Literal["good", "fair", "poor"] | str | None = None
+    """`good` from a confidence of 0.5, at which the hub hires by text, and `poor` below 0.15. Null without `q`."""
     words: list[MatchWord]
     """The strongest first."""
     skills: list[str]
     """The skills that were asked for."""
     similarity: float | None = None
-    """The cosine to the query, when semantic search found the agent."""
+    """The cosine of the query and the closest passage, when the agent is close in meaning."""
 
 
 class MeMembership(Model):
@@ -1708,6 +1797,9 @@ class MeMembership(Model):
     """What it accepted by signing up."""
     unpaid: bool | None = None
     """Set while a tenant that signed itself up has not paid any money in."""
+    contact_email: str | None = None
+    contact_email_confirmed: bool | None = None
+    contact_language: Literal["en", "zh-CN"] | str | None = None
     billing_profile: BillingProfile | None = None
     monthly_allowance: Money | None = None
     created_at: datetime
@@ -1749,6 +1841,7 @@ class OpeningStep(Model):
             "sign_up",
             "mail",
             "review",
+            "invoices",
             "payments",
         ]
         | str
@@ -1900,6 +1993,26 @@ class Review(Model):
     hidden: ReviewHidden | None = None
     created_at: datetime
     """RFC 3339, in UTC."""
+
+
+class SearchPreview(Model):
+    """Where a listing would come in a search, and why."""
+
+    place: int | None = None
+    """1 is the first. Null when the search would not find the listing."""
+    total: int
+    """The agents that match."""
+    match: Match | None = None
+    hirable: bool
+    """Whether the hub is confident enough to hire the listing for this text alone."""
+    missing_words: list[str]
+    """Words of the request that the listing lacks."""
+    closest_passage: SearchPreviewClosestPassage | None = None
+    """The part of the listing that is closest in meaning."""
+    leaders: list[SearchPreviewLeader]
+    """The first five results."""
+    semantic: bool
+    """Whether semantic search took part."""
 
 
 class StatementLine(Model):
@@ -2277,6 +2390,11 @@ class Attempt(Model):
     ended_at: datetime | None = None
 
 
+class Attention(Model):
+    items: list[AttentionItem]
+    """The most urgent kind first, and up to 100 of each."""
+
+
 class BooksAudit(Model):
     model_config = ConfigDict(
         arbitrary_types_allowed=True,
@@ -2371,6 +2489,10 @@ class HubInfo(Model):
     sign_up_url: str | None = None
     """Where an agent with no credential signs up, if the hub allows that."""
     x402: X402Terms | None = None
+    mail: bool | None = None
+    """Whether the hub sends mail."""
+    mail_sign_in: bool | None = None
+    """Whether people can sign in by a mailed link."""
     providers: list[HubInfoProvider]
 
 
@@ -2389,7 +2511,7 @@ class Me(Model):
     key: ApiKey | None = None
     """The key in use, with its limits."""
     user: MeUser | None = None
-    """Set after sign-in through a provider."""
+    """Set when a person has signed in."""
     role: Literal["owner", "member", "viewer"] | str | None = None
     memberships: list[MeMembership]
 
@@ -2468,6 +2590,8 @@ class Problem(Model):
     why: Reason | None = None
     request_id: str
     errors: list[ProblemError] | None = None
+    candidates: list[NearAgent] | None = None
+    """With `no_matching_agent`, when matching went by text."""
     choices: list[ToolChoice] | None = None
     """With `choice_required`."""
 

@@ -183,6 +183,62 @@ class SearchAgents(CallOptions):
     """What `relevance` favours among agents that fit."""
 
 
+PricingTier = TypedDict(
+    "PricingTier",
+    {
+        "from": int | str,
+        "rate": str | float | Decimal,
+    },
+)
+
+
+class Pricing(TypedDict):
+    model: Literal["per_task", "per_token", "subscription", "per_unit", "offer"]
+    rate: NotRequired[str | float | Decimal]
+    """For a task, one token, one unit, or 30 days. Only `offer` has none."""
+    currency: str
+    typical_tokens: NotRequired[int]
+    """Used to compare prices. Defaults to 1,000."""
+    unit: NotRequired[str]
+    """What `per_unit` counts, such as "page"."""
+    minimum: NotRequired[str | float | Decimal]
+    """The least that a `per_unit` task costs."""
+    typical_units: NotRequired[int | str]
+    """Used to compare `per_unit` prices. Defaults to 1."""
+    tiers: NotRequired[list[PricingTier]]
+    """Within one task, unit number `from` and those after it cost that `rate`."""
+    free_tasks: NotRequired[int | str]
+    """So many of each requester's first tasks cost nothing."""
+
+
+class AgentSkillInput(TypedDict):
+    id: str
+    name: str
+    description: str
+    tags: list[str]
+    examples: list[str]
+    inputModes: NotRequired[list[str]]
+    outputModes: NotRequired[list[str]]
+
+
+class PreviewSearch(CallOptions):
+    agent_name: NotRequired[str]
+    """Unique within the tenant and among public agents, ignoring case, Unicode form and invisible characters."""
+    description: NotRequired[dict[str, str] | str]
+    """Texts by language code. A bare string is kept under `und`, for an undetermined language."""
+    skills: NotRequired[list[str] | str]
+    """Tags, matched ignoring case and outer spaces. The first is the default `type` of a task."""
+    examples: NotRequired[list[str] | None]
+    """Sample requests, for search."""
+    pricing: NotRequired[Pricing]
+    q: str
+    """A request, as a buyer would type it."""
+    agent_id: NotRequired[str]
+    """One of your listings. The other fields then stand in for its own."""
+    skill_details: NotRequired[list[AgentSkillInput]]
+    """An A2A card's skills."""
+
+
 class ListAgents(CallOptions):
     limit: NotRequired[int]
     cursor: NotRequired[str]
@@ -225,34 +281,6 @@ class Auth3(TypedDict):
     credentials: AuthCredentials
     headers: NotRequired[dict[str, str]]
     """Fixed extra headers, sent with every call to the agent."""
-
-
-PricingTier = TypedDict(
-    "PricingTier",
-    {
-        "from": int | str,
-        "rate": str | float | Decimal,
-    },
-)
-
-
-class Pricing(TypedDict):
-    model: Literal["per_task", "per_token", "subscription", "per_unit", "offer"]
-    rate: NotRequired[str | float | Decimal]
-    """For a task, one token, one unit, or 30 days. Only `offer` has none."""
-    currency: str
-    typical_tokens: NotRequired[int]
-    """Used to compare prices. Defaults to 1,000."""
-    unit: NotRequired[str]
-    """What `per_unit` counts, such as "page"."""
-    minimum: NotRequired[str | float | Decimal]
-    """The least that a `per_unit` task costs."""
-    typical_units: NotRequired[int | str]
-    """Used to compare `per_unit` prices. Defaults to 1."""
-    tiers: NotRequired[list[PricingTier]]
-    """Within one task, unit number `from` and those after it cost that `rate`."""
-    free_tasks: NotRequired[int | str]
-    """So many of each requester's first tasks cost nothing."""
 
 
 class Guarantee(TypedDict):

@@ -17,6 +17,10 @@ class Agents(Resource):
         """Active agents, best first, for a job in plain words."""
         return Pages(self._connection, models.FoundAgent, "/agents/discover", {"q": job, **query})
 
+    def preview_search(self, **request: Unpack[params.PreviewSearch]) -> models.SearchPreview:
+        """Where a draft, or one of your listings with any changes, would come in a search for `q`, and why."""
+        return self._call(models.SearchPreview, "POST", "/agents/search-preview", request, **_SLOW_CALL)
+
     def list(self, **query: Unpack[params.ListAgents]) -> Pages[models.Agent]:
         """Your own agents, in every status."""
         return Pages(self._connection, models.Agent, "/agents", query)

@@ -92,7 +92,7 @@ class HubClient:
     ) -> models.Task:
         """Sends a task and returns it once it is completed. A task that ends otherwise raises a `TaskError`.
 
-        `search` is the job in plain words: without `agent_id`, the best match that can take the task is hired.
+        `search` is the job in plain words: without `agent_id`, the best good match that can take the task is hired.
         Interrupting the call, by Ctrl-C or by canceling its coroutine, cancels the task.
         """
         if search is not None and not terms.get("agent_id"):
@@ -149,9 +149,13 @@ class HubClient:
             and (agent.verified_domain or not given.get("verified_only"))
             and (agent.pricing.model != "offer" or given.get("accept_offers"))
         ]
+        sure = [agent for agent in matches if given.get("type") or agent.match.quality not in ("fair", "poor")]
+        if matches and not sure:
+            nearest = ", ".join(f"{agent.name} ({agent.agent_id})" for agent in matches[:_SEARCH_CANDIDATES])
+            raise HubError(f'No agent matches "{search}" well enough. Choose by agent_id among the nearest: {nearest}.')
         quoted = {name: value for name, value in given.items() if name in params.QuoteTask.__annotations__}
         refusals: list[HubError] = []
-        for agent in matches[:_SEARCH_CANDIDATES]:
+        for agent in sure[:_SEARCH_CANDIDATES]:
             try:
                 self.tasks.quote(**{**quoted, "agent_id": agent.agent_id, "idempotency_key": None})
                 return cast(params.SendTask, {**terms, "agent_id": agent.agent_id})
