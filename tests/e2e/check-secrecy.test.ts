@@ -63,7 +63,7 @@ async function everything({ buyer, receiver }: Pick<Awaited<ReturnType<typeof sc
     expect('error' in pushed.body).toBe(sealed === true);
     const { receipt } = bodyOf(await buyer.get(`/settlements/${settlement.settlement_id}`));
     const claims = receipt && JSON.parse(Buffer.from(receipt.split('.')[1], 'base64url').toString());
-    if (sealed) expect(claims).toMatchObject({ input_sha256: null, output_sha256: null });
+    expect(sealed ? [claims.input_sha256, claims.output_sha256].filter((hash) => hash !== null) : []).toEqual([]);
     await receiver.received(
       ({ path, body }) => path === '/hook' && body.data.task_id === id && /settled|refunded/.test(body.type),
     );

@@ -5,7 +5,7 @@ import { readFile, rm, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { pipeline } from 'node:stream/promises';
-import type { BatchRequest } from '@a2a-hub/sdk';
+import type { BatchRequest } from '@a2a-hub/sdk/projects';
 import type { HubClient } from '@a2a-hub/sdk/client';
 import { ApiError } from '@a2a-hub/sdk/errors';
 import type { Command } from 'commander';

@@ -18,7 +18,7 @@ test('small content needs no turn, until its pieces add up', async () => {
   const pace = pieceByPiece('any');
   const waits = Array.from({ length: 64 }, () => pace());
   expect(waits.flatMap((wait, index) => (wait ? index : []))).toEqual([31, 63]);
-  await Promise.all(waits);
+  for (const wait of waits) await wait;
 });
 
 test('a pause of the process during a step is not followed by a rest of twice its length', async () => {
