@@ -31,7 +31,11 @@ afterAll(() => agent.close());
 
 async function startOn(databaseUrl: string, files: string, clock = movableClock()) {
   await migrateDatabase(databaseUrl);
-  return startInstance(testEnvironment(databaseUrl, { ...SETTINGS, HUB_FILES_URL: pathToFileURL(files).href }), clock, {});
+  return startInstance(
+    testEnvironment(databaseUrl, { ...SETTINGS, HUB_FILES_URL: pathToFileURL(files).href }),
+    clock,
+    {},
+  );
 }
 
 async function record(folder: string) {

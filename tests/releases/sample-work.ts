@@ -30,12 +30,15 @@ export async function fillWork(site: Site, agent: TestAgent) {
 
   const file = await upload(buyer, FILE.bytes, FILE.name);
   const read = await send(buyer, { agent_id: byPage, input: holding(file), budget: 5, ...instant }, 30);
-  bodyOf(await seller.post(`/settlements/${read.settlement.settlement_id}/refunds`, { amount: '0.50', reason: '少一页' }));
+  bodyOf(
+    await seller.post(`/settlements/${read.settlement.settlement_id}/refunds`, { amount: '0.50', reason: '少一页' }),
+  );
   const offered = await send(buyer, { agent_id: byOffer, input: 'name a price', ...instant }, 30);
 
   const project = await openProject(site, buyer, { budget: 10, approve_above: 4 });
   const startBatch = async (inputs: string[]) =>
-    bodyOf(await project.key.post(`${project.path}/tasks`, { agent_id: byTask, inputs, ...instant })).batch_id as string;
+    bodyOf(await project.key.post(`${project.path}/tasks`, { agent_id: byTask, inputs, budget: 2, ...instant }))
+      .batch_id as string;
   const ended = await startBatch(['一', 'two']);
   await becomes(buyer, `/batches/${ended}`, { completed: 2, status: 'ended' });
   const unapproved = await startBatch(['a', 'b', 'c']);
@@ -69,7 +72,9 @@ export async function expectWholeWork(site: Site, { keys, tasks, batches, projec
   bodyOf(await buyer.post(`/batches/${batches.unapproved}/approve`, {}));
   await becomes(buyer, `/batches/${batches.unapproved}`, { completed: 3, status: 'ended' });
   expect(bodyOf(await buyer.get(`/projects/${projectId}`))).toMatchObject({ spent: '10.00', remaining: '0.00' });
-  expect((await project.post('/tasks/send', { agent_id: byTask, input: 'more' })).body.code).toBe('spend_limit_reached');
+  expect((await project.post('/tasks/send', { agent_id: byTask, input: 'more', budget: 2 })).body.code).toBe(
+    'spend_limit_reached',
+  );
   // Five rows at 2, an offer of 4 and three pages at 0.50, less a refund of 0.50. The seller pays 2.5%.
   expect(await walletOf(buyer)).toMatchObject({ available: '85.00', held: '0.00' });
   expect(await walletOf(seller)).toMatchObject({ available: '14.625' });
