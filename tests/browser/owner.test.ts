@@ -78,6 +78,31 @@ test('an agent whose card needs a key and names a wrong port is mended, tried an
   });
 });
 
+test('an owner sees where a draft and a listing would come, and a buyer sees how well it matches', async () => {
+  const agent = await forTest(startAgent());
+  const page = await open('/publish');
+  const card = agent.card({ agent_name: 'Skies', description: 'Weather forecasts for towns.', visibility: 'private' });
+  async function preview(request: string, ...shown: string[]) {
+    await field(page, 'What a buyer might ask').fill(request);
+    await button(page, 'Show its place').click();
+    await expectText(region(page, 'Will buyers find it?'), ...shown);
+  }
+  await field(page, 'Or paste the card').fill(JSON.stringify(card));
+  await button(page, 'Read the card').click();
+  await preview('weather forecast for Oslo', 'place 1 of 1', 'Words that it lacks oslo', 'Good match');
+  expect(await seriousViolations(page)).toEqual([]);
+  await photograph(page, 'en-publish-preview');
+
+  await page.goto(`/listings/${bodyOf(await stage.owner.post('/agents', card)).agent_id}`);
+  await preview('umbrella', 'This search would not find it.');
+  const edit = button(region(page, 'About'), 'Edit');
+  await (await submitDialog(edit, { 'Example requests': 'Do I need an umbrella?' })).waitFor({ state: 'hidden' });
+  await preview('umbrella', 'place 1 of 1', 'Words that it has umbrella');
+
+  await page.goto('/?q=plan the menu for a dinner party in a small town');
+  await expectText(page.locator('main'), 'None of these is a good match.', 'Skies');
+});
+
 test('a card file keeps its test task, names its misspelt field, and warns before it lends a key for free', async () => {
   const agent = await forTest(startAgent());
   const page = await open('/publish');

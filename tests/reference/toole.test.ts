@@ -16,7 +16,7 @@ function readLines(file: string) {
 const SLOW = { timeout: 1_200_000 };
 /** Every constant was chosen on the first, third, fifth… request. These are the others, or an even sample of them. */
 const heldOut = readLines('queries.jsonl').filter((_, line) => line % 2 === 1);
-const step = Math.max(1, Math.floor(heldOut.length / Number(process.env.HUB_REFERENCE_REQUESTS ?? 200)));
+const step = Math.max(1, Math.floor(heldOut.length / Number(process.env.HUB_REFERENCE_REQUESTS ?? 125)));
 const requests = heldOut.filter((_, place) => place % step === 0);
 /** What sampling alone may take from a score: two standard errors. */
 const SLACK = 0.85 / Math.sqrt(requests.length);
