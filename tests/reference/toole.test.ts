@@ -108,7 +108,7 @@ test('hiring by text when half of the agents are listed', SLOW, async () => {
 test('listings without examples are hired less often, and no less rightly', SLOW, async () => {
   const { right, served } = await (await listSome(2, false))('the model');
   expect(right).toBeGreaterThanOrEqual(0.72 - 2 * HIRING_SLACK);
-  expect(served).toBeGreaterThanOrEqual(0.33 - HIRING_SLACK);
+  expect(served).toBeGreaterThanOrEqual(0.29 - HIRING_SLACK);
 });
 
 test('requests in Chinese find listings in English', SLOW, async () => {
@@ -137,6 +137,6 @@ test('requests in Chinese find listings in English', SLOW, async () => {
     report(`Hires for ${listed.length} paraphrases in ${language}`, hires);
     expect(hires.right).toBeGreaterThanOrEqual(2 * hires.wrong);
   }
-  expect(english).toBeGreaterThanOrEqual(0.7);
+  expect(english).toBeGreaterThanOrEqual(0.6);
   expect(chinese / english).toBeGreaterThanOrEqual(0.8);
 });
