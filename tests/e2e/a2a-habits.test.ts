@@ -88,7 +88,7 @@ describe('a second turn', () => {
   test.each(['named', 'never named'])('keeps a context of release 0.1.0 that the agent %s', async (how) => {
     const { hire, sent, buyer } = await listWireAgent(site, { send: message(ANSWER) });
     const { task_id } = await hire({ context_id: 'chat' });
-    const scoped = scopedContextId({ context_id: 'chat', requester_id: buyer.tenantId });
+    const scoped = scopedContextId({ context_id: 'chat', requester_id: buyer.tenantId, project_id: null });
     await site.hub.pool.query('UPDATE tasks SET upstream_context_id = $2 WHERE id = uuid_of($1)', [
       task_id,
       how === 'named' ? scoped : null,

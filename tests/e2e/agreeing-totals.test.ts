@@ -134,7 +134,7 @@ test('what is offered for withdrawal is what a payout takes', async () => {
   expect(await earnings()).toMatchObject([{ withdrawable: '0.00', remainder: '0.0025' }]);
 });
 
-test('settlements are found by a name or the end of an id, and only the operator searches tenants', async () => {
+test('settlements are found by a name or the end of an id, and a seller finds its customers', async () => {
   const { settlement, task_id } = await (await trade('SEK', '1', { name: '100% 翻译 Helper' })).pay();
   await (await trade('SEK', '1', { name: '100 percent' })).pay();
   const found = async (client: ApiClient, q: string) => {
@@ -149,7 +149,8 @@ test('settlements are found by a name or the end of an id, and only the operator
   }
   expect(await found(hub.operator, 'acme')).toHaveLength(2);
   expect(await found(hub.operator, 'SELLERS')).toHaveLength(2);
-  expect(await found(seller, 'acme')).toEqual([]);
+  expect(await found(seller, 'acme')).toHaveLength(2);
+  expect(await found(await hub.newTenant(), 'acme')).toEqual([]);
   expect(await found(await hub.newTenant(), 'helper')).toEqual([]);
 });
 

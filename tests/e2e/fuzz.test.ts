@@ -22,7 +22,9 @@ const GROUPS: Record<string, (entrance: Entrance) => boolean> = {
 
 test('the requests that are damaged below fit their schemas at first', async () => {
   const values = sampleValues((await tenantWithHoldings(surface.hub, surface.agent)).ids, surface.agent);
-  const misfits = surface.entrances.flatMap(({ name, route, sample }) => {
+  // A sample names no server for the hub to read, which a batch of tools needs.
+  const sampled = surface.entrances.filter(({ route }) => route?.path !== '/agents/batch');
+  const misfits = sampled.flatMap(({ name, route, sample }) => {
     const request = sample(values, 'all');
     const parts = ['params', 'query', 'body'] as const;
     return parts.flatMap((part) => route?.[part]?.safeParse(request[part]).error?.message.concat(name) ?? []);

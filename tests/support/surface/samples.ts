@@ -46,6 +46,7 @@ export function sampleValues(ids: Record<string, string>, agent: TestAgent): Fie
     rating: 4,
     deadline: later,
     to: later,
+    as_of: later,
     created_before: later,
     from: '2020-01-01',
     since: '2020-01-01',
