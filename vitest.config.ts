@@ -2,8 +2,9 @@ import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { configDefaults, defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
 
-/** Suites that need more than Postgres. Each has its own `npm run test:<name>`. */
+/** Suites that need more than Postgres, or more time. Each has its own `npm run test:<name>`. */
 const SEPARATE_SUITES = {
+  slow: 'tests/slow/**/*.test.ts',
   redis: '{apps,packages,tests}/**/*.redis.test.ts',
   browser: 'tests/browser/**/*.test.ts',
   operations: 'tests/operations/**/*.test.ts',

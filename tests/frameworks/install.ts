@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { copyFile, mkdir, mkdtemp, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import envPaths from 'env-paths';
 import { REPOSITORY } from '../support/processes.ts';
@@ -29,6 +30,28 @@ export async function run(program: string, args: string[], cwd = REPOSITORY) {
   }
 }
 
+function isRunning(pid: number) {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+/** Waits while another live process has claimed the folder. A claim only saves work, so a race for it does no harm. */
+async function claim(file: string) {
+  for (;;) {
+    try {
+      return await writeFile(file, String(process.pid), { flag: 'wx' });
+    } catch (error: any) {
+      if (error.code !== 'EEXIST') throw error;
+    }
+    await sleep(250);
+    const holder = Number(await readFile(file, 'utf8').catch(() => 0));
+    if (holder && !isRunning(holder)) await rm(file, { force: true });
+  }
+}
+
 const folders = new Map<string, Promise<string>>();
 
 /** A folder that is filled once for these pins. It appears whole, so that runs can share the cache or be cut short. */
@@ -36,13 +59,16 @@ export function cached(name: string, pins: unknown, fill: (folder: string) => Pr
   const folder = join(CACHE, `${name}-${createHash('sha256').update(JSON.stringify(pins)).digest('hex').slice(0, 12)}`);
   async function create() {
     await mkdir(CACHE, { recursive: true });
+    await claim(`${folder}-claim`);
     const draft = await mkdtemp(`${folder}-draft-`);
     try {
+      if (existsSync(folder)) return folder;
       await fill(draft);
       await rename(draft, folder);
     } catch (error) {
-      await rm(draft, { recursive: true, force: true });
       if (!existsSync(folder)) throw error;
+    } finally {
+      await Promise.all([draft, `${folder}-claim`].map((path) => rm(path, { recursive: true, force: true })));
     }
     return folder;
   }

@@ -58,10 +58,6 @@ async function gitUrl() {
 }
 
 async function expectWorkingHub(cwd: string, command: string) {
-  const demo = await run(cwd, [command, 'demo']);
-  expect(demo).toContain('Balances: Requester 9.8395 USD, Agent owner 0.156488 USD');
-  expect(demo).toContain('The books balance');
-
   const model = await mkdtemp(join(cwd, 'model-'));
   for (const [file, content] of Object.entries(tinyModel([]))) await writeFile(join(model, file), content);
   const child = spawn(command, ['serve', '--port', '0'], {
@@ -91,7 +87,11 @@ test.concurrent('the hub installs globally from a git URL', { timeout: TIMEOUT_M
 test.concurrent('the hub installs into a project from its tarball', { timeout: TIMEOUT_MS }, async () => {
   const project = await newProject('from-tarball');
   await run(project, ['npm', ...INSTALL, await pack(REPOSITORY)]);
-  await expectWorkingHub(project, join(project, 'node_modules/.bin/a2a-hub'));
+  const command = join(project, 'node_modules/.bin/a2a-hub');
+  await expectWorkingHub(project, command);
+  const demo = await run(project, [command, 'demo']);
+  expect(demo).toContain('Balances: Requester 9.8395 USD, Agent owner 0.156488 USD');
+  expect(demo).toContain('The books balance');
 });
 
 const SDK_USER = `
