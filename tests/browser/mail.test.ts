@@ -55,6 +55,7 @@ test("a newcomer signs in by mail on the way to an assistant's consent page, and
   await page.context().clearCookies();
   await page.goto(links[2]!);
   await field(page, 'Low balances').uncheck();
+  expect(await field(page, 'Reports on listings').count()).toBe(0);
   await button(page, 'Save').click();
   await page.getByText('Your choice is saved.').waitFor();
   const token = new URL(links[2]!).hash.slice(1);

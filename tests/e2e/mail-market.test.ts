@@ -5,6 +5,7 @@ import { type ApiClient, bodyOf, eventually } from '../support/hub.ts';
 import { forTest } from '../support/listing.ts';
 import { useMailingHub } from '../support/mailing-hub.ts';
 import { listAt } from '../support/money.ts';
+import { tokenIn } from '../support/smtp.ts';
 
 const TERMS = 'https://example.com/terms';
 
@@ -18,6 +19,9 @@ const world = useMailingHub(() => ({
 
 const needsOf = async (client: ApiClient) =>
   bodyOf(await client.get('/attention')).items.map(({ why }: { why: { code: string } }) => why.code);
+
+/** What the link at the foot of a mail tells the console of its reader. */
+const roleIn = (link?: string) => JSON.parse(Buffer.from(tokenIn(link).split('.')[0]!, 'base64url').toString()).role;
 
 test('the operator is told of listings that wait and of reports, and the owner of each verdict', async () => {
   const { hub, smtp } = world;
@@ -34,7 +38,8 @@ test('the operator is told of listings that wait and of reports, and the owner o
   bodyOf(await hub.operator.post(`/agents/${bad}/rejection`, { reason: 'Say what it does.' }));
   bodyOf(await buyer.post(`/agents/${good}/reports`, { reason: 'confidential' }));
   await world.after();
-  const { text } = await smtp.take('seller@example.com');
+  const { text, links } = await smtp.take('seller@example.com');
+  expect([roleIn(waiting.links.at(-1)), roleIn(links.at(-1))]).toEqual(['operator', undefined]);
   expect(text).toMatch(new RegExp(`has approved .*\\s+\\S+/listings/${good}`));
   expect(text).toMatch(new RegExp(`has rejected .*Say what it does.\\s+\\S+/listings/${bad}`));
   expect((await smtp.take('boss@example.com', /was reported/)).text).not.toContain('confidential');

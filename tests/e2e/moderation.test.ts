@@ -113,6 +113,22 @@ describe('review', () => {
     expect(await sightingsOf(id)).toEqual([]);
   });
 
+  test.each([{ review: 'pending', status: 'pending_review' }, { visibility: 'private' }])(
+    'keeps a listing that became %j out of the results while the search index is behind',
+    async (data) => {
+      const id = await approved();
+      const foundIn = async () => (await sightingsOf(id)).filter((way) => ['search', 'catalogue'].includes(way));
+      expect(await foundIn()).toEqual(['search', 'catalogue']);
+      // As when its owner has changed more listings than a search waits for.
+      await hub.hub.db.$transaction(async (tx) => {
+        await tx.agent.update({ where: { id }, data });
+        await tx.$executeRaw`DELETE FROM search_backlog WHERE agent_id = ${id}`;
+      });
+      expect(await foundIn()).toEqual([]);
+      bodyOf(await owner.delete(`/agents/${id}`));
+    },
+  );
+
   test('follows a card, a tool and an operation that change where they are served', async () => {
     let words = 'As it was.';
     const skills = () => [{ id: 'a', name: 'Adding', description: words, tags: ['maths'] }];
@@ -282,10 +298,13 @@ test('the command reviews, reports and rules', async () => {
   const terminal = await forTest(
     openTerminal({ A2A_HUB_URL: hub.url, A2A_HUB_KEY: buyer.apiKey, HUB_OPERATOR_KEY: OPERATOR_KEY }),
   );
-  const { agent_id: id, name } = await list(agent.card());
+  const { agent_id: id, name, listing_review: read } = await list(agent.card());
   expect((await terminal.run(['moderation'])).stdout).toContain(name);
   expect(await terminal.json('moderation', 'reject', name, 'Say', 'more')).toMatchObject({ status_reason: 'Say more' });
-  expect(await terminal.json('moderation', 'approve', id)).toMatchObject({ status: 'active' });
+  const { digest } = (await change(id, { description: 'Says more.' })).listing_review;
+  await terminal.run(['moderation', 'approve', id, '--digest', read.digest]);
+  expect(await statusOf(id)).toBe('pending_review');
+  expect(await terminal.json('moderation', 'approve', id, '--digest', digest)).toMatchObject({ status: 'active' });
   const { report_id } = await terminal.json('agents', 'report', id, 'It is rude');
   expect(await terminal.json('moderation', 'dismiss', report_id)).toMatchObject({ status: 'dismissed' });
   expect(await statusOf(id)).toBe('active');

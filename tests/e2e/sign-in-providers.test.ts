@@ -117,11 +117,15 @@ describe('a provider that does not say whether an address is verified', () => {
   });
 });
 
+const OPEN_BY_MAIL = { HUB_SIGN_UP: 'open', SMTP_URL: 'smtp://127.0.0.1', HUB_MAIL_FROM: 'hub@example.com' };
+
 test.each([
   [{ HUB_SIGN_UP: 'open' }, ['HUB_SIGN_UP is open, but nobody can sign up']],
   [{ HUB_OPERATOR_EMAILS: 'a@example.com' }, ['Nobody in HUB_OPERATOR_EMAILS']],
   [{ HUB_TRUSTED_EMAIL_ISSUERS: 'https://id.example' }, ['does not name HUB_OIDC_ISSUER']],
   [{ HUB_SIGN_UP: 'open', HUB_GITHUB_CLIENT_ID: 'id', HUB_GITHUB_CLIENT_SECRET: 'secret' }, []],
+  [OPEN_BY_MAIL, []],
+  [{ ...OPEN_BY_MAIL, HUB_PUBLIC_CATALOG: 'false' }, ['Anyone with a mailbox can join this internal hub']],
 ])('the settings %j give the warnings %j', (settings, warnings) => {
   expect(checkSettings(settings).warnings).toEqual(warnings.map((words) => expect.stringContaining(words)));
 });

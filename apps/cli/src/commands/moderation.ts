@@ -47,9 +47,10 @@ export const moderationCommand: Command = withExamples(
 moderationCommand
   .command('approve <agent>')
   .description('make a listing public')
-  .action(async (agent: string, _options, command: Command) => {
+  .option('--digest <digest>', 'the listing_review.digest that you read; refuse if the listing has changed since')
+  .action(async (agent: string, { digest }: { digest?: string }, command: Command) => {
     const hub = hubOf(command, 'operator');
-    const approved = await hub.moderation.approve(await agentIdOf(hub, agent));
+    const approved = await hub.moderation.approve(await agentIdOf(hub, agent), { digest });
     show(command, approved, agentDetails(approved));
   });
 

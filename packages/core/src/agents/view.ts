@@ -12,7 +12,7 @@ import type { Hub } from '../platform/hub.ts';
 import { subscriberCounts } from './access.ts';
 import { shownAuth } from './auth.ts';
 import { habitsIn } from './habits.ts';
-import { manages } from './listings.ts';
+import { audienceOf, canSee, manages } from './listings.ts';
 import { reviewView } from './review.ts';
 import { openAuth } from './secrets.ts';
 import { addressesOf, type Connection, contentOf, newAddress, toolOf, WITHOUT_SOURCE } from './versions.ts';
@@ -113,7 +113,7 @@ export function agentView(hub: Hub, viewer: Actor | null, row: ShownRow): Agent 
   };
 }
 
-/** The agents in the order of their ids. The caller has already checked that the viewer may see them. */
+/** The agents in the order of their ids, without those that the viewer may not see. */
 export function agentViews(hub: Hub, viewer: Actor | null, ids: string[]): Promise<Agent[]> {
   return withMemoryForCards(hub, viewer, ids.length, () => readViews(hub, viewer, ids));
 }
@@ -129,7 +129,9 @@ export function withMemoryForCards<Result>(
 }
 
 async function readViews(hub: Hub, viewer: Actor | null, ids: string[], db: Transaction = hub.db): Promise<Agent[]> {
-  const rows = await db.agent.findMany({ where: { id: { in: ids } }, include: SHOWN });
+  const stored = await db.agent.findMany({ where: { id: { in: ids } }, include: SHOWN });
+  // The ids may come from the search index, which can be behind a change that hid a listing.
+  const rows = stored.filter((row) => canSee(hub, viewer, audienceOf(row)));
   const standings = await db.agentStanding.findMany({ where: { agent_id: { in: ids } } });
   const managedIds = rows.filter((row) => manages(viewer, row.tenant_id)).map((row) => row.id);
   const subscriberCount = await subscriberCounts(db, managedIds);

@@ -46,7 +46,9 @@ export async function readersAt(
   return guesses.map(([address, guess], index) => {
     const key = keys[index]!;
     const { language, muted } = choicesView(rows.get(key));
-    const token = signLinkToken(hub, PURPOSE, { key });
+    // The role only tells the console which kinds to offer.
+    const role = hub.settings.HUB_OPERATOR_EMAILS.includes(address) ? 'operator' : undefined;
+    const token = signLinkToken(hub, PURPOSE, { key, role });
     return {
       address,
       language: language ?? (guess as MailLanguage | null | undefined) ?? usual,
