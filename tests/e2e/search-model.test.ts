@@ -1,4 +1,4 @@
-import { mkdtemp, readdir, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, readdir, rm, utimes } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test, vi } from 'vitest';
@@ -79,7 +79,10 @@ test("a draft's preview names the passage that is closest", async () => {
   });
 });
 
-test('another process finds the model in the cache', async () => {
+test('another process finds the model in the cache, and clears what a killed download left there', async () => {
+  const abandoned = join(cache, '.unfinished-long-ago');
+  await mkdir(abandoned);
+  await utimes(abandoned, 0, 0);
   const requests = modelHub.requests.length;
   const other = await market.startAnother({}, { worker: false });
   await eventually(
@@ -87,6 +90,7 @@ test('another process finds the model in the cache', async () => {
     50_000,
   );
   expect(modelHub.requests).toHaveLength(requests);
+  expect(await readdir(cache)).toEqual(['tests--tiny@main']);
 });
 
 test.each([

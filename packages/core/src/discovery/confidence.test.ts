@@ -30,3 +30,11 @@ test('a listing in another script is not held back for lacking the words', () =>
   expect(qualityOf(confidenceInFirst(listing(0, 0.45)))).toBe('fair');
   expect(qualityOf(confidenceInFirst(listing(0, 0.45, true)))).toBe('good');
 });
+
+test('a listing whose vectors were not read is believed no more than those with the same words', () => {
+  const words = { byWords: 1, evidence: new Map([['prime', 0.45]]) };
+  const unread = { ...words, distant: true };
+  expect(qualityOf(confidenceInFirst(unread, { ...listing(0, 0.05), ...words }))).toBe('poor');
+  expect(qualityOf(confidenceInFirst(unread, { ...listing(0, 0.05), ...words }, listing(1, 0.8)))).toBe('poor');
+  expect(qualityOf(confidenceInFirst(unread, { ...listing(0, 0.8), ...words }, listing(1, 0.05)))).toBe('good');
+});

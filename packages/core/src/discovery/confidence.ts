@@ -80,5 +80,15 @@ export function weigh(cases: Case[], backdrop: Backdrop): Map<number, Verdict> {
     const rival = rivals.find((other) => other.meaning && likeness(meaning, other.meaning, backdrop) < SAME_TRADE);
     return chance(CURVES.meaning, strength, rival?.strength ?? 0);
   }
-  return new Map(weighed.map((each) => [each.id, { strength: each.strength, confidence: confidenceIn(each) }]));
+  const judged = weighed.map((each) => ({ ...each, confidence: confidenceIn(each) }));
+  // Words that misled in a listing whose vectors were read may mislead in one whose vectors were not.
+  const bestUnread = Math.max(0, ...judged.filter(({ distant }) => distant).map(({ byWords }) => byWords));
+  const asWorded = judged.filter(({ meaning, byWords }) => meaning && byWords >= bestUnread);
+  const mostUnread = Math.min(...asWorded.map(({ confidence }) => confidence));
+  return new Map(
+    judged.map(({ id, strength, confidence, distant }) => [
+      id,
+      { strength, confidence: distant ? Math.min(confidence, mostUnread) : confidence },
+    ]),
+  );
 }

@@ -51,9 +51,10 @@ async function save(response: Response, path: string, onProgress?: Download['onP
 /** Fills the folder unless it exists. It appears whole or not at all, so that processes can share it. */
 export async function downloadModel(download: Download): Promise<void> {
   const { source, folder, hashes = {}, signal } = download;
+  // A cache that is missing has nothing to drop, and one that is read-only may still hold the model.
+  await dropAbandoned(dirname(folder)).catch(() => {});
   if (existsSync(folder)) return;
   const draft = join(dirname(folder), UNFINISHED + randomUUID());
-  await mkdir(draft, { recursive: true });
   // The operator chose this address, so the guard on tenants' addresses does not apply.
   const dispatcher = new EnvHttpProxyAgent({ headersTimeout: IDLE_MS, bodyTimeout: IDLE_MS });
 
@@ -71,7 +72,7 @@ export async function downloadModel(download: Download): Promise<void> {
   }
 
   try {
-    await dropAbandoned(dirname(folder));
+    await mkdir(draft, { recursive: true });
     for (const file of Object.values(MODEL_FILES)) {
       if (!(await fetchFile(file)) && file !== MODEL_FILES.pooling)
         throw new Error(`${source}/${file} does not exist.`);
