@@ -193,6 +193,9 @@ describe('credentials', () => {
       await agent.callFor(task.task_id);
       bodyOf(await owner.post(`/tasks/${task.task_id}/${route}`, body));
       await expectRedacted(task);
+      if (route !== 'complete') return;
+      const again = async (output: string) => (await owner.post(`/tasks/${task.task_id}/complete`, { output })).status;
+      expect([await again(quote), await again(`${quote}!`)]).toEqual([200, 409]);
     });
   });
 

@@ -97,6 +97,20 @@ describe('an agent priced by offer', () => {
     });
   });
 
+  test("has its offer approved in its own currency, and not in the budget's", async () => {
+    const pricing = { model: 'offer', currency: 'EUR' };
+    const [buyer, agent] = await Promise.all([market.buyer(), market.seller(bargaining, { pricing })]);
+    const limits = { currency: 'EUR', approve_above: 1 };
+    const sender = market.hub.client(bodyOf(await buyer.post('/keys', { name: 'Watched', limits })).api_key);
+    const budget = { amount: 1, currency: 'USD' };
+    const task = await send(sender, { agent_id: agent.id, input: { amount: 4 }, budget }, 30);
+    expect(bodyOf(await answer(sender, atOnce(task)))).toMatchObject({
+      approval: { status: 'pending', amount: '4.00', currency: 'EUR' },
+      status_message: { parts: [{ text: expect.stringContaining('4.00 EUR') }] },
+    });
+    expect(JSON.stringify(bodyOf(await buyer.get('/attention')))).toContain('4.00 EUR');
+  });
+
   test('works for nothing on a trial', async () => {
     const pricing = { ...BY_OFFER.pricing, free_tasks: 1 };
     const [buyer, agent] = await Promise.all([market.buyer(), market.seller(bargaining, { pricing })]);
@@ -298,3 +312,26 @@ test('a copy of a pull agent that takes over after an offer was accepted does no
   onTestFinished(() => seller.close(0));
   expect(bodyOf(await answer(buyer, offered))).toMatchObject({ output: true, settlement: { amount: '2.00' } });
 });
+
+test.each([undefined, { port: 0 }])(
+  'in a redo, a handler with listen: %j hears the verdict on its new offer',
+  async (listen) => {
+    const [buyer, owner] = await Promise.all([market.buyer(), market.hub.newTenant()]);
+    const [hub, ownHub] = [buyer, owner].map(({ apiKey }) => new HubClient({ url: market.hub.url, apiKey }));
+    const seller = await sell(
+      {
+        agent_name: `Haggler that ${listen ? 'listens' : 'pulls'}`,
+        description: 'Haggles.',
+        skills: ['haggle'],
+        guarantee: { schema: true },
+        ...BY_OFFER,
+      },
+      async ({ offer, redo }) => (redo ? offer({ amount: 3 }) : Number(await offer({ amount: 2 }))),
+      { hub: ownHub, listen },
+    );
+    onTestFinished(() => seller.close(0));
+    const request = { agent_id: seller.agent.agent_id, input: 1, budget: 2, check: { schema: { type: 'boolean' } } };
+    const done = await hub!.hire(request, { onOffer: ({ amount }) => amount === '2.00' });
+    expect(done).toMatchObject({ output: false, offer: { status: 'declined' }, settlement: { amount: '2.00' } });
+  },
+);

@@ -9,6 +9,7 @@ import { HubError, notFound } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
 import { withTrialRaces } from '../pricing/index.ts';
 import {
+  approvalCurrency,
   askApproval,
   capsOf,
   commandTask,
@@ -46,7 +47,7 @@ async function decide(
       throw new HubError('forbidden', say('sender_cannot_approve'));
     }
     if (task.approval?.status === outcome) return;
-    const details = { amount: formatAmount(BigInt(pendingApproval(draft).micros)), currency: task.currency };
+    const details = { amount: formatAmount(BigInt(pendingApproval(draft).micros)), currency: approvalCurrency(task) };
     await decision(draft);
     if (task.approval?.status === 'pending') return;
     const action = outcome === 'approved' ? 'approval.given' : 'approval.declined';
@@ -77,7 +78,7 @@ export function approveTask(hub: Hub, actor: Actor, taskId: string, { amount }: 
   return decide(hub, actor, taskId, 'approved', (draft) => {
     const { micros, accepted } = pendingApproval(draft);
     if (amount !== undefined && BigInt(micros) > amount) {
-      const asked = { amount: formatAmount(BigInt(micros)), currency: draft.task.currency };
+      const asked = { amount: formatAmount(BigInt(micros)), currency: approvalCurrency(draft.task) };
       throw new HubError('charge_changed', say('approval_amount_changed', asked), asked);
     }
     if (!accepted) return hireAtTodaysPrice(hub, draft);

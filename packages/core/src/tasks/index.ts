@@ -13,6 +13,7 @@ export type { Standards } from './machine/state.ts';
 export { acceptTask, answerTask, cancelTask, quoteCancellation } from './commands/requester.ts';
 export { RETIME_JOB, retimeTenant } from './commands/retime.ts';
 export {
+  approvalCurrency,
   approvalView,
   approvedMicros,
   askApproval,

@@ -61,6 +61,10 @@ function callerOf({ callback }: Assignment): Connection {
   return new Connection({ url, apiKey: callback.token });
 }
 
+function taskOf(assignment: Assignment): Promise<Task> {
+  return callerOf(assignment).request('GET', path`/tasks/${assignment.task_id}`);
+}
+
 function whoCalls({ headers }: IncomingMessage, forwarded: string[] = []): Pick<Hired, 'caller' | 'credentials'> {
   const given = forwarded.filter((name) => headers[name.toLowerCase()] !== undefined);
   const credentials = Object.fromEntries(given.map((name) => [name, String(headers[name.toLowerCase()])]));
@@ -113,9 +117,19 @@ export function createEndpoint<Input = unknown>(handler: Handler<Input>, options
     return taken;
   }
 
+  /** A redo begins with the earlier tries' answers, so that none of them is taken for the answer to something new. */
+  async function takeTask(params: Hired): Promise<object> {
+    const earlier = params.redo && (await taskOf(params)).messages;
+    return (
+      running.get(tryOf(params))?.result ??
+      remembered.get(tryOf(params))?.result ??
+      start({ ...params, input: requestersInput(params) }, earlier).result
+    );
+  }
+
   /** Any copy may have asked the question, so answers are taken from the conversation, by a new run if need be. */
   async function takeAnswer(params: Hired): Promise<object> {
-    const { input, messages } = await callerOf(params).request<Task>('GET', path`/tasks/${params.task_id}`);
+    const { input, messages } = await taskOf(params);
     const taken = running.get(tryOf(params));
     if (!taken) return remembered.get(tryOf(params))?.result ?? start({ ...params, input }, messages).result;
     Object.assign(taken.run.assignment.credentials, params.credentials);
@@ -125,18 +139,13 @@ export function createEndpoint<Input = unknown>(handler: Handler<Input>, options
 
   async function resultOf({ method, params }: HubCall): Promise<object | undefined> {
     if (method === 'agent/ping') return {};
-    const taken = running.get(tryOf(params));
     switch (method) {
       case 'tasks/send':
-        return (
-          taken?.result ??
-          remembered.get(tryOf(params))?.result ??
-          start({ ...params, input: requestersInput(params) }).result
-        );
+        return takeTask(params);
       case 'tasks/input':
         return remembered.get(tryOf(params))?.result ?? takeAnswer(params);
       case 'tasks/cancel':
-        taken?.run.stop('The task was canceled.');
+        running.get(tryOf(params))?.run.stop('The task was canceled.');
         return {};
       default:
         return undefined;

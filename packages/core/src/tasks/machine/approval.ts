@@ -43,13 +43,19 @@ export function capsOf({ caps = [] }: ApprovalRow): SpendCap[] {
   }));
 }
 
-export function approvalView({ approval, error, completed_at, currency }: TaskRow): Approval | undefined {
+/** An offer can be in another currency than the budget, which follows it only once it is agreed. */
+export function approvalCurrency({ offer, currency }: TaskRow): string {
+  return offer?.amount ? offer.currency : currency;
+}
+
+export function approvalView(task: TaskRow): Approval | undefined {
+  const { approval, error, completed_at } = task;
   if (!approval) return undefined;
   const lapsed = error?.code === 'deadline_exceeded' ? 'expired' : 'canceled';
   return {
     status: approval.status === 'pending' && completed_at ? lapsed : approval.status,
     amount: formatAmount(BigInt(approval.micros)),
-    currency,
+    currency: approvalCurrency(task),
     ...(approval.rows !== undefined && { rows: approval.rows }),
   };
 }
@@ -64,7 +70,7 @@ export function askApproval(draft: Draft, { micros, rows, restarts, accepted, ca
   }));
   task.approval = { status: 'pending', micros: total.toString(), rows, restarts, accepted, caps: kept };
   setStatus(draft, 'auth_required');
-  const cost = { amount: formatAmount(total), currency: task.currency };
+  const cost = { amount: formatAmount(total), currency: approvalCurrency(task) };
   const { message } = rows === undefined ? say('approval_asked', cost) : say('batch_approval_asked', { ...cost, rows });
   const seq = addEvent(draft, 'task.auth_required', { approval: approvalView(task) });
   addMessage(draft, seq, 'agent', { parts: [{ text: message }] });

@@ -44,7 +44,8 @@ export function pendingApprovals(
   most: number,
 ): Promise<(Asking & { micros: bigint; asked_at: Date })[]> {
   return db.$queryRaw`
-    SELECT id_of('task', id) AS task_id, deadline, currency, (approval ->> 'micros')::bigint AS micros, status_at AS asked_at
+    SELECT id_of('task', id) AS task_id, deadline, coalesce(offer ->> 'currency', currency) AS currency,
+      (approval ->> 'micros')::bigint AS micros, status_at AS asked_at
     FROM tasks WHERE requester_id = ${toUuid('ten', tenantId)}::uuid AND status = 'auth_required' AND settlement_status = 'held'
       AND approval ->> 'status' = 'pending' ORDER BY id LIMIT ${most}`;
 }
