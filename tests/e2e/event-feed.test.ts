@@ -1,5 +1,6 @@
 import { type EventConsumer, type FedEvent, feedConsumers, newFeed } from '@a2a-hub/core/events';
 import { isDatabaseAway } from '@a2a-hub/core/platform/database';
+import { newId } from '@a2a-hub/core/platform/ids';
 import { ensureJob, runJob, TRIES_PER_JOB } from '../../packages/core/src/events/outbox.ts';
 import { countReceivers, fanOut } from '../../packages/core/src/notifications/fan-out.ts';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
@@ -149,12 +150,48 @@ test('a process that falls silent inside a batch loses the feed, and its events 
   expect(isDatabaseAway(await silent)).toBe(true);
 });
 
-test("events that cannot be read hold up only their tenant's line, and are kept", async () => {
-  await log('unlucky', 'task_unreadable', 1);
+test('an event that cannot be read is set aside alone, shown, and replayed', async () => {
+  const subject = newId('task');
+  await log('unlucky', 'before it', 2);
+  await log('unlucky', subject, 4);
   await log('bystander', 'readable', 2);
-  const feed = newFeed(async (_tx, ranges) => (ranges.length > 0 ? Promise.reject(new Error('a damaged row')) : []));
+  const read: number[] = [];
+  const feed = newFeed(async (_tx, ranges) => {
+    const numbers = ranges.flatMap(({ first_seq, last_seq }) => upTo(last_seq).slice(first_seq - 1));
+    if (numbers.some((seq) => seq % 2 === 0)) throw new Error('a damaged row');
+    read.push(...numbers);
+    return ranges.map(() => []);
+  });
   const batches: FedEvent[][] = [];
   while (await feedConsumers(hub.hub, [async (_hub, _tx, events) => void batches.push(events)], feed));
-  expect(numbersOf(batches, 'readable')).toEqual([1, 2]);
-  expect(await hub.hub.db.eventOutbox.findMany()).toMatchObject([{ subject_id: 'task_unreadable' }]);
+  expect([numbersOf(batches, 'readable'), numbersOf(batches, 'before it'), read]).toEqual([
+    [1, 2],
+    [1, 2],
+    [1, 3],
+  ]);
+  expect(await hub.hub.db.eventOutbox.count()).toBe(0);
+  const shown = {
+    kind: 'event',
+    type: 'unreadable',
+    subject_id: subject,
+    tenant_id: 'unlucky',
+    error: 'a damaged row',
+  };
+  const { items } = bodyOf(await hub.operator.get('/admin/set-aside'));
+  expect(items).toMatchObject([4, 2].map((event_id) => ({ ...shown, event_id })));
+
+  expect(bodyOf(await hub.operator.post('/admin/set-aside/replay', {}))).toEqual({ replayed: 2 });
+  const waiting = await hub.hub.db.eventOutbox.findMany({ orderBy: { id: 'asc' } });
+  expect(waiting).toMatchObject([2, 4].map((seq) => ({ subject_id: subject, first_seq: seq, last_seq: seq })));
+});
+
+test('a read that timed out is not tried again at once', async () => {
+  await log('unlucky', newId('task'), 1);
+  let reads = 0;
+  const feed = newFeed(async () => {
+    reads++;
+    throw Object.assign(new Error('the statement took too long'), { code: '57014' });
+  });
+  while (await feedConsumers(hub.hub, [], feed));
+  expect([reads, await hub.hub.db.eventOutbox.count()]).toEqual([2, 1]);
 });

@@ -319,7 +319,7 @@ test('a signed address is for one file, lasts until the deadline, and is renewed
 test('a call that is stopped waits no longer for room for its inline files, and leaves the room free', async () => {
   const wholeShare = (stop: AbortController, hold = Promise.resolve<unknown>(null)) =>
     new Promise<boolean>((resolve) => {
-      void withRoom(market.hub.hub, 'requester', stop.signal, async (room) => {
+      void withRoom(market.hub.hub, { requesterId: 'requester', ownerId: 'owner' }, stop.signal, async (room) => {
         resolve(await room(40 * 2 ** 20));
         await hold;
       });
@@ -331,4 +331,23 @@ test('a call that is stopped waits no longer for room for its inline files, and 
   expect(await waiting).toBe(false);
   first.abort();
   expect(await wholeShare(new AbortController())).toBe(true);
+});
+
+test("an agent that hangs, with many requesters, leaves room for other agents' inline files", async () => {
+  const stop = new AbortController();
+  const hanging = new Promise((end) => stop.signal.addEventListener('abort', end));
+  const admitted: string[] = [];
+  const call = (requesterId: string, ownerId: string) =>
+    withRoom(market.hub.hub, { requesterId, ownerId }, stop.signal, async (room) => {
+      if (await room(20 * 2 ** 20)) admitted.push(`${requesterId} at ${ownerId}`);
+      await hanging;
+    });
+  const calls = [
+    ...['a', 'a', 'a', 'b', 'c', 'd', 'e'].map((requester) => call(requester, 'hung')),
+    call('f', 'sound'),
+  ];
+  await new Promise(setImmediate);
+  expect(admitted).toEqual(['a at hung', 'a at hung', 'b at hung', 'f at sound']);
+  stop.abort();
+  await Promise.all(calls);
 });

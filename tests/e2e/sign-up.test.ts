@@ -1,9 +1,9 @@
 import { readSettings } from '@a2a-hub/core/platform/settings';
 import { turnOf } from '@a2a-hub/core/platform/unpaid';
 import { HubClient } from '@a2a-hub/sdk';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { MARKET } from '../support/a2a-clients.ts';
-import { working } from '../support/agents.ts';
+import { startListener, working } from '../support/agents.ts';
 import { testEnvironment } from '../support/core.ts';
 import { holding, upload } from '../support/files.ts';
 import { bodyOf } from '../support/hub.ts';
@@ -11,7 +11,7 @@ import { becomes, expectRefusal, hire, walletOf } from '../support/money.ts';
 import { perTask, send, useMarket } from '../support/tasks.ts';
 
 const PAY_TO = `0x${'ab'.repeat(20)}`;
-/** Nothing here presents a payment, so the facilitator is never called. */
+/** A test that presents a payment names a facilitator of its own. */
 const X402 = {
   HUB_X402_FACILITATOR_URL: 'http://127.0.0.1:1',
   HUB_X402_NETWORK: 'eip155:84532',
@@ -25,7 +25,7 @@ async function signUp() {
     bodyOf(
       await market.hub.operator.post(`/tenants/${tenantId}/credits`, { amount: '1', currency: 'USD', promotional }),
     );
-  return { ...market.hub.client(api_key), tenantId, credit };
+  return { ...market.hub.client(api_key), tenantId, apiKey: api_key as string, credit };
 }
 
 test('an agent signs up with a name, gets no gift, and is unpaid until cash arrives', async () => {
@@ -175,4 +175,29 @@ describe("x402's settings", () => {
   ])('refuse %o', (changes, advice) => {
     expect(() => read(changes)).toThrow(advice);
   });
+});
+
+test('one tenant cannot use up the calls that the facilitator allows the hub', async () => {
+  let verified = 0;
+  const facilitator = await startListener((_request, response) => {
+    verified++;
+    response.setHeader('content-type', 'application/json').end('{"isValid": false, "invalidReason": "no_funds"}');
+  });
+  onTestFinished(() => facilitator.close());
+  const settings = { HUB_X402_FACILITATOR_URL: facilitator.url, HUB_RATE_LIMIT: '6000' };
+  const limited = await market.hub.startAnother(settings, { worker: false });
+  onTestFinished(() => limited.close());
+  const [greedy, other] = [await signUp(), await signUp()].map(({ apiKey }) => limited.client(apiKey));
+  const task = { agent_id: (await market.seller(undefined, perTask('1'))).id, input: 'a', budget: 1 };
+  const bill = (await greedy!.post('/tasks/send', task)).headers.get('payment-required')!;
+  const [accepted] = JSON.parse(Buffer.from(bill, 'base64').toString()).accepts;
+  const transfer = { from: PAY_TO, to: PAY_TO, value: accepted.amount, validAfter: '0', validBefore: '1' };
+  const pay = (tenant = greedy!, signature = '0x1') => {
+    const payload = { signature, authorization: { ...transfer, nonce: `0x${'0'.repeat(64)}` } };
+    const payment = btoa(JSON.stringify({ x402Version: 2, accepted, payload }));
+    return tenant.post('/tasks/send', task, { 'payment-signature': payment });
+  };
+  for (let count = 0; count < 120; count++) expect((await pay()).status).toBe(402);
+  expectRefusal(await pay(), 429, 'rate_limited');
+  expect([(await pay(other, '0x2')).status, verified]).toEqual([402, 121]);
 });

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { startAgent, type TestAgent, working } from '../support/agents.ts';
 import { testEnvironment } from '../support/core.ts';
 import { createTestDatabase } from '../support/database.ts';
-import { bodyOf, clientsOf } from '../support/hub.ts';
+import { bodyOf, clientsOf, eventually } from '../support/hub.ts';
 import { listAt } from '../support/money.ts';
 import { pastLimits, SMALL_HEAP, summaryOf } from '../support/past-limits.ts';
 import { type HubProcess, startHubProcess } from '../support/processes.ts';
@@ -45,6 +45,29 @@ test('it sheds a flood with 503 and Retry-After, and then serves again', async (
   const kinds = answers.map(({ status, body, headers }) => `${status} ${body.code} ${headers.get('retry-after')}`);
   expect(new Set(kinds)).toEqual(new Set(['404 not_found null', '503 overloaded 1']));
   expect((await tenant.post('/tasks/send', body)).status).toBe(404);
+});
+
+test("one tenant's unfinished replies, from however many addresses, leave room for another's", async () => {
+  const clients = clientsOf(server.url);
+  const [noisy, quiet] = [await clients.newTenant({ credit: 1 }), await clients.newTenant({ credit: 1 })];
+  const padding = 'a'.repeat(3_000_000);
+  let dropped = 0;
+  for (let origin = 0; origin < 16; origin++) {
+    let isFirst = true;
+    const stalling = await startAgent((_call, response) => {
+      if (isFirst) response.on('close', () => dropped++).write(padding);
+      else response.writeHead(404).end();
+      isFirst = false;
+    });
+    onTestFinished(() => stalling.close());
+    bodyOf(await noisy.post('/tasks/send', { agent_id: await listAt(noisy, stalling, '0.01'), input: 'a' }));
+  }
+  // Half of this heap's budget holds fewer than eight of them.
+  await eventually(() => dropped > 8);
+  const sound = await startAgent(() => ({ status: 'completed', output: 'done', padding }));
+  onTestFinished(() => sound.close());
+  const hire = { agent_id: await listAt(quiet, sound, '0.01'), input: 'a' };
+  expect(bodyOf(await quiet.post('/tasks/send?wait=30', hire))).toMatchObject({ output: 'done', attempts: [{}] });
 });
 
 test('it outlasts an agent that answers many tasks at once with the largest replies', async () => {

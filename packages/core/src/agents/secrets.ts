@@ -9,7 +9,11 @@ import { hasCredentials } from './auth.ts';
 import { type AgentVersion, getVersion } from './listings.ts';
 
 /** How a call signs in. `taskHeaders` is there when the call is for a task, and says whose it is. */
-export type CallAuth = AgentAuth & { taskHeaders?: () => Promise<Record<string, string>> };
+export type CallAuth = AgentAuth & {
+  taskHeaders?: () => Promise<Record<string, string>>;
+  /** The agent's tenant, against whose share its replies count. */
+  ownerId?: string;
+};
 
 export interface AgentSecrets {
   auth: CallAuth;

@@ -36,7 +36,7 @@ export async function callerToken(hub: Hub, { agentId, taskId, requester }: Hire
 }
 
 /** The contact for one task. Whatever calls through `authHeaders` with it sends the caller and its credentials. */
-export function contactForTask(hub: Hub, contact: Contact, hired: Hired): Contact {
+export function contactForTask(hub: Hub, contact: Contact, hired: Hired & Pick<Assignment, 'ownerId'>): Contact {
   let made: { headers: Record<string, string>; atMs: number } | undefined;
   async function taskHeaders(): Promise<Record<string, string>> {
     const nowMs = hub.clock.now().getTime();
@@ -47,5 +47,5 @@ export function contactForTask(hub: Hub, contact: Contact, hired: Hired): Contac
     made = { headers, atMs: nowMs };
     return headers;
   }
-  return { ...contact, auth: { ...contact.auth, taskHeaders } };
+  return { ...contact, auth: { ...contact.auth, taskHeaders, ownerId: hired.ownerId } };
 }

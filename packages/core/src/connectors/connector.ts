@@ -12,6 +12,8 @@ import type { Verdict } from '@a2a-hub/a2a/ping-reply';
 /** One attempt at a task, as its agent is told of it. */
 export interface Assignment {
   agentId: string;
+  /** The agent's tenant. */
+  ownerId: string;
   /** The version of the agent that the attempt was matched on. */
   versionId: string;
   /** Where to call, when that is not the agent's current address. Connectors read it through `contactOf`. */

@@ -117,7 +117,11 @@ export async function renewedHeaders(hub: Hub, auth: AgentAuth, refused: Headers
 /** Calls an agent with its credentials. A 401 to an access token is tried once more with a new one. */
 export async function callAgent(hub: Hub, auth: CallAuth, url: string | URL, options: CallOptions): Promise<OpenReply> {
   const send = (credentials: Headers): Promise<OpenReply> =>
-    openCall(hub, url, { ...options, headers: { ...options.headers, ...hub.tracing?.headers(), ...credentials } });
+    openCall(hub, url, {
+      ...options,
+      ownerId: auth.ownerId,
+      headers: { ...options.headers, ...hub.tracing?.headers(), ...credentials },
+    });
   const first = await authHeaders(hub, auth);
   const reply = await send(first);
   if (reply.status !== 401) return reply;

@@ -19,6 +19,7 @@ export async function embed(hub: Hub, texts: string[], timeoutMs: number): Promi
     headers: { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) },
     body: JSON.stringify({ model, input: texts, encoding_format: 'float' }),
     timeoutMs,
+    ownerId: 'hub',
   });
   const problem = `The embeddings endpoint answered with status ${reply.status}.`;
   if ([400, 413, 422].includes(reply.status)) throw new TextRefused(problem);

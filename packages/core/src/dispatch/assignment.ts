@@ -58,6 +58,7 @@ export async function assignmentOf(
   const messageId = attempt.answer_seq === null ? attempt.message_id : upstreamMessageId(message, task.id);
   const assignment: Assignment = {
     agentId: attempt.agent_id,
+    ownerId: attempt.agent_tenant_id,
     versionId: attempt.agent_version_id,
     taskId: task.id,
     requester: {

@@ -177,8 +177,9 @@ async function callAndCommit(hub: Hub, run: Run, room: Room, request?: MessageCo
 
 /** Makes the call that the leased attempt is due for, and commits what the agent says as it says it. */
 export async function runExchange(hub: Hub, run: Run, request?: MessageContent): Promise<void> {
+  const { requester_id: requesterId, agent_tenant_id: ownerId } = run.state.attempt;
   try {
-    await withRoom(hub, run.state.task.requester_id, run.controller.signal, (room) =>
+    await withRoom(hub, { requesterId, ownerId }, run.controller.signal, (room) =>
       callAndCommit(hub, run, room, request),
     );
   } catch (error) {

@@ -48,6 +48,7 @@ export interface Lease {
 export function leaseAttempt(hub: Hub, draft: Draft): Lease | null {
   const runner = runnerOf(hub);
   learnTurnOf(hub, draft.task.requester_id);
+  learnTurnOf(hub, draft.attempt.agent_tenant_id);
   const free = runner.open ? runner.seats.take(draft.attempt, draft.task.input_bytes) : null;
   if (!free) return null;
   const leaseId = randomUUID();

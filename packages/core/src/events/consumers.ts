@@ -1,12 +1,12 @@
 import { LRUCache } from 'lru-cache';
 import { SYSTEM } from '../platform/actor.ts';
 import { MINUTE_MS } from '../platform/clock.ts';
-import { isDatabaseAway, prepared, type Transaction } from '../platform/database.ts';
+import { isDatabaseAway, isTooSlow, prepared, type Transaction } from '../platform/database.ts';
 import type { Hub } from '../platform/hub.ts';
 import { transact } from '../platform/transaction.ts';
 import { type Batch, type CopyCounter, type EventReader, type FedEvent, takeBatch, type Wanted } from './feed-batch.ts';
 import { type FeedLock, newFeedLock } from './feed-lock.ts';
-import { setEventAside } from './set-aside.ts';
+import { setEventAside, setUnreadAside } from './set-aside.ts';
 
 /**
  * Sees every event exactly once, in batches, in each subject's order; only one that was set aside comes late. What it
@@ -35,7 +35,8 @@ export interface Feed {
 
 const TENANTS_PER_BATCH = 100;
 export const TRIES_PER_EVENT = 3;
-const UNREADABLE_REST_MS = MINUTE_MS / 2;
+/** A read that timed out has kept the feed from everyone, so it is not tried again at once. */
+const SLOW_READ_REST_MS = MINUTE_MS / 2;
 /**
  * A batch costs much the same at any size, so on a busy hub the busy tenants' events are gathered for longer. A tenant
  * whose events have a receiver waits for them, and counts as busy much later.
@@ -64,7 +65,7 @@ const selectTenants = prepared<{ id: string }>(
    SELECT id FROM tenants WHERE id IS NOT NULL LIMIT ${TENANTS_PER_BATCH}`,
 );
 
-const keyOf = ({ subject_id, seq }: FedEvent): string => `${subject_id}/${seq}`;
+const keyOf = ({ subject_id, seq }: Pick<FedEvent, 'subject_id' | 'seq'>): string => `${subject_id}/${seq}`;
 
 /** With an `error`, the events are still in the outbox. With neither, another process has the feed. */
 type Fed = { batch?: Batch; error?: unknown };
@@ -85,6 +86,22 @@ async function feedBatch(hub: Hub, { lock }: Feed, wanted: Wanted, consume: Even
   return fed;
 }
 
+/** After a failed read. One that was of a single event counts against the head of the tenant's line. */
+async function meetUnreadable(hub: Hub, feed: Feed, tenantId: string, error: unknown): Promise<void> {
+  const { mostEvents, culprit } = feed.suspects.get(tenantId) ?? {};
+  const next: Suspicion = { mostEvents: 1, restUntilMs: isTooSlow(error) ? performance.now() + SLOW_READ_REST_MS : 0 };
+  feed.suspects.set(tenantId, next);
+  const line = { where: { tenant_id: tenantId }, orderBy: { id: 'asc' } } as const;
+  const head = mostEvents === 1 && (await hub.db.eventOutbox.findFirst(line));
+  if (!head) return;
+  const key = keyOf({ subject_id: head.subject_id, seq: head.first_seq });
+  const tries = culprit?.key === key ? culprit.tries + 1 : 1;
+  if (tries < TRIES_PER_EVENT) return void feed.suspects.set(tenantId, { ...next, culprit: { key, tries, error } });
+  await transact(hub, SYSTEM, async (tx) => {
+    if (await feed.lock(tx)) await setUnreadAside(hub, tx, head, error);
+  });
+}
+
 /** True when the tenant has more to feed. */
 async function feedSuspect(hub: Hub, feed: Feed, tenantId: string, consume: EventConsumer): Promise<boolean> {
   const { mostEvents, culprit, restUntilMs = 0 } = feed.suspects.get(tenantId) ?? {};
@@ -96,9 +113,8 @@ async function feedSuspect(hub: Hub, feed: Feed, tenantId: string, consume: Even
     return isHopeless ? setEventAside(hub, tx, first, culprit.error) : consume(hub, tx, events);
   });
   if (error && !batch) {
-    // No event can be named, so the tenant's line waits, and the others go on.
-    hub.log.error({ err: error, tenant_id: tenantId }, "a tenant's events could not be read");
-    feed.suspects.set(tenantId, { mostEvents: 1, restUntilMs: performance.now() + UNREADABLE_REST_MS });
+    await meetUnreadable(hub, feed, tenantId, error);
+    return true;
   }
   if (!batch) return false;
   const [first, second] = batch.events;

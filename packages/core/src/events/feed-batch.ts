@@ -164,7 +164,7 @@ async function takeParts(
 export async function takeBatch(tx: Transaction, wanted: Wanted): Promise<Batch> {
   const { tenantIds, counters, readTaskEvents, mostEvents } = wanted;
   const share = (whole: number): number => Math.ceil(whole / tenantIds.length);
-  const limit = Math.min(share(BATCH.commits), COMMITS_PER_TENANT);
+  const limit = Math.min(share(BATCH.commits), COMMITS_PER_TENANT, mostEvents ?? Infinity);
   const commits = await headsOfLines(tx, tenantIds, limit);
   const counts: ((commit: WaitingCommit) => number)[] = [];
   for (const counter of counters) counts.push(await counter(tx, commits));

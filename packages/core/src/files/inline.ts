@@ -17,24 +17,33 @@ export type Room = (bytes: number) => Promise<boolean>;
 export const noRoom: Room = () => Promise.resolve(false);
 
 const MIB = 2 ** 20;
-/** The bytes of files that the calls of one process may carry at once. */
-const turnsOf = perHub(() => createTurns({ total: 100 * MIB, each: 40 * MIB, reserve: 20 * MIB }));
+/** The bytes of files that the calls of one process may carry at once. An owner has more than one requester can fill. */
+const turnsOf = perHub(() => ({
+  requesterId: createTurns({ total: Infinity, each: 40 * MIB }),
+  ownerId: createTurns({ total: 100 * MIB, each: 60 * MIB, reserve: 20 * MIB }),
+}));
 
-/** Room for one call to an agent, which takes its requester's turn and lasts as long as the call. A stopped call waits no longer. */
+/**
+ * Room for one call to an agent, which lasts as long as the call. It takes its requester's turn, and then that of the
+ * agent's owner, so a call holds nothing that is shared while it waits. A stopped call waits no longer.
+ */
 export function withRoom(
   hub: Hub,
-  requesterId: string,
+  parties: { requesterId: string; ownerId: string },
   stopped: AbortSignal,
   call: (room: Room) => Promise<void>,
 ): Promise<void> {
-  let turn: Promise<Release> | undefined;
+  const taken: Promise<Release>[] = [];
   const room: Room = async (bytes) => {
-    if (stopped.aborted) return false;
-    turn = turnsOf(hub).take(turnOf(requesterId), Math.max(bytes, 1));
-    await Promise.race([turn, once(stopped, 'abort')]);
+    for (const side of ['requesterId', 'ownerId'] as const) {
+      if (stopped.aborted) return false;
+      const turn = turnsOf(hub)[side].take(turnOf(parties[side]), Math.max(bytes, 1));
+      taken.push(turn);
+      await Promise.race([turn, once(stopped, 'abort')]);
+    }
     return !stopped.aborted;
   };
-  return call(room).finally(() => void turn?.then((release) => release()));
+  return call(room).finally(() => taken.forEach((turn) => void turn.then((release) => release())));
 }
 
 /** Room in the answer to the actor's request. */

@@ -2,7 +2,7 @@ import { isObject, type JsonObject } from '@a2a-hub/a2a/cards/model';
 import type { AgentAuth } from '@a2a-hub/contracts/agents';
 import { LIMITS } from '@a2a-hub/contracts/limits';
 import { say } from '@a2a-hub/contracts/reasons';
-import { hasCredentials } from '../agents/index.ts';
+import { type CallAuth, hasCredentials } from '../agents/index.ts';
 import { SECOND_MS } from '../platform/clock.ts';
 import { HubError, invalidField } from '../platform/errors.ts';
 import { call, CallFailure, headerOf, type Reply } from '../platform/http.ts';
@@ -50,12 +50,12 @@ export async function requestDocument(
   hub: Hub,
   kind: DocumentKind,
   url: string,
-  auth: AgentAuth,
+  auth: CallAuth,
   etag: string | null,
 ): Promise<Reply> {
   const { field, timeoutMs, maxBytes } = kind;
   const headers = { ...kind.headers, ...(etag && { 'if-none-match': etag }) };
-  const options = { timeoutMs, maxBytes, followRedirects: true };
+  const options = { timeoutMs, maxBytes, followRedirects: true, ownerId: auth.ownerId };
   try {
     const reply = await call(hub, url, { ...options, headers });
     if (!hasCredentials(auth) || ![401, 403].includes(reply.status)) return reply;

@@ -66,6 +66,7 @@ export function testAssignment(
   const budget = { amount: model === 'per_task' ? rate : '1.00', currency };
   const hired = {
     agentId: version.agentId,
+    ownerId,
     taskId,
     requester: { tenantId: ownerId, onBehalfOf: null, credentials: null },
   };

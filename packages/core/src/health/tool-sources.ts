@@ -52,14 +52,16 @@ function bodyOf(reply: Reply, url: string): Buffer {
 
 async function readDocument(hub: Hub, place: ToolPlace, wish: Wish, knownEtag: string | null): Promise<Found | null> {
   const { url, auth, tenantId } = place;
-  const reply = await requestDocument(hub, OPENAPI, url, auth, knownEtag);
+  const request = (address: string, signIn: AgentAuth, etag: string | null): Promise<Reply> =>
+    requestDocument(hub, OPENAPI, address, { ...signIn, ownerId: tenantId }, etag);
+  const reply = await request(url, auth, knownEtag);
   if (reply.status === 304 && knownEtag) return null;
   const document = { url: reply.url.href.split('#', 1)[0]!, body: bodyOf(reply, url) };
   const keyHeader = auth.type === 'api_key' && auth.header ? [auth.header] : [];
   const terms = { wish, ownHeaders: [...place.forwarded, ...keyHeader, ...Object.keys(auth.headers ?? {})] };
   const { standsAlone, ...offering } = await describeOperations(turnOf(tenantId), document, terms, async (other) => {
     const isOwn = URL.parse(other)?.origin === new URL(url).origin;
-    return bodyOf(await requestDocument(hub, OPENAPI, other, isOwn ? auth : { type: 'none' }, null), other);
+    return bodyOf(await request(other, isOwn ? auth : { type: 'none' }, null), other);
   });
   // An ETag says nothing of the other documents.
   return { ...offering, place, etag: (standsAlone && headerOf(reply, 'etag')) || null };
@@ -78,7 +80,7 @@ export async function findTools(
   const release = await readingsOf(hub).take(turnOf(tenantId));
   try {
     if (kind === 'openapi') return await readDocument(hub, place, wish, etag);
-    return { ...(await describeTools(hub, url, auth, wish)), place, etag: null };
+    return { ...(await describeTools(hub, url, { ...auth, ownerId: tenantId }, wish)), place, etag: null };
   } finally {
     release();
   }

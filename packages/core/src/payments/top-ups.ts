@@ -14,7 +14,7 @@ import type { Hub } from '../platform/hub.ts';
 import { newId } from '../platform/ids.ts';
 import { newestFirst } from '../platform/pages.ts';
 import { transact } from '../platform/transaction.ts';
-import { countStripeCall } from '../tenants/index.ts';
+import { countProviderCall } from '../tenants/index.ts';
 import { requireWholeSteps, toStripeAmount } from './stripe/amounts.ts';
 import { CHECK_TOP_UP_JOB, syncSession } from './stripe/book-payments.ts';
 import { bookReversal } from './stripe/book-reversals.ts';
@@ -59,7 +59,7 @@ async function requireFewCheckouts(hub: Hub, tenantId: string): Promise<void> {
 export async function startTopUp(hub: Hub, actor: Actor, input: TopUpInput): Promise<TopUp> {
   const tenantId = requireTenant(actor, 'billing');
   const { amount: micros, currency } = input;
-  await countStripeCall(hub, tenantId);
+  await countProviderCall(hub, 'stripe', tenantId);
   await requireFewCheckouts(hub, tenantId);
   const id = newId('top');
   const session = await openCheckout(hub, tenantId, id, input);

@@ -8,7 +8,7 @@ import { AddressRefused, allowedAddresses, urlProblem } from './address-guard.ts
 import { SECOND_MS } from './clock.ts';
 import { ExplainedError, invalidField } from './errors.ts';
 import { type Hub, perHub } from './hub.ts';
-import { type ReplyMemory, replyMemory } from './reply-memory.ts';
+import { type ReplyMemory, replyMemory, replyParty } from './reply-memory.ts';
 
 export interface CallOptions {
   method?: 'GET' | 'HEAD' | 'OPTIONS' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -25,6 +25,8 @@ export interface CallOptions {
    * origin, without the headers that could be credentials.
    */
   followRedirects?: boolean;
+  /** The tenant that gave the address, or `hub`. */
+  ownerId?: string | undefined;
 }
 
 export interface ReplyHead {
@@ -40,6 +42,8 @@ export interface Reply extends ReplyHead {
 
 /** A reply whose body is still to come. Call exactly one of its functions. */
 export interface OpenReply extends ReplyHead {
+  /** Whose share of memory and of the thread the body uses. */
+  party: string;
   read(maxBytes?: number): Promise<Buffer>;
   /** From here on `idleMs` applies instead of `timeoutMs`. */
   stream(): AsyncIterable<Buffer>;
@@ -248,6 +252,7 @@ export async function openCall(hub: Hub, target: string | URL, options: CallOpti
   const { method = 'GET', idleMs = 0 } = options;
   let url = callableUrl(hub, target);
   let headers = options.headers ?? {};
+  const party = replyParty(options.ownerId);
   const watch = watchCall(options);
   try {
     for (let redirects = 0; ; redirects++) {
@@ -280,11 +285,12 @@ export async function openCall(hub: Hub, target: string | URL, options: CallOpti
       else body.once('close', () => watch.release());
       return {
         discard,
+        party,
         ...head,
         read: async (maxBytes = LIMITS.bodyBytes) =>
           follows
             ? Buffer.alloc(0)
-            : readBody(body, replyMemory(hub, url.origin), Number(replyHeaders['content-length']), maxBytes),
+            : readBody(body, replyMemory(hub, party), Number(replyHeaders['content-length']), maxBytes),
         async *stream() {
           watch.stopClock();
           try {

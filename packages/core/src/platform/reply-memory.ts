@@ -3,6 +3,7 @@ import { LIMITS } from '@a2a-hub/contracts/limits';
 import { SECOND_MS } from './clock.ts';
 import { type Hub, perHub } from './hub.ts';
 import { SharedBudget } from './shared-budget.ts';
+import { turnOf } from './unpaid.ts';
 
 /** A reply up to this size is always taken. */
 const SMALL_BYTES = 64 * 1024;
@@ -20,14 +21,19 @@ export interface ReplyMemory {
   release(): void;
 }
 
-export function replyMemory(hub: Hub, origin: string): ReplyMemory {
+/** Whose share a reply uses. Calls that name no tenant share one, since anyone can have many addresses. */
+export function replyParty(ownerId: string | undefined): string {
+  return ownerId === undefined ? 'unowned' : turnOf(ownerId);
+}
+
+export function replyMemory(hub: Hub, party: string): ReplyMemory {
   const budget = budgetOf(hub);
-  const add = (bytes: number): void => budget.add(origin, bytes);
+  const add = (bytes: number): void => budget.add(party, bytes);
   let own = 0;
   return {
     growTo(bytes) {
       if (bytes <= SMALL_BYTES) return true;
-      const fits = budget.fits(origin, bytes - own);
+      const fits = budget.fits(party, bytes - own);
       add(fits ? bytes - own : -own);
       own = fits ? bytes : 0;
       return fits;

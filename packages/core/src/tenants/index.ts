@@ -21,7 +21,7 @@ export { addressOf, ownReaderKey } from './mail-choices.ts';
 export { mailSignInLink, signInByMail } from './mail-sign-in.ts';
 export { describeCaller } from './me.ts';
 export { changeRole, join, listMembers, lockUser, removeMember, requirePerson, ROLE_SCOPES } from './members.ts';
-export { allowanceKey, countRequest, countStripeCall } from './rate-limit.ts';
+export { allowanceKey, countProviderCall, countRequest } from './rate-limit.ts';
 export { refuseReservedName } from './reserved-names.ts';
 export {
   isUnpaid,

@@ -71,12 +71,12 @@ export async function countRequest(hub: Hub, actor: Actor | null, address: strin
   await spend(hub, allowanceKey(actor, address), limit, actor ? '' : ', or send a valid API key');
 }
 
-/** Stripe limits the calls of the hub's whole account, to as few as 25 a second. */
-const STRIPE_CALLS_PER_MINUTE = 120;
+/** A payment service limits the calls of the hub's whole account: Stripe to as few as 25 a second. */
+const PROVIDER_CALLS_PER_MINUTE = 120;
 
-/** Counts a request that makes the hub call Stripe, or refuses it with `rate_limited`. */
-export async function countStripeCall(hub: Hub, tenantId: string): Promise<void> {
-  if (hub.settings.HUB_RATE_LIMIT > 0) await spend(hub, `stripe:${tenantId}`, STRIPE_CALLS_PER_MINUTE, '');
+/** Counts a request that makes the hub call a payment service, or refuses it with `rate_limited`. */
+export async function countProviderCall(hub: Hub, provider: 'stripe' | 'x402', tenantId: string): Promise<void> {
+  if (hub.settings.HUB_RATE_LIMIT > 0) await spend(hub, `${provider}:${tenantId}`, PROVIDER_CALLS_PER_MINUTE, '');
 }
 
 /** The whole hub takes as many sign-ups as this many addresses may make. */

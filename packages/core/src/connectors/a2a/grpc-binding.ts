@@ -9,7 +9,7 @@ import { addressProblem, allowedAddresses, hostOf, portOf } from '../../platform
 import { MINUTE_MS, SECOND_MS } from '../../platform/clock.ts';
 import { callableUrl, CallFailure, noRoomForReply, toCallFailure, viaValue } from '../../platform/http.ts';
 import { type Hub, perHub } from '../../platform/hub.ts';
-import { type ReplyMemory, replyMemory } from '../../platform/reply-memory.ts';
+import { type ReplyMemory, replyMemory, replyParty } from '../../platform/reply-memory.ts';
 import { threadTurnFor } from '../../platform/thread-turns.ts';
 import { credentialsRefused, invalidReply, parseReply, passingFault } from '../agent-fault.ts';
 import { authHeaders, renewedHeaders } from '../credentials.ts';
@@ -111,7 +111,7 @@ function decode({ bytes, memory }: Arrival, { operation }: Request): unknown {
 /** On the wire a unary call is a stream of one message, so both kinds are read alike. Each comes as JSON. */
 async function* messages(
   caller: Caller,
-  { client, origin }: { client: Client; origin: string },
+  { client, party }: { client: Client; party: string },
   request: Request,
   params: object,
   headers: Record<string, string>,
@@ -121,7 +121,7 @@ async function* messages(
   const unread = new Set<Arrival>();
   let ended = false;
   function arrive(bytes: Buffer): Arrival {
-    const memory = replyMemory(caller.hub, origin);
+    const memory = replyMemory(caller.hub, party);
     const arrival = { bytes: !ended && memory.growTo(bytes.length) ? bytes : null, memory };
     unread.add(arrival);
     return arrival;
@@ -149,7 +149,7 @@ async function* messages(
   try {
     for await (const arrival of stream as AsyncIterable<Arrival>) {
       silence.refresh();
-      await threadTurnFor(origin, arrival.bytes?.length ?? 0);
+      await threadTurnFor(party, arrival.bytes?.length ?? 0);
       unread.delete(arrival);
       yield JSON.stringify(decode(arrival, request));
     }
@@ -164,6 +164,7 @@ async function* messages(
 
 export const grpcBinding: Binding = async function* (caller, target, request) {
   const { hub, auth } = caller;
+  const party = replyParty(auth.ownerId);
   let headers = await authHeaders(hub, auth);
   for (let renewed = false; ; renewed = true) {
     const client = await clientsOf(hub)
@@ -171,9 +172,9 @@ export const grpcBinding: Binding = async function* (caller, target, request) {
       .catch((error: unknown) => Promise.reject(toCallFailure(error)));
     const params = { tenant: target.tenant, ...request.params };
     try {
-      for await (const json of messages(caller, { client, origin: target.url }, request, params, headers)) {
+      for await (const json of messages(caller, { client, party }, request, params, headers)) {
         // By way of JSON, so that the limit on nesting holds here too.
-        await threadTurnFor(target.url, json.length);
+        await threadTurnFor(party, json.length);
         const event = readResult(parseReply(json));
         if (event) yield event;
       }

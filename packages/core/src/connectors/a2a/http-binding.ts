@@ -161,7 +161,7 @@ async function* streamedEvents(reply: OpenReply, memory: ReplyMemory): AsyncIter
     if (!memory.growTo(pendingBytes)) throw noRoomForReply();
     const documents = framer.feed(decode(chunk));
     if (documents.length === 0) continue;
-    await threadTurnFor(reply.url.origin, pendingBytes);
+    await threadTurnFor(reply.party, pendingBytes);
     pendingBytes = 0;
     began = true;
     memory.release();
@@ -179,11 +179,11 @@ async function* eventsIn(hub: Hub, reply: OpenReply, request: Request): AsyncIte
   const type = headerOf(reply, 'content-type')?.toLowerCase() ?? '';
   if (!isStreaming(request) && !type.startsWith('text/event-stream')) {
     const body = await reply.read();
-    await threadTurnFor(reply.url.origin, body.length);
+    await threadTurnFor(reply.party, body.length);
     for (const document of documentsIn(createDecoder()(body))) yield readDocument(document);
     return;
   }
-  const memory = replyMemory(hub, reply.url.origin);
+  const memory = replyMemory(hub, reply.party);
   try {
     yield* streamedEvents(reply, memory);
   } finally {
@@ -210,7 +210,7 @@ export const httpBinding: Binding = async function* (caller, target, request) {
   });
   if (!isSuccess(reply)) throw await faultIn(reply, hub.clock.now());
   let [documents, events] = [0, 0];
-  const paceUnknown = pieceByPiece(reply.url.origin);
+  const paceUnknown = pieceByPiece(reply.party);
   for await (const event of eventsIn(hub, reply, request)) {
     documents++;
     if (!event) {

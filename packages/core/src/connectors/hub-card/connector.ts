@@ -69,7 +69,7 @@ function stepOf(method: Method): Step {
         throw statusFault(reply, hub.clock.now());
       }
       const body = await reply.read();
-      await threadTurnFor(assignment.agentId, body.length);
+      await threadTurnFor(reply.party, body.length);
       reports = replyReports(body);
     } catch (error) {
       reports = [faultReport(error)];

@@ -107,16 +107,16 @@ export class Wire {
       ? await reply.read(Math.min(this.#terms.maxBytes, LIMITS.bodyBytes))
       : await reply.read(REFUSAL_BYTES).catch(() => Buffer.alloc(0));
     this.#count(body.length);
-    await threadTurnFor(reply.url.origin, body.length);
+    await threadTurnFor(reply.party, body.length);
     if (holdsMessages && body.length > 0 && /^application\/json/i.test(type)) parseExactly(body, isAnswer);
     return new Response(WITHOUT_BODY.includes(status) ? null : body, { status, headers });
   }
 
   /** Passes the stream on as it is. Each event is vetted before the client gets its end. */
   async *#events(reply: OpenReply): AsyncGenerator<Buffer> {
-    const memory = replyMemory(this.#hub, reply.url.origin);
+    const memory = replyMemory(this.#hub, reply.party);
     const decoder = new TextDecoder('utf-8', { fatal: true });
-    const pace = pieceByPiece(reply.url.origin);
+    const pace = pieceByPiece(reply.party);
     let pendingBytes = 0;
     const parser = createParser({
       onEvent({ data }) {

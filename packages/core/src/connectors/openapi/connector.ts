@@ -87,7 +87,7 @@ async function* send(call: ToolCall): AsyncGenerator<Report> {
     return yield* delivery([{ data: null }]);
   }
   const content = await reply.read();
-  await threadTurnFor(reply.url.origin, content.length);
+  await threadTurnFor(reply.party, content.length);
   yield* delivery([outputPart({ ...reply, body: content })]);
 }
 

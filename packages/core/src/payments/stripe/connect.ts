@@ -6,7 +6,7 @@ import { HubError } from '../../platform/errors.ts';
 import type { PayoutAccount } from '../../platform/generated/client.ts';
 import type { Hub } from '../../platform/hub.ts';
 import { transact } from '../../platform/transaction.ts';
-import { countStripeCall, requireWithdrawer } from '../../tenants/index.ts';
+import { countProviderCall, requireWithdrawer } from '../../tenants/index.ts';
 import { askStripe, hasStripe } from './client.ts';
 import { onboardingLink, openAccount } from './open-account.ts';
 
@@ -18,7 +18,7 @@ export async function payoutAccountOf(hub: Hub, tenantId: string): Promise<Payou
   const row = hasStripe(hub) && (await hub.db.payoutAccount.findUnique({ where: { tenant_id: tenantId } }));
   if (!row) return null;
   const { account_id } = row;
-  await countStripeCall(hub, tenantId);
+  await countProviderCall(hub, 'stripe', tenantId);
   const { capabilities } = await askStripe(hub, (stripe) => stripe.accounts.retrieve(account_id));
   const ready = capabilities?.transfers === 'active';
   if (ready !== row.ready)
@@ -63,7 +63,7 @@ async function accountFor(hub: Hub, actor: Actor, tenantId: string, input: Onboa
 /** A link to Stripe's own pages, where the tenant says who it is and which bank account is paid. */
 export async function startOnboarding(hub: Hub, actor: Actor, input: OnboardingInput): Promise<Onboarding> {
   const tenantId = await requireWithdrawer(hub, actor);
-  await countStripeCall(hub, tenantId);
+  await countProviderCall(hub, 'stripe', tenantId);
   const account = await accountFor(hub, actor, tenantId, input);
   const back = input.return_url ?? `${hub.settings.HUB_PUBLIC_URL}/`;
   const link = await askStripe(hub, (stripe) => onboardingLink(stripe, account, back));

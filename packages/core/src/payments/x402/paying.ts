@@ -8,6 +8,7 @@ import { later, SECOND_MS } from '../../platform/clock.ts';
 import { HubError } from '../../platform/errors.ts';
 import type { Hub } from '../../platform/hub.ts';
 import { x402Terms } from '../../platform/x402-settings.ts';
+import { countProviderCall } from '../../tenants/index.ts';
 import { awaitSettlement, findPayment, firstPresenter, recordPayment } from './accept.ts';
 import { fromTokenUnits, toTokenUnits } from './amounts.ts';
 import type { PaymentChannel } from './channel.ts';
@@ -130,6 +131,7 @@ async function admitPayment(hub: Hub, bill: Bill, payment: Payment): Promise<voi
     accepted: requirementsOf(bill, asset, units),
     payload,
   };
+  await countProviderCall(hub, 'x402', tenantId);
   const verdict = await verify(hub, submission);
   if (verdict.kind === 'unanswered') {
     const detail = 'The payment service did not answer, and nothing was taken. Try again shortly.';
