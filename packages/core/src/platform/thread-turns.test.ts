@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { pieceByPiece, takeThreadTurn, threadTurnFor, TURN_BYTES } from './thread-turns.ts';
+import { pacedFetch, pieceByPiece, takeThreadTurn, threadTurnFor, TURN_BYTES } from './thread-turns.ts';
 
 test('parties take turns, and the event loop runs between any two turns', async () => {
   const order = [];
@@ -10,6 +10,20 @@ test('parties take turns, and the event loop runs between any two turns', async 
   };
   await Promise.all(['busy', 'busy', 'busy', 'busy', 'quiet'].map(step));
   expect(order.join(' ')).toBe('busy loop busy loop quiet loop busy loop busy');
+});
+
+test("a party's large fetches follow one another, even past one that fails, and hold up no other fetch", async () => {
+  const started = [];
+  let fail;
+  const fetch = (party, bytes, name) => pacedFetch(party, bytes, async () => started.push(name));
+  const first = pacedFetch('busy', TURN_BYTES, () => new Promise((_resolve, reject) => (fail = reject)));
+  const second = fetch('busy', TURN_BYTES, 'second');
+  await Promise.all([fetch('busy', TURN_BYTES - 1, 'small'), fetch('quiet', TURN_BYTES, 'another party')]);
+  expect(started).toEqual(['small', 'another party']);
+  fail(new Error('The database is away.'));
+  await expect(first).rejects.toThrow('away');
+  await second;
+  expect(started.at(-1)).toBe('second');
 });
 
 test('small content needs no turn, until its pieces add up', async () => {

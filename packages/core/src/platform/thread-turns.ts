@@ -1,5 +1,5 @@
 /** Shares out the process's one thread, where content is large or an agent talks without a pause. */
-import { createTurns } from './turns.ts';
+import { createTurns, type Release } from './turns.ts';
 
 /** Parsing, hashing or writing out this much takes about a millisecond. */
 export const TURN_BYTES = 256 * 1024;
@@ -11,21 +11,36 @@ const REST_PER_MS = 2;
 const LONGEST_REST_MS = 1000;
 
 const turns = createTurns({ total: 1, each: 1 });
+const fetches = createTurns({ total: Infinity, each: 1 });
+
+function releaseAfterRest(release: Release, startMs: number): void {
+  const restMs = Math.min(REST_PER_MS * (performance.now() - startMs), LONGEST_REST_MS);
+  if (restMs < 1) setImmediate(release);
+  else setTimeout(release, restMs);
+}
 
 /** Await it just before a long step. The turn lasts until the caller next waits for anything, and a rest follows it. */
 export async function takeThreadTurn(party: string): Promise<void> {
   const release = await turns.take(party);
   const startMs = performance.now();
-  process.nextTick(() => {
-    const restMs = Math.min(REST_PER_MS * (performance.now() - startMs), LONGEST_REST_MS);
-    if (restMs < 1) setImmediate(release);
-    else setTimeout(release, restMs);
-  });
+  process.nextTick(releaseAfterRest, release, startMs);
 }
 
 /** The same, for a step that is long only when its content is large. */
 export function threadTurnFor(party: string, bytes: number): Promise<void> | undefined {
   return bytes >= TURN_BYTES ? takeThreadTurn(party) : undefined;
+}
+
+/** A driver parses what it fetches outside any turn. So a party makes one large fetch at a time, and rests after it. */
+export async function pacedFetch<Result>(party: string, bytes: number, fetch: () => Promise<Result>): Promise<Result> {
+  if (bytes < TURN_BYTES) return fetch();
+  const release = await fetches.take(party);
+  const startMs = performance.now();
+  try {
+    return await fetch();
+  } finally {
+    releaseAfterRest(release, startMs);
+  }
 }
 
 /** For a step that repeats: await the returned function before each piece. Many small pieces share one turn. */

@@ -2,7 +2,7 @@
 import { SMALL_CONTENT_BYTES, withWorkMemory } from '../../platform/answer-memory.ts';
 import { prepared } from '../../platform/database.ts';
 import type { Hub } from '../../platform/hub.ts';
-import { threadTurnFor } from '../../platform/thread-turns.ts';
+import { pacedFetch, threadTurnFor } from '../../platform/thread-turns.ts';
 import type { Draft } from '../machine/draft.ts';
 import type { AttemptRow, TaskRow, TaskState } from '../machine/state.ts';
 import { aboutTask, THE_TASK, taskIdOf, taskUuids } from './by-id.ts';
@@ -107,8 +107,7 @@ const selectLog = aboutTask<LogRow>('task_log', logOf(`task_id = ${THE_TASK}`, '
 export async function wholeRecord(hub: Hub, { content, bytes, ...facts }: TaskOutline): Promise<TaskRecord> {
   if (content) return { ...facts, ...content };
   const { id, last_seq, last_attempt, erased_at } = facts.task;
-  await threadTurnFor(facts.task.requester_id, bytes);
-  const rows = await selectLog(hub, id, last_seq, last_attempt);
+  const rows = await pacedFetch(facts.task.requester_id, bytes, () => selectLog(hub, id, last_seq, last_attempt));
   await threadTurnFor(facts.task.requester_id, bytes);
   const { messages, chunks, events } = readLog(rows);
   const erasedMeanwhile = !erased_at && events[0]?.seq !== REQUEST_SEQ && (await loadOutline(hub, id));
