@@ -1,11 +1,13 @@
+import { once } from 'node:events';
+import { type AddressInfo, connect, createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startHub } from '../../apps/cli/src/server/serve.ts';
 import { migrate, readMigrations } from '@a2a-hub/core/platform/migrate';
 import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
-import { testEnvironment } from '../support/core.ts';
+import { movableClock, testEnvironment } from '../support/core.ts';
 import { createTestDatabase, MIGRATIONS_FOLDER } from '../support/database.ts';
-import { bodyOf, eventually } from '../support/hub.ts';
+import { bodyOf, eventually, startInstance } from '../support/hub.ts';
 import { hire, walletOf } from '../support/money.ts';
 import { queryOn } from '../support/postgres.ts';
 import { useMarket } from '../support/tasks.ts';
@@ -73,4 +75,38 @@ test("a tenant's burst of requests waits for its own turn, and not in the pool t
   await holder.query('COMMIT');
   bodyOf(await read);
   (await reads).forEach(bodyOf);
+});
+
+test('an answer that left Postgres before it froze does not make the hub ready', async () => {
+  const database = await createTestDatabase();
+  const { host, port } = new pg.Client(database.url);
+  let held: (() => void)[] | undefined;
+  const relay = createServer((client) => {
+    const server = connect(host.startsWith('/') ? { path: `${host}/.s.PGSQL.${port}` } : { host, port });
+    client.on('error', () => {}).on('close', () => server.destroy());
+    server.on('error', () => {}).on('close', () => client.destroy());
+    client.pipe(server).on('data', (bytes) => (held ? held.push(() => client.write(bytes)) : client.write(bytes)));
+  });
+  await once(relay.listen(0, '127.0.0.1'), 'listening');
+  const url = Object.assign(new URL(database.url), { search: '' });
+  url.host = `127.0.0.1:${(relay.address() as AddressInfo).port}`;
+  const site = await startInstance(testEnvironment(url.href, { PORT: '0' }), movableClock(), { worker: false });
+  onTestFinished(async () => {
+    held = undefined;
+    await site.close();
+    relay.close();
+    await database.drop();
+  });
+  const readiness = async () => (await fetch(`${site.url}/readyz`)).status;
+  expect(await readiness()).toBe(200);
+
+  const onItsWay: typeof held = (held = []);
+  await eventually(() => onItsWay.length > 0);
+  const asked = readiness();
+  await sleep(200);
+  held = [];
+  for (const deliver of onItsWay) deliver();
+  expect(await asked).toBe(503);
+  held = undefined;
+  await eventually(async () => (await readiness()) === 200);
 });

@@ -34,6 +34,7 @@ const SILENT_TICKS = (3 * SECOND_MS) / TICK_MS;
 /** A pause this long, of Postgres or of this process, counts as a break. */
 const BREAK_MS = 2 * SECOND_MS;
 const UNCONFIRMED_MS = 3 * SECOND_MS;
+const READY_ROUNDS = 3;
 /** A disk can be too full for one process's writes and not for another's, so the first to notice tells the rest. */
 const FULL_CHANNEL = 'a2a_hub_full';
 
@@ -48,6 +49,8 @@ export async function openLink(url: string, clock: Clock, log: Logger): Promise<
   let trouble: Trouble | null = null;
   let workingSince = clock.now();
   let tickedAtMs = performance.now();
+  /** When the last round that Postgres answered began. */
+  let verdictFromMs = 0;
   let longWork = 0;
   let unconfirmed = { since: null as string | null, seenAtMs: 0 };
   let round: { done: Promise<void>; ticks: number; heard: Map<Session, number> } | undefined;
@@ -121,8 +124,13 @@ export async function openLink(url: string, clock: Clock, log: Logger): Promise<
 
   function examine(): Promise<void> {
     if (round) return round.done;
+    const begunAtMs = performance.now();
+    function noteVerdict(verdict: Trouble | null): void {
+      verdictFromMs = begunAtMs;
+      setTrouble(verdict);
+    }
     const done = diagnose()
-      .then(setTrouble, (error: unknown) => {
+      .then(noteVerdict, (error: unknown) => {
         dropWatcher('its checkup failed');
         const timedOut = round!.ticks >= SILENT_TICKS;
         if (!timedOut)
@@ -174,7 +182,12 @@ export async function openLink(url: string, clock: Clock, log: Logger): Promise<
       return trouble === null ? workingSince : null;
     },
     async requireReady() {
-      if (trouble !== 'silent') await examine();
+      const askedAtMs = performance.now();
+      // A round that began earlier, or that ended with no verdict, says nothing about now.
+      for (let rounds = 0; rounds < READY_ROUNDS && trouble !== 'silent'; rounds++) {
+        await examine();
+        if (trouble || verdictFromMs >= askedAtMs) break;
+      }
       if (trouble) throw databaseUnavailable(trouble);
     },
     patiently(work) {
