@@ -11,6 +11,7 @@ import { ListingReview } from './moderation.ts';
 import { Amount, Pricing, PricingInput } from './money.ts';
 import { asIssue, Reason, type Said, say } from './reasons.ts';
 import { alsoSpelled, CommaSeparated, wholeNumber } from './spellings.ts';
+import type { ToolField } from './tool-kinds.ts';
 import { WebUrl } from './web-url.ts';
 
 export { AgentAuth, AgentHabits, AgentSkill, CardSignature, CardWarning, HealthCheck, JsonSchema, WebUrl };
@@ -113,7 +114,7 @@ export const ToolFields = z
     tool: ToolName.describe("One of that server's tools. Needless when it has only one."),
     openapi_url: WebUrl.describe('The URL of an OpenAPI 3.0 or 3.1 document, in JSON or YAML.'),
     operation: ToolName.describe('An `operationId`, or such as "POST /path". Needless when there is only one.'),
-  })
+  } satisfies Record<ToolField<'url' | 'one'>, z.ZodType>)
   .partial();
 export type ToolFields = z.output<typeof ToolFields>;
 

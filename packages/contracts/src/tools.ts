@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { AgentTerms, RegisteredAgent, ToolFields, ToolName } from './agents.ts';
 import { LIMITS } from './limits.ts';
 import { asIssue, Reason, say } from './reasons.ts';
+import type { ToolField } from './tool-kinds.ts';
 
 const Names = z
   .array(ToolName)
@@ -25,7 +26,7 @@ export const ToolBatch = AgentTerms.omit({
     openapi_url: ToolFields.shape.openapi_url,
     operations: Names.describe("Without it, all of the document's operations."),
     name_prefix: z.string().trim().min(1).max(30).optional().describe("Goes before each agent's name."),
-  })
+  } satisfies Record<ToolField<'url' | 'several'> | 'name_prefix', z.ZodType>)
   .refine((body) => body.mcp_url ?? body.openapi_url, { path: ['mcp_url'], ...asIssue(say('tool_source_missing')) })
   .describe('Several tools or operations from one address. Every other field applies to each of them.');
 export type ToolBatch = z.output<typeof ToolBatch>;

@@ -1,5 +1,6 @@
 /** The options by which a URL is an MCP server or an OpenAPI document. */
 import type { Agent } from '@a2a-hub/contracts/agents';
+import { TOOL_KIND_NAMES, TOOL_KINDS } from '@a2a-hub/contracts/tool-kinds';
 import type { Registration } from '@a2a-hub/sdk/agents';
 import type { HubClient } from '@a2a-hub/sdk/client';
 import { type Command, Option } from 'commander';
@@ -35,8 +36,8 @@ export function namesSeveral({ all, tool, operation }: ToolOptions): boolean {
 
 function sourceIn({ card_url: url }: Registration, options: ToolOptions): Registration {
   if (!url) throw new UsageError('Give the URL of the MCP server or of the OpenAPI document.');
-  if (options.mcp ?? options.tool) return { mcp_url: url };
-  if (options.openapi ?? options.operation) return { openapi_url: url };
+  const kind = TOOL_KIND_NAMES.find((name) => options[name] ?? options[TOOL_KINDS[name].one]);
+  if (kind) return { [TOOL_KINDS[kind].url]: url };
   throw new UsageError('--all needs --mcp or --openapi.');
 }
 

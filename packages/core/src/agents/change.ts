@@ -1,5 +1,6 @@
 import { type Agent, AgentChange, type ChangedAgent, type SigningSecret } from '@a2a-hub/contracts/agents';
 import { say } from '@a2a-hub/contracts/reasons';
+import { isCalledAtUrl } from '@a2a-hub/contracts/tool-kinds';
 import { recordAudit } from '../events/index.ts';
 import type { Actor } from '../platform/actor.ts';
 import { HubError, invalidField } from '../platform/errors.ts';
@@ -50,8 +51,7 @@ function replacedCard({ agent }: StoredTerms, body: AgentChange): CardSource | n
 
 /** An address that the owner set on the card's own server moves with the card. */
 function movedWithCard({ agent, overrides: { endpoint } }: StoredTerms, fetched: FetchedSource | undefined): Overrides {
-  // An MCP server is called where its tools are read.
-  if (fetched?.tool?.kind === 'mcp' && endpoint) return { endpoint: fetched.url };
+  if (fetched && isCalledAtUrl(fetched.tool?.kind) && endpoint) return { endpoint: fetched.url };
   if (!fetched || !endpoint || !agent.card_url) return {};
   const together = new URL(endpoint).origin === new URL(agent.card_url).origin;
   return together ? { endpoint: onOriginOf(fetched.url, endpoint) } : {};

@@ -8,7 +8,7 @@ import type { Transaction } from '../platform/database.ts';
 import type { Agent as AgentRow, AgentVersion as VersionRow } from '../platform/generated/client.ts';
 import type { Hub } from '../platform/hub.ts';
 import { canonicalJson, sha256Hex } from '../platform/json.ts';
-import { addressesOf, type Connection, toolOf } from './versions.ts';
+import { addressesOf, type Connection, planOf, toolOf } from './versions.ts';
 
 type Review = Pick<AgentRow, 'review' | 'review_reason' | 'review_changed_at' | 'review_digest' | 'approved_digest'>;
 
@@ -31,7 +31,8 @@ function digestOf(name: string, { description, skill_tags, skills, connection }:
     .filter((skill) => !repeated.has(skill.name) || !repeated.has(skill.description))
     .map((skill) => [skill.name, skill.description]);
   const tool = toolOf(connection as Connection);
-  const call = tool?.kind === 'openapi' ? [tool.plan.method, tool.plan.path] : tool?.name;
+  const plan = planOf(tool);
+  const call = plan ? [plan.method, plan.path] : tool?.name;
   return sha256Hex(canonicalJson([name, description, described, addressesOf(connection as Connection), call ?? null]));
 }
 

@@ -11,7 +11,7 @@ import { inSchemaProcess } from './schema-processes.ts';
 import { OutOfTime, processorStopwatch, withinTime } from './schema-time.ts';
 import { doSchemaJob, type SchemaJob, type Timer, TooSlowHere, type Verdict } from './schema-work.ts';
 import { toolInput } from './tool-input.ts';
-import { toolOf, type VersionContent } from './versions.ts';
+import { planOf, toolOf, type VersionContent } from './versions.ts';
 
 /** Work is first tried in this process, where it holds everyone up, and so for no longer than this. */
 const HERE_LIMIT_MS = 40;
@@ -77,7 +77,8 @@ export async function checkValue(
   const schema = side === 'input' ? version.inputSchema : version.outputSchema;
   const takesAll = schema === null || schema === true;
   const errors = takesAll ? [] : (await verdictOn(senderId, { kind: 'check', schema, path: side, value })).errors;
-  if (errors.length > 0 || tool?.kind !== 'openapi') return errors;
+  const plan = planOf(tool);
+  if (errors.length > 0 || !plan) return errors;
   // No schema that the owner sets in the document's place lets a value out of its parameter.
-  return targetErrors(tool.plan, value);
+  return targetErrors(plan, value);
 }

@@ -139,6 +139,11 @@ export function toolOf(connection: Connection): ToolConnection | undefined {
   return 'repeatable' in connection ? connection : undefined;
 }
 
+/** How an input becomes an HTTP request, for a connection that stores this. */
+export function planOf(connection: Connection | undefined): OperationPlan | undefined {
+  return connection && 'plan' in connection ? connection.plan : undefined;
+}
+
 /** True for an agent that fetches its tasks. The hub never calls it. */
 export function pullsTasks({ kind }: Connection): boolean {
   return kind === 'pull';

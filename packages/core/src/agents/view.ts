@@ -3,6 +3,7 @@ import { LIMITS } from '@a2a-hub/contracts/limits';
 import { typicalCost } from '@a2a-hub/contracts/prices';
 import type { Reason } from '@a2a-hub/contracts/reasons';
 import { NEW_AGENT_REPUTATION, NEW_UNTIL_TASKS } from '@a2a-hub/contracts/reviews';
+import { TOOL_KINDS } from '@a2a-hub/contracts/tool-kinds';
 import type { Actor } from '../platform/actor.ts';
 import { withWorkMemory } from '../platform/answer-memory.ts';
 import type { Transaction } from '../platform/database.ts';
@@ -36,9 +37,8 @@ export function meanRating(standing: AgentStanding | null | undefined): number |
 function toolFields({ version, card_url }: ShownRow): Partial<Agent> {
   const tool = toolOf(version.connection as Connection);
   if (!tool) return {};
-  const { kind, name, repeatable } = tool;
-  const url = card_url ?? tool.endpoint;
-  return kind === 'mcp' ? { mcp_url: url, tool: name, repeatable } : { openapi_url: url, operation: name, repeatable };
+  const { url, one }: Record<'url' | 'one', keyof Agent> = TOOL_KINDS[tool.kind];
+  return { [url]: card_url ?? tool.endpoint, [one]: tool.name, repeatable: tool.repeatable };
 }
 
 function ownerFields(hub: Hub, row: ShownRow): Partial<Agent> {

@@ -8,6 +8,7 @@ import type { Usage } from '@a2a-hub/contracts/tasks';
 import type { Contact } from '../agents/index.ts';
 import type { Hub } from '../platform/hub.ts';
 import type { Verdict } from '@a2a-hub/a2a/ping-reply';
+import type { Offering, ToolPlace, Wish } from './tool-offering.ts';
 
 /** One attempt at a task, as its agent is told of it. */
 export interface Assignment {
@@ -110,4 +111,10 @@ export interface Steps {
 export interface Connector extends Steps {
   /** Sees whether the agent answers, and never throws. `unknownTask` is one that the agent was never sent. */
   probe(hub: Hub, contact: Contact, unknownTask: Assignment): Promise<Probe>;
+}
+
+/** The connector of a kind that is listed one tool or one operation at a time. */
+export interface ToolConnector extends Connector {
+  /** Reads what a place has to list, or throws a refusal for its owner. Null when it still has the known ETag. */
+  describe(hub: Hub, place: ToolPlace, wish: Wish, knownEtag: string | null): Promise<Offering | null>;
 }

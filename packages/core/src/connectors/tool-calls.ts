@@ -32,7 +32,7 @@ export interface ToolCall {
   id: string;
   timeoutMs: number;
   /** Await it just before the request goes out. It throws when the request may have gone out before. */
-  begin(): Promise<void>;
+  begin(request?: { hasIdempotencyKey: boolean }): Promise<void>;
   /** Says that the request had no effect. */
   turnedAway(): void;
 }
@@ -107,10 +107,10 @@ export function toolStep(work: (call: ToolCall) => AsyncIterable<Report>): Step 
       id,
       // The runner ends the call at the deadline.
       timeoutMs: Math.min(Math.max(deadline.getTime() - hub.clock.now().getTime(), 0) + MINUTE_MS, LONGEST_CALL_MS),
-      async begin() {
+      async begin(request) {
         signal.throwIfAborted();
         // An idempotency key covers a lost answer, and not a second answer that is meant to differ.
-        const isHarmless = tool.repeatable && !(tool.kind === 'openapi' && tool.plan.idempotencyHeader);
+        const isHarmless = tool.repeatable && !request?.hasIdempotencyKey;
         if (assignment.redo && !isHarmless) {
           effect.possible = true;
           throw lastingFault('check_failed', say('check_failed'));

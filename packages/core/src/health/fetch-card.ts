@@ -2,13 +2,12 @@ import { isObject, type JsonObject } from '@a2a-hub/a2a/cards/model';
 import type { AgentAuth } from '@a2a-hub/contracts/agents';
 import { LIMITS } from '@a2a-hub/contracts/limits';
 import { say } from '@a2a-hub/contracts/reasons';
-import { type CallAuth, hasCredentials } from '../agents/index.ts';
 import { SECOND_MS } from '../platform/clock.ts';
 import { HubError, invalidField } from '../platform/errors.ts';
-import { call, CallFailure, headerOf, type Reply } from '../platform/http.ts';
+import { headerOf, type Reply } from '../platform/http.ts';
 import type { Hub } from '../platform/hub.ts';
 import { parseJson, requireStorable } from '../platform/json.ts';
-import { AgentFault, authHeaders } from '../connectors/index.ts';
+import { type DocumentKind, requestDocument } from '../connectors/index.ts';
 
 export interface FetchedCard {
   card: JsonObject;
@@ -30,43 +29,12 @@ function placesFor(given: string): string[] {
   return [...new Set([...under(url.origin + url.pathname.replace(/\/+$/, '')), given, ...under(url.origin)])];
 }
 
-/** A kind of document that describes an agent. `field` is the one in which its owner gives its URL. */
-export interface DocumentKind {
-  field: string;
-  headers: Record<string, string>;
-  timeoutMs: number;
-  maxBytes: number;
-}
-
 const CARD: DocumentKind = {
   field: 'card_url',
   headers: { accept: 'application/json', 'a2a-version': '1.0' },
   timeoutMs: FETCH_TIMEOUT_MS,
   maxBytes: LIMITS.cardBytes,
 };
-
-/** The owner's credentials go along only when the document is refused without them. */
-export async function requestDocument(
-  hub: Hub,
-  kind: DocumentKind,
-  url: string,
-  auth: CallAuth,
-  etag: string | null,
-): Promise<Reply> {
-  const { field, timeoutMs, maxBytes } = kind;
-  const headers = { ...kind.headers, ...(etag && { 'if-none-match': etag }) };
-  const options = { timeoutMs, maxBytes, followRedirects: true, ownerId: auth.ownerId };
-  try {
-    const reply = await call(hub, url, { ...options, headers });
-    if (!hasCredentials(auth) || ![401, 403].includes(reply.status)) return reply;
-    return await call(hub, url, { ...options, headers: { ...headers, ...(await authHeaders(hub, auth)) } });
-  } catch (error) {
-    if (!(error instanceof CallFailure || error instanceof AgentFault)) throw error;
-    const fault = error instanceof CallFailure ? error.kind : null;
-    const code = fault === 'address_not_allowed' ? fault : fault === 'too_large' ? 'card_invalid' : 'card_unreachable';
-    throw invalidField(field, say('card_unreadable', { url, cause: error }), code);
-  }
-}
 
 function cardIn(reply: Reply, url: string): FetchedCard {
   if (reply.status === 401 || reply.status === 403) {

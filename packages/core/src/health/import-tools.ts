@@ -1,14 +1,9 @@
 /** Listing tools and operations, one or several. */
 import { agentNameOf } from '@a2a-hub/a2a/tools/card';
-import {
-  type AgentChange,
-  type AgentRegistration,
-  type CardWarning,
-  nameKey,
-  ToolFields,
-} from '@a2a-hub/contracts/agents';
+import { type AgentChange, type AgentRegistration, type CardWarning, nameKey } from '@a2a-hub/contracts/agents';
 import { LIMITS } from '@a2a-hub/contracts/limits';
 import { saidOf, say } from '@a2a-hub/contracts/reasons';
+import { isCalledAtUrl, TOOL_KINDS, type ToolKind, toolKindIn } from '@a2a-hub/contracts/tool-kinds';
 import type { ListedTools, ToolBatch } from '@a2a-hub/contracts/tools';
 import {
   type AgentRow,
@@ -21,25 +16,31 @@ import {
   saveListings,
   toolOf,
 } from '../agents/index.ts';
+import type { ToolPlace } from '../connectors/index.ts';
 import { type Actor, requireTenant } from '../platform/actor.ts';
 import { HubError, invalidField } from '../platform/errors.ts';
 import type { Hub } from '../platform/hub.ts';
-import { FIELDS, findTool, findTools, requirePicked, sourceFrom, type ToolPlace } from './tool-sources.ts';
+import { findTool, findTools, requirePicked, sourceFrom } from './tool-sources.ts';
 
-type Kind = ToolPlace['kind'];
-
-/** The kind that a request names. It refuses fields that belong to another way of listing. */
-function kindIn(body: Record<string, unknown>, current?: Kind): Kind {
-  const kind = body.mcp_url ? 'mcp' : body.openapi_url ? 'openapi' : (current ?? (body.tool ? 'mcp' : 'openapi'));
-  const [own, other] = kind === 'mcp' ? [FIELDS.mcp, FIELDS.openapi] : [FIELDS.openapi, FIELDS.mcp];
-  const rivals = ['card', 'card_url', other.url, ...(body.mcp_url ? ['endpoint'] : [])];
-  const rival = rivals.find(
-    (field) => body[field] !== undefined && (field !== 'endpoint' || body.endpoint !== body.mcp_url),
-  );
+/** The kind whose address a request gives, or else the current one. It refuses fields of another way of listing. */
+function kindIn(body: Record<string, unknown>, current?: ToolKind): ToolKind {
+  const kind = (toolKindIn(body, 'url') ?? current)!;
+  const own = TOOL_KINDS[kind];
+  const others = Object.values(TOOL_KINDS).filter((other) => other !== own);
+  const rivals = ['card', 'card_url', ...others.map(({ url }) => url)];
+  if (own.isCalledAtUrl && body[own.url] && body.endpoint !== body[own.url]) rivals.push('endpoint');
+  const rival = rivals.find((field) => body[field] !== undefined);
   if (rival) throw invalidField(rival, say('tool_source_twice', { other: own.url }));
-  const stray = [other.one, other.several].find((field) => body[field] !== undefined);
-  if (stray) throw invalidField(stray, say('tool_field_misplaced', { other: other.url }));
+  for (const { url, one, several } of others) {
+    const stray = [one, several].find((field) => body[field] !== undefined);
+    if (stray) throw invalidField(stray, say('tool_field_misplaced', { other: url }));
+  }
   return kind;
+}
+
+/** A tool that is called where it is read has that address alone, so that the two never part. */
+function termsFor<Body extends object>(kind: ToolKind, body: Body): Body {
+  return isCalledAtUrl(kind) ? { ...body, endpoint: undefined } : body;
 }
 
 function placeIn(actor: Actor, body: AgentRegistration | ToolBatch): ToolPlace {
@@ -47,7 +48,7 @@ function placeIn(actor: Actor, body: AgentRegistration | ToolBatch): ToolPlace {
   const tenantId = requireTenant(actor, 'agents:write');
   return {
     kind,
-    url: body[FIELDS[kind].url]!,
+    url: body[TOOL_KINDS[kind].url]!,
     auth: body.auth ?? { type: 'none' },
     tenantId,
     forwarded: body.forward_headers ?? [],
@@ -76,23 +77,21 @@ async function prepareNamed(
 
 export async function prepareTool(hub: Hub, actor: Actor, body: AgentRegistration): Promise<PreparedListing> {
   const place = placeIn(actor, body);
-  const source = await findTool(hub, place, body[FIELDS[place.kind].one]);
-  // An MCP server's address is its `mcp_url` alone, so that the two never part.
-  return prepareNamed(hub, actor, place.kind === 'mcp' ? { ...body, endpoint: undefined } : body, source!);
+  const source = await findTool(hub, place, body[TOOL_KINDS[place.kind].one]);
+  return prepareNamed(hub, actor, termsFor(place.kind, body), source!);
 }
 
 /** For a listing of another kind, these fields mean nothing. */
 export function ignoredToolFields(body: AgentRegistration | AgentChange): CardWarning[] {
-  return Object.keys(ToolFields.shape)
-    .filter((field) => body[field] !== undefined)
-    .map((path) => {
-      const other = { mcp_url: 'tool', tool: 'mcp_url', openapi_url: 'operation' }[path] ?? 'openapi_url';
-      return {
+  return Object.values(TOOL_KINDS).flatMap(({ url, one }) =>
+    [url, one]
+      .filter((field) => body[field] !== undefined)
+      .map((path) => ({
         code: 'field_ignored',
         path,
-        ...say('setting_ignored', { cause: say('tool_field_misplaced', { other }) }),
-      };
-    });
+        ...say('setting_ignored', { cause: say('tool_field_misplaced', { other: path === url ? one : url }) }),
+      })),
+  );
 }
 
 /** What a change makes of a listing's tool, read anew. Null when the change is not about that. */
@@ -104,14 +103,14 @@ export async function changedTool(
 ): Promise<{ body: AgentChange; source: FetchedSource } | null> {
   const { connection, forwardHeaders } = await getVersion(hub, agent.version_id);
   const current = toolOf(connection);
-  const movesServer = current?.kind === 'mcp' && given.endpoint && !(given.card_url ?? given.openapi_url);
-  const body = movesServer ? { mcp_url: given.endpoint, ...given } : given;
-  const named = [body.mcp_url ?? body.openapi_url, body.tool ?? body.operation];
+  const movesServer = isCalledAtUrl(current?.kind) && given.endpoint && !(given.card_url ?? toolKindIn(given, 'url'));
+  const body = current && movesServer ? { [TOOL_KINDS[current.kind].url]: given.endpoint, ...given } : given;
+  const named = [toolKindIn(body, 'url'), toolKindIn(body, 'one')];
   // An agent of another kind becomes a tool only by a change that names both.
   if (!(current ? named.some(Boolean) : named.every(Boolean))) return null;
   const kind = kindIn(body, current?.kind);
   const kept = current?.kind === kind ? current : undefined;
-  const url = body[FIELDS[kind].url] ?? agent.card_url!;
+  const url = body[TOOL_KINDS[kind].url] ?? agent.card_url!;
   const place = {
     kind,
     url,
@@ -119,16 +118,19 @@ export async function changedTool(
     tenantId: agent.tenant_id,
     forwarded: body.forward_headers ?? forwardHeaders,
   };
-  const source = await findTool(hub, place, body[FIELDS[kind].one] ?? kept?.name);
-  return { body: kind === 'mcp' ? { ...body, endpoint: undefined } : body, source: source! };
+  const source = await findTool(hub, place, body[TOOL_KINDS[kind].one] ?? kept?.name);
+  return { body: termsFor(kind, body), source: source! };
 }
 
 /** Lists several tools or operations in one commit. One that cannot be listed is named, and keeps no other from it. */
 export async function importTools(hub: Hub, actor: Actor, body: ToolBatch): Promise<ListedTools> {
   const place = placeIn(actor, body);
-  const found = (await findTools(hub, place, { names: body[FIELDS[place.kind].several], most: LIMITS.toolsPerBatch }))!;
+  const found = (await findTools(hub, place, {
+    names: body[TOOL_KINDS[place.kind].several],
+    most: LIMITS.toolsPerBatch,
+  }))!;
   requirePicked(found, 'several');
-  const terms = place.kind === 'mcp' ? { ...body, endpoint: undefined } : body;
+  const terms = termsFor(place.kind, body);
   const listings = new Map<string, PreparedListing>();
   const refused: ListedTools['refused'] = [];
   for (const picked of found.picked) {

@@ -1,5 +1,6 @@
 import type { Agent, ChangedAgent, SigningSecret } from '@a2a-hub/contracts/agents';
 import { isFree } from '@a2a-hub/contracts/prices';
+import { isCalledAtUrl, isToolKind, TOOL_KINDS } from '@a2a-hub/contracts/tool-kinds';
 import type { ReactNode } from 'react';
 import { patch, path, post, remove } from '../../api/client.ts';
 import { t } from '../../language/translate.ts';
@@ -12,7 +13,7 @@ import { wholeAddress } from '../publish/CardStep.tsx';
 import { looksFree, PriceFields, priceValues, pricingOf } from '../publish/price.tsx';
 import { AutoMatchField, PartialOutputField, VISIBILITIES, Warnings } from '../publish/terms.tsx';
 import { TestTaskFields, testTaskOf, testValues } from '../publish/test-task.tsx';
-import { TOOL_KINDS } from '../publish/ToolSteps.tsx';
+import { TOOL_TEXTS } from '../publish/ToolSteps.tsx';
 import { revealSecret } from '../webhooks/WebhookDialog.tsx';
 import { SharingFields } from './Sharing.tsx';
 import { PauseOrResume, SubscribersNotice } from './Subscribers.tsx';
@@ -104,7 +105,7 @@ export function EditListing({ agent }: { agent: Agent }): ReactNode {
 }
 
 export function EditConnection({ agent }: { agent: Agent }): ReactNode {
-  const source = agent.kind === 'mcp' || agent.kind === 'openapi' ? TOOL_KINDS[agent.kind] : undefined;
+  const source = isToolKind(agent.kind) ? { ...TOOL_KINDS[agent.kind], ...TOOL_TEXTS[agent.kind] } : undefined;
   const initial = {
     ...authValues(agent.auth),
     card_url: agent.card_url ?? '',
@@ -141,7 +142,7 @@ export function EditConnection({ agent }: { agent: Agent }): ReactNode {
       )}
       {agent.kind !== 'pull' && (
         <>
-          {agent.kind !== 'mcp' && <TextField name="endpoint" inputMode="url" label={t('Address')} required />}
+          {!isCalledAtUrl(agent.kind) && <TextField name="endpoint" inputMode="url" label={t('Address')} required />}
           <AuthFields stored={agent.auth} />
         </>
       )}

@@ -1,4 +1,5 @@
 import type { RegisteredAgent } from '@a2a-hub/contracts/agents';
+import { TOOL_KIND_NAMES, type ToolKind } from '@a2a-hub/contracts/tool-kinds';
 import type { ListedTools } from '@a2a-hub/contracts/tools';
 import { Box, Group, Radio, Text } from '@mantine/core';
 import { type ReactNode, useState } from 'react';
@@ -12,7 +13,7 @@ import { Page, Section } from '../../ui/Page.tsx';
 import { CardStep, type Draft, NO_CARD } from './CardStep.tsx';
 import { Warnings } from './terms.tsx';
 import { TermsStep } from './TermsStep.tsx';
-import { PublishedTools, type ToolKind, ToolSteps } from './ToolSteps.tsx';
+import { PublishedTools, TOOL_TEXTS, ToolSteps } from './ToolSteps.tsx';
 
 function Published({ agent }: { agent: RegisteredAgent }): ReactNode {
   return (
@@ -58,8 +59,9 @@ function Steps(): ReactNode {
           <Radio.Group label={t('Start from')} value={kind} onChange={choose}>
             <Group mt={6}>
               <Radio value="card" label={t('An agent')} />
-              <Radio value="mcp" label={t('An MCP server')} />
-              <Radio value="openapi" label={t('An OpenAPI document')} />
+              {TOOL_KIND_NAMES.map((name) => (
+                <Radio key={name} value={name} label={TOOL_TEXTS[name].choice} />
+              ))}
             </Group>
           </Radio.Group>
           {kind === 'card' ? (

@@ -1,4 +1,5 @@
 import type { RegisteredAgent, Trial } from '@a2a-hub/contracts/agents';
+import { isCalledAtUrl } from '@a2a-hub/contracts/tool-kinds';
 import { Group, Text } from '@mantine/core';
 import { type ReactNode, useState } from 'react';
 import { post } from '../../api/client.ts';
@@ -75,7 +76,7 @@ export function TermsStep({ draft: { typed, source, agent }, onBack, onPublished
         <PriceFields />
         <PartialOutputField agent={agent} />
         <AutoMatchField />
-        {called && agent.kind !== 'mcp' && <AddressField placeholder={agent.endpoint} />}
+        {called && !isCalledAtUrl(agent.kind) && <AddressField placeholder={agent.endpoint} />}
         {called && <AuthFields />}
         <ChoiceField
           name="visibility"

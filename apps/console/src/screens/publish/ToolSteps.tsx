@@ -1,6 +1,7 @@
 import type { RegisteredAgent } from '@a2a-hub/contracts/agents';
 import type { ToolChoice } from '@a2a-hub/contracts/errors';
 import { LIMITS } from '@a2a-hub/contracts/limits';
+import { TOOL_KINDS, type ToolKind } from '@a2a-hub/contracts/tool-kinds';
 import type { ListedTools } from '@a2a-hub/contracts/tools';
 import { Anchor, Button, Checkbox, Group, Stack, Text } from '@mantine/core';
 import { type ReactNode, useState } from 'react';
@@ -20,23 +21,18 @@ import { AddressField, connectionOf, type Draft, wholeAddress } from './CardStep
 import { looksFree, PriceFields, priceValues, pricingOf } from './price.tsx';
 import { VISIBILITIES, Warnings } from './terms.tsx';
 
-export const TOOL_KINDS = {
+export const TOOL_TEXTS: Record<ToolKind, { choice: string; label: string; example: string }> = {
   mcp: {
-    url: 'mcp_url',
-    one: 'tool',
-    several: 'tools',
+    choice: t('An MCP server'),
     label: t('Address of the MCP server'),
     example: 'https://tools.example.com/mcp',
   },
   openapi: {
-    url: 'openapi_url',
-    one: 'operation',
-    several: 'operations',
+    choice: t('An OpenAPI document'),
     label: t('Address of the OpenAPI document'),
     example: 'https://api.example.com/openapi.json',
   },
 };
-export type ToolKind = keyof typeof TOOL_KINDS;
 
 interface StepProps {
   kind: ToolKind;
@@ -155,12 +151,13 @@ export function ToolSteps(props: StepProps & { onListed: (listed: ListedTools) =
       setChoices(error.problem.choices);
     }
   }
-  const { url, label, example } = TOOL_KINDS[kind];
+  const { url, isCalledAtUrl } = TOOL_KINDS[kind];
+  const { label, example } = TOOL_TEXTS[kind];
   return (
     <Form initial={typed} submit={read} label={t('Show what is there')}>
       <TextField name="card_url" path={url} inputMode="url" label={label} placeholder={example} required />
       <TextField name="agent_name" label={t('Name (optional)')} />
-      {kind === 'openapi' && <AddressField />}
+      {!isCalledAtUrl && <AddressField />}
       <AuthFields />
     </Form>
   );

@@ -10,9 +10,9 @@ import { type Contact, toolOf } from '../../agents/index.ts';
 import { HubError } from '../../platform/errors.ts';
 import type { Hub } from '../../platform/hub.ts';
 import { addressedParts, failureReason, loadMessage, loadState, REQUEST_SEQ } from '../../tasks/index.ts';
-import type { Connector, Probe, Report } from '../connector.ts';
+import type { Probe, Report, ToolConnector } from '../connector.ts';
 import { argumentsIn, delivery, nothingToFollow, outcomeUnknown, type ToolCall, toolStep } from '../tool-calls.ts';
-import { toolsAt } from './describe.ts';
+import { describeTools, toolsAt } from './describe.ts';
 import { answeredPause, askAndPause, askAndWait, forgetPause, type Pause, pauseOf } from './questions.ts';
 import { type CallResult, Session } from './session.ts';
 
@@ -135,7 +135,8 @@ async function probe(hub: Hub, { version, auth }: Contact): Promise<Probe> {
   }
 }
 
-export const mcpConnector: Connector = {
+export const mcpConnector: ToolConnector = {
+  describe: describeTools,
   send: toolStep((call) => callTool(call, argumentsIn(call.assignment.message.parts))),
   answer: toolStep(answer),
   follow: nothingToFollow,

@@ -7,7 +7,7 @@ import { CallFailure } from '../../platform/http.ts';
 import type { Hub } from '../../platform/hub.ts';
 import { AgentFault } from '../agent-fault.ts';
 import { PROBE_TIMEOUT_MS } from '../ping.ts';
-import { namesWished, type Offering, type Wish } from '../tool-offering.ts';
+import { namesWished, type Offering, type ToolPlace, type Wish } from '../tool-offering.ts';
 import { Session } from './session.ts';
 
 const LISTING = { timeoutMs: PROBE_TIMEOUT_MS, maxBytes: 4 * 2 ** 20 };
@@ -69,7 +69,9 @@ function described(url: string, tool: Tool, keepsSessions: boolean): Offering['p
   };
 }
 
-export async function describeTools(hub: Hub, url: string, auth: Contact['auth'], wish: Wish): Promise<Offering> {
+export async function describeTools(hub: Hub, place: ToolPlace, wish: Wish): Promise<Offering> {
+  const { url, tenantId } = place;
+  const auth = { ...place.auth, ownerId: tenantId };
   const found = await toolsAt(hub, url, auth);
   const keepsSessions = found.isCurrent ? await alsoKeepsSessions(hub, url, auth) : found.isKeptByServer;
   const tools = new Map(found.tools.map((tool) => [tool.name, tool]));

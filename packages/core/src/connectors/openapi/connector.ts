@@ -7,7 +7,7 @@ import { sha256Hex } from '../../platform/json.ts';
 import { threadTurnFor } from '../../platform/thread-turns.ts';
 import { failureReason } from '../../tasks/index.ts';
 import { type AgentFault, isSuccess, lastingFault, statusFault } from '../agent-fault.ts';
-import type { Connector, Probe, Report } from '../connector.ts';
+import type { Probe, Report, ToolConnector } from '../connector.ts';
 import { authHeaders, callAgent } from '../credentials.ts';
 import { orDown, PROBE_TIMEOUT_MS } from '../ping.ts';
 import {
@@ -20,6 +20,7 @@ import {
   wasNeverSent,
 } from '../tool-calls.ts';
 import { outputPart, requestBody } from './bodies.ts';
+import { describeOperations } from './describe.ts';
 
 const REFUSAL_BYTES = 64 * 1024;
 /** These have a meaning of their own for an attempt. */
@@ -74,7 +75,7 @@ async function* send(call: ToolCall): AsyncGenerator<Report> {
   };
   // A token server that fails does so here, before the call counts as made.
   await authHeaders(hub, auth);
-  await call.begin();
+  await call.begin({ hasIdempotencyKey: Boolean(plan.idempotencyHeader) });
   const request = { method: plan.method, headers, body: body?.content, signal, timeoutMs };
   const reply = await callAgent(hub, auth, urlOf(tool.endpoint, target), request).catch((error: unknown) => {
     if (wasNeverSent(error)) call.turnedAway();
@@ -100,7 +101,8 @@ async function askForHead(hub: Hub, url: string): Promise<Probe> {
   return { verdict, detail: say('url_answered', { url, http }) };
 }
 
-export const openapiConnector: Connector = {
+export const openapiConnector: ToolConnector = {
+  describe: describeOperations,
   send: toolStep(send),
   /** An operation asks no questions. */
   answer: nothingToFollow,

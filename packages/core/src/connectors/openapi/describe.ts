@@ -1,12 +1,24 @@
 /** Documents are fetched here, through the address guard, and read in a process that reaches nothing itself. */
+import type { AgentAuth } from '@a2a-hub/contracts/agents';
 import { LIMITS } from '@a2a-hub/contracts/limits';
 import { type Said, say } from '@a2a-hub/contracts/reasons';
 import { MINUTE_MS, SECOND_MS } from '../../platform/clock.ts';
 import { HubError, invalidField } from '../../platform/errors.ts';
+import { headerOf, type Reply } from '../../platform/http.ts';
+import type { Hub } from '../../platform/hub.ts';
 import { createProcessPool } from '../../platform/process-pool.ts';
 import { SharedBudget } from '../../platform/shared-budget.ts';
-import type { Offering } from '../tool-offering.ts';
+import { turnOf } from '../../platform/unpaid.ts';
+import { type DocumentKind, requestDocument } from '../request-document.ts';
+import type { Offering, ToolPlace, Wish } from '../tool-offering.ts';
 import type { Reading, ReadingJob } from './reader/read.ts';
+
+const OPENAPI: DocumentKind = {
+  field: 'openapi_url',
+  headers: { accept: 'application/json, application/yaml, */*;q=0.8' },
+  timeoutMs: 30 * SECOND_MS,
+  maxBytes: LIMITS.openapiBytes,
+};
 
 const OTHER_DOCUMENTS = 200;
 /** How many documents may lead to one another in a row. */
@@ -32,7 +44,7 @@ const readers = createProcessPool<ReadingJob, Reading>({
 const memory = new SharedBudget(8 * LIMITS.openapiBytes);
 
 /** `fetchOther` gets the document that a `$ref` names. Only those that the wished operations need are asked for. */
-export async function describeOperations(
+async function readOperations(
   tenantId: string,
   { url, body }: { url: string; body: Buffer },
   terms: Pick<ReadingJob, 'wish' | 'ownHeaders'>,
@@ -77,4 +89,32 @@ export async function describeOperations(
   } finally {
     memory.add(tenantId, -heldBytes);
   }
+}
+
+function bodyOf(reply: Reply, url: string): Buffer {
+  if (reply.status === 200) return reply.body;
+  const code = reply.status === 401 || reply.status === 403 ? 'openapi_needs_credentials' : 'url_answered';
+  throw invalidField(OPENAPI.field, say(code, { url, http: reply.status }), 'card_unreachable');
+}
+
+export async function describeOperations(
+  hub: Hub,
+  place: ToolPlace,
+  wish: Wish,
+  knownEtag: string | null,
+): Promise<Offering | null> {
+  const { url, auth, tenantId } = place;
+  const request = (address: string, signIn: AgentAuth, etag: string | null): Promise<Reply> =>
+    requestDocument(hub, OPENAPI, address, { ...signIn, ownerId: tenantId }, etag);
+  const reply = await request(url, auth, knownEtag);
+  if (reply.status === 304 && knownEtag) return null;
+  const document = { url: reply.url.href.split('#', 1)[0]!, body: bodyOf(reply, url) };
+  const keyHeader = auth.type === 'api_key' && auth.header ? [auth.header] : [];
+  const terms = { wish, ownHeaders: [...place.forwarded, ...keyHeader, ...Object.keys(auth.headers ?? {})] };
+  const { standsAlone, ...offering } = await readOperations(turnOf(tenantId), document, terms, async (other) => {
+    const isOwn = URL.parse(other)?.origin === new URL(url).origin;
+    return bodyOf(await request(other, isOwn ? auth : { type: 'none' }, null), other);
+  });
+  // An ETag says nothing of the other documents.
+  return { ...offering, etag: (standsAlone && headerOf(reply, 'etag')) || null };
 }
