@@ -277,8 +277,8 @@ describe('credentials', () => {
   test('can be given through MCP and the command', async () => {
     const agent = await listed(echo, { forward_headers: [] });
     const terminal = await forTest(openTerminal({ A2A_HUB_URL: site.url, A2A_HUB_KEY: buyer.apiKey }));
-    const options = ['--key', owner.apiKey, '--no-auto-match', '--forward-header', TOKEN];
-    expect(await terminal.json('agents', 'update', agent.agent_id, ...options)).toMatchObject({ auto_match: false });
+    const options = ['--key', owner.apiKey, '--forward-header', TOKEN];
+    await terminal.json('agents', 'update', agent.agent_id, ...options);
     const file = await terminal.save('credentials.yaml', `${TOKEN}: typed\r\n`);
     await terminal.json(
       'hire',

@@ -3,7 +3,7 @@ import type { TaskCheck } from '@a2a-hub/contracts/checks';
 import type { HubClient } from '@a2a-hub/sdk/client';
 import type { TaskRequest } from '@a2a-hub/sdk/tasks';
 import type { Command } from 'commander';
-import { agentIdOf } from './agent-names.ts';
+import { agentIdOf, hiredAgentIdOf } from './agent-names.ts';
 import { UsageError } from './exit.ts';
 import { parseDocument, readText } from './files.ts';
 import { moneyOf } from './options.ts';
@@ -42,7 +42,7 @@ export async function checkTerms(
   }
   const schema =
     file === undefined ? undefined : ((await parseDocument(await readText(file), file)) as Agent['input_schema']);
-  const agent_id = judge === undefined ? undefined : await agentIdOf(hub, judge);
+  const agent_id = judge === undefined ? undefined : await hiredAgentIdOf(hub, judge);
   const budget = judgeBudget === undefined ? undefined : moneyOf(judgeBudget);
   return { check: { schema, agent_id, criteria, redos, budget }, acceptance: review ? 'review' : 'instant' };
 }

@@ -7,7 +7,7 @@ import type { Subscription } from '@a2a-hub/contracts/subscriptions';
 import type { Registration } from '@a2a-hub/sdk/agents';
 import type { HubClient } from '@a2a-hub/sdk/client';
 import { Command, Option } from 'commander';
-import { agentIdOf } from '../agent-names.ts';
+import { agentIdOf, hiredAgentIdOf } from '../agent-names.ts';
 import { guaranteeInWords, guaranteeOf } from '../check-options.ts';
 import { EXIT, UsageError } from '../exit.ts';
 import { parseDocument, readCard, readText } from '../files.ts';
@@ -294,7 +294,7 @@ agentsCommand
   .action(async (agent: string, { budget }: { budget?: string }, command: Command) => {
     const hub = hubOf(command);
     const terms = { budget: budget === undefined ? undefined : moneyOf(budget) };
-    showSubscription(command, await hub.subscriptions.create(await agentIdOf(hub, agent), terms));
+    showSubscription(command, await hub.subscriptions.create(await hiredAgentIdOf(hub, agent), terms));
   });
 
 agentsCommand
