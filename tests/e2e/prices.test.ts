@@ -148,6 +148,23 @@ describe('a trial', () => {
     });
   });
 
+  test('is matched by skill with a budget below the price, until it is used up', async () => {
+    const [buyer, agent] = await Promise.all([
+      market.buyer(),
+      market.seller(echo, { skills: ['sampled'], ...withTrials(2) }),
+    ]);
+    const sendWith = (budget: unknown) => buyer.post('/tasks/send?wait=30', { type: 'sampled', input: 'hi', budget });
+    expectRefusal(await sendWith({ amount: '0.01', currency: 'CNY' }), 422, 'no_matching_agent');
+    for (const budget of ['0.01', '0']) {
+      expect(bodyOf(await sendWith(budget))).toMatchObject({
+        executor_id: agent.id,
+        settlement: { amount: '0.00', trial: true },
+      });
+    }
+    expectRefusal(await sendWith('0.01'), 422, 'no_matching_agent');
+    expect(await walletOf(buyer)).toMatchObject({ available: '10.00', held: '0.00' });
+  });
+
   test('is given back only if no output was shown', async () => {
     const [buyer, agent] = await Promise.all([
       market.buyer(),
