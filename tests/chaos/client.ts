@@ -18,7 +18,12 @@ export function patientClient(urls: string[], records: Records) {
   let turn = 0;
   const activities = new Set<Promise<unknown>>();
 
-  async function call(credential: string, path: string, body?: object): Promise<Answer> {
+  async function call(
+    credential: string,
+    path: string,
+    body?: object,
+    method = body ? 'POST' : 'GET',
+  ): Promise<Answer> {
     const isFile = Buffer.isBuffer(body);
     const type = isFile ? 'application/octet-stream' : 'application/json';
     const headers = {
@@ -26,13 +31,13 @@ export function patientClient(urls: string[], records: Records) {
       ...(body && { 'content-type': type, 'idempotency-key': randomUUID() }),
     };
     const sent = isFile ? body : JSON.stringify(body);
-    const options = { method: body ? 'POST' : 'GET', headers, body: sent, headersTimeout: 30_000 };
+    const options = { method, headers, body: sent, headersTimeout: 30_000 };
     while (Date.now() < client.giveUpAt) {
       const answer = await request(`${urls[turn++ % urls.length]}/a2a/v1${path}`, options)
         .then(async (reply) => ({ status: reply.statusCode, body: await reply.body.json() }))
         .catch(() => null);
       if (answer && answer.status < 500) return answer;
-      if (answer?.status === 500) records.surprises.push(`${options.method} ${path} answered 500`);
+      if (answer?.status === 500) records.surprises.push(`${method} ${path} answered 500`);
       await sleep(PAUSE_MS);
     }
     throw new GaveUp(`${path} got no answer in time`);
@@ -62,8 +67,8 @@ export function patientClient(urls: string[], records: Records) {
     call,
     download,
     /** The body of an answer that must be a success. */
-    async ok(credential: string, path: string, body?: object) {
-      const answer = await call(credential, path, body);
+    async ok(credential: string, path: string, body?: object, method?: 'DELETE') {
+      const answer = await call(credential, path, body, method);
       if (answer.status >= 300) throw new Error(`${path} answered ${answer.status}: ${answer.body.detail}`);
       return answer.body;
     },

@@ -10,6 +10,7 @@ import { startCluster } from './cluster.ts';
 import { strike } from './faults.ts';
 import { damagedFiles, openFileTrade, strayFiles } from './files.ts';
 import { openMarket } from './market.ts';
+import { refundPeriods, unrefundedPeriods } from './periods.ts';
 import { runProjects } from './projects.ts';
 import { newRecords, type Order, type Records } from './records.ts';
 import { SABOTAGE, sabotage } from './sabotage.ts';
@@ -55,7 +56,7 @@ function report(records: Records, tasks: Map<Order, any>, findings: Record<strin
 Tasks      ${tasks.size}: ${tally([...tasks.values()].map((task) => task.status))}
 Agents     ${tally(orders.map((order) => order.agent))}
 Acts       ${tally(orders.map((order) => order.act))}
-Money      ${disputes} disputes, ${refunds} refunds, ${records.subscribers.length} subscriptions, ${records.topUps.length} top-ups, ${records.payouts.length} payouts
+Money      ${disputes} disputes, ${refunds} refunds, ${records.subscribers.length} subscriptions, ${records.refundedPeriods.length} refunded periods, ${records.topUps.length} top-ups, ${records.payouts.length} payouts
 Projects   ${records.projects.size}
 Files      ${records.files.size}
 Webhooks   ${deliveries}
@@ -110,6 +111,7 @@ async function run(onEnd: (stop: () => unknown) => void) {
     trade(market, { rate: options.rate, short: options.seconds !== undefined, done }),
     bank(market, cluster.urls, () => progress.over),
     runProjects(market, () => progress.over),
+    refundPeriods(market, () => progress.over),
     tradeFiles(() => progress.over),
     strike(cluster, market, () => progress.over || enough(CALM_SECONDS), say, options.only).then(
       () => (progress.struck = true),
@@ -122,12 +124,14 @@ async function run(onEnd: (stop: () => unknown) => void) {
   client.giveUpAt = lastCheckAt + 120_000;
   const tasks = await readTasks(market);
   const damaged = await damagedFiles(market);
-  // Webhooks, top-ups, payouts and the removal of a cut upload take time, so a finding stands only once patience has ended.
-  const inTransit = /webhook|Wallets|payout|cut upload/;
+  // Webhooks, top-ups, payouts, refunds of periods and the removal of a cut upload take time, so a finding stands only
+  // once patience has ended.
+  const inTransit = /webhook|Wallets|payout|period|cut upload/;
   for (;;) {
     await forwardStripeEvents(stripe, cluster.urls);
     const findings = {
       ...(await check(market, tasks, RESUME_SECONDS)),
+      'The period of a retired agent is refunded': await unrefundedPeriods(market),
       'Every acknowledged file is whole': damaged,
       'A cut upload leaves nothing behind': strayFiles(market, cluster.filesFolder),
       'No process dies by itself': cluster.deaths,

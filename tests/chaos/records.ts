@@ -87,6 +87,8 @@ export function newRecords() {
     topUps: [] as { party: Party; micros: bigint }[],
     payouts: [] as { party: Party; id: string; micros: bigint }[],
     subscribers: [] as Party[],
+    /** The periods of subscriptions whose agents were retired on their first day. */
+    refundedPeriods: [] as { party: Party; settlementId: string }[],
     resumptions: [] as { seconds: number; restartedAt: number; slowest: Order }[],
     /** How long a tenant that had no part in a fault waited for its answer meanwhile. */
     waits: [] as { during: string; seconds: number }[],
