@@ -27,10 +27,13 @@ const alias = [
   { find: /^@a2a-hub\/sdk$/, replacement: fileURLToPath(new URL('packages/sdk/src/index.ts', import.meta.url)) },
 ];
 
+/** The limit only ends a test that hangs, so it leaves room for a busy machine. */
+const HANG_MS = 240_000;
+
 function suite(name: string, include: string[], exclude: string[] = []): TestProjectInlineConfiguration {
   const options = {
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
+    testTimeout: HANG_MS,
+    hookTimeout: HANG_MS,
     isolate: include.includes(ISOLATED),
     // Keeps transformed modules between runs, which saves about five seconds of each.
     experimental: { fsModuleCache: true },

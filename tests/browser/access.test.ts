@@ -33,7 +33,7 @@ beforeAll(async () => {
   [provider, agent] = await Promise.all([startOpenIdProvider(), startAgent()]);
   hub = await startTestHub({ ...provider.environment, HUB_SIGN_UP: 'open', HUB_STARTING_CREDIT: '5' });
   provider.allow(hub.url);
-}, 120_000);
+});
 afterAll(() => Promise.all([hub.close(), provider.close(), agent.close()]));
 
 async function signInAtProvider(page: Page, email: string) {

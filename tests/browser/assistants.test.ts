@@ -42,7 +42,7 @@ beforeAll(async () => {
     startListener((_request, response) => response.end('Back')),
   ]);
   agentId = await listAt(await hub.newTenant(), agent, '0.10');
-}, 120_000);
+});
 afterAll(() => Promise.all([hub.close(), agent.close(), app.close()]));
 
 async function answerWith(page: Page, label: string) {

@@ -64,7 +64,7 @@ test('a requester uploads 50 MB, accepts an offer and downloads the result', asy
   await photograph(page, 'files');
   await submitDialog(button(row(page, '订单.csv'), 'Delete'));
   await expectText(page.locator('main'), 'No files yet.');
-}, 120_000);
+});
 
 test("a schema's file fields and an answer each have a picker", async () => {
   const properties = {
@@ -98,4 +98,4 @@ test("a schema's file fields and an answer each have a picker", async () => {
   expect([String(await bytesAt(input.scan)), atob(input.logo)]).toEqual(['scan.pdf', 'logo.png']);
   const [annex] = (await agent.callFor(task_id, 'tasks/input')).params.input.parts;
   expect(String(await bytesAt(annex.url))).toBe('annex.pdf');
-}, 120_000);
+});

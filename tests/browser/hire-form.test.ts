@@ -34,7 +34,7 @@ test('the hire form keeps what was typed through the wallet, JSON and a rise in 
   expect(items.map(({ input, budget }: any) => [input, budget.amount])).toEqual([[{ text: 'second' }, '0.30']]);
   await page.goBack();
   expect(await field(form, 'Text').inputValue()).toBe('');
-}, 120_000);
+});
 
 test("an owner asks for a header, and the buyer's value reaches the agent and stays out of the browser's storage", async () => {
   const asks: Script = () => ({ status: 'input_required', message: 'Sign in again.' });
@@ -59,4 +59,4 @@ test("an owner asks for a header, and the buyer's value reaches the agent and st
   await button(page, 'Send the answer').click();
   await expectText(page.locator('main'), 'awaits acceptance');
   expect(agent.calls.map(({ headers }) => headers['x-user-token'])).toEqual(['s3cret-1', 's3cret-2']);
-}, 120_000);
+});

@@ -58,7 +58,7 @@ beforeAll(async () => {
     },
   });
   await listAt(seller, echo, '3', 'subscription', { agent_name: 'Proofreader', skills: ['proofread'] });
-}, 120_000);
+});
 afterAll(async () => {
   await expectSoundBooks(hub);
   await Promise.all([hub.close(), stripe.close(), echo.close(), stock.close()]);

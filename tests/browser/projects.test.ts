@@ -65,4 +65,4 @@ test("a requester uploads a batch, approves an agent's spending, and watches the
   await photograph(page, 'project');
   const results = await download(row(main, '3 of 3 completed').getByRole('button', { name: /CSV/ }));
   expect(results.text).toContain('"{""n"":43}"');
-}, 120_000);
+});

@@ -46,7 +46,7 @@ beforeAll(async () => {
       ...addresses('moderation', 'opening', 'attention'),
     },
   };
-}, 180_000);
+});
 afterAll(async () => {
   await market.close();
   await hub.close();

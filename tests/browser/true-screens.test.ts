@@ -32,7 +32,7 @@ beforeAll(async () => {
   [provider, agent] = await Promise.all([startOpenIdProvider(), startAgent()]);
   hub = await startTestHub({ ...provider.environment, HUB_SIGN_UP: 'open' });
   provider.allow(hub.url);
-}, 120_000);
+});
 afterAll(() => Promise.all([hub.close(), provider.close(), agent.close()]));
 
 /** A person who has founded a tenant, in a browser. */

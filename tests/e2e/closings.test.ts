@@ -74,7 +74,7 @@ beforeAll(async () => {
   site = await first.startAnother({}, { worker: false });
   await eventually(async () => Date.parse((await audit()).since) >= monthAt(-1).getTime());
   await first.stop();
-}, 120_000);
+});
 afterAll(() => Promise.all([first.close(), agent.close()]));
 
 test('the worker has closed each month that is over, and both audits pass', async () => {
@@ -152,7 +152,7 @@ test('every answer is the same before closing, halfway through a month, and afte
   expect(Date.parse((await audit()).since)).toBeGreaterThanOrEqual(monthAt(-1).getTime());
   expect(await answersFor(periods)).toEqual(before);
   expect(await audit('?full=true')).toMatchObject({ problems: [] });
-}, 120_000);
+});
 
 test("a period's statement has the lines of that time, and ends on their balance", async () => {
   const tenant = tenants[0]!;

@@ -286,7 +286,7 @@ describe('with more agents than a search ranks at once', () => {
         )),
       );
     }
-  }, 240_000);
+  });
 
   async function allPages(query: Record<string, string>, between?: () => Promise<unknown>) {
     const found = [];

@@ -86,7 +86,7 @@ beforeAll(async () => {
   const unapproved = await listAt(seller, echo, '2');
   const [declined] = [bodyOf(await hire(key, unapproved, { budget: 2 })), await hire(key, unapproved, { budget: 2 })];
   bodyOf(await idler.post(`/tasks/${declined.task_id}/decline`, {}));
-}, 60_000);
+});
 afterAll(() => Promise.all([hub.close(), stripe.close(), echo.close(), referee.close(), bidder.close()]));
 
 test('every kind of charge stands on the documents of the month in which it settled', async () => {

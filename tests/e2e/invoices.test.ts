@@ -80,7 +80,7 @@ beforeAll(async () => {
   const disputed = bodyOf(await hire(team, await listAt(seller, agent, '3'), { acceptance: 'review' }));
   bodyOf(await team.post(`/tasks/${disputed.task_id}/dispute`, { reason: 'Wrong.' }));
   bodyOf(await hub.operator.post(`/settlements/${disputed.settlement.settlement_id}/resolve`, { executor_share: 0 }));
-}, 60_000);
+});
 afterAll(() => Promise.all([hub.close(), agent.close(), stripe.close()]));
 
 test('an allowance fills the wallet once in a month, and only the operator sets it', async () => {
@@ -228,7 +228,7 @@ test('the command lists and prints documents, and sets profiles and allowances',
     /Buyers .* 17.85/,
   ];
   expect(printed).toEqual(wanted.map((pattern) => expect.stringMatching(pattern)));
-}, 60_000);
+});
 
 let site: Awaited<ReturnType<TestHub['startAnother']>>;
 

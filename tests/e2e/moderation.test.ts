@@ -312,4 +312,4 @@ test('the command reviews, reports and rules', async () => {
     code: 1,
     stdout: expect.stringMatching(/to do .*HUB_TERMS_URL/),
   });
-}, 60_000);
+});

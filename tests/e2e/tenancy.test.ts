@@ -138,7 +138,7 @@ describe('the table', () => {
   });
 });
 
-test('the owner gets through with the calls that others are refused below', { timeout: 180_000 }, async () => {
+test('the owner gets through with the calls that others are refused below', async () => {
   const refused: string[] = [];
   // Left out are those that need a person or a second key, a pull agent's claim, a proven domain or an erasure under way.
   const tried = forTenants().filter(
@@ -218,54 +218,50 @@ describe('with nothing running in the background', () => {
     await expectNoChange(() => exceptions(takingNoUpload(), bearer(callbackToken), 403, 404));
   });
 
-  test(
-    "a stranger is answered about the owner's things as about unknown ones, and changes none",
-    { timeout: 180_000 },
-    async () => {
-      const secrets = [owner.secretWord, ...Object.values(owner.ids)];
-      const unknown = (id: string) => `${id.slice(0, -6)}000000`;
-      const rowsBefore = await rowsNaming(surface.hub, secrets);
-      const problems: string[] = [];
-      const tried = new Set<string>();
+  test("a stranger is answered about the owner's things as about unknown ones, and changes none", async () => {
+    const secrets = [owner.secretWord, ...Object.values(owner.ids)];
+    const unknown = (id: string) => `${id.slice(0, -6)}000000`;
+    const rowsBefore = await rowsNaming(surface.hub, secrets);
+    const problems: string[] = [];
+    const tried = new Set<string>();
 
-      async function attempt(entrance: Entrance, extras: Extras, borrowed: string[]) {
-        const idsWith = (spell: (id: string) => string) => ({
-          ...stranger.ids,
-          ...Object.fromEntries(borrowed.map((name) => [name, spell(owner.ids[name]!)])),
-        });
-        const request = sampleOf(entrance, idsWith(String), extras);
-        const named = secrets.filter((id) => namesAny(request, [id]));
-        const shape = [entrance.name, JSON.stringify(request).match(/"\w+":\[?"[a-z]+_\w{20,}"/g)].join();
-        // A write that names nothing of the owner's would only use up the stranger's own things.
-        if (tried.has(shape) || (named.length === 0 && (entrance.writes || borrowed.length === 1))) return;
-        tried.add(shape);
-        const call = (sent: object) => entrance.call(bearer(stranger.tenant.apiKey), sent);
-        const [real, imagined] = [await call(request), await call(sampleOf(entrance, idsWith(unknown), extras))];
-        const wording = (text: string) => text.replace(/\b[a-z]+_\w{20,}/g, 'ID');
-        const told = secrets.filter((secret) => !named.includes(secret) && real.text.includes(secret));
-        const differs =
-          real.status !== imagined.status || (real.status >= 300 && wording(real.text) !== wording(imagined.text));
-        const inPath = namesAny(request.params ?? {}, secrets);
-        if (differs || told.length > 0 || real.status >= 500 || (inPath && real.status < 300)) {
-          problems.push(`${shape}: ${real.status} ${real.text}, against ${imagined.status} ${imagined.text}`);
-        }
+    async function attempt(entrance: Entrance, extras: Extras, borrowed: string[]) {
+      const idsWith = (spell: (id: string) => string) => ({
+        ...stranger.ids,
+        ...Object.fromEntries(borrowed.map((name) => [name, spell(owner.ids[name]!)])),
+      });
+      const request = sampleOf(entrance, idsWith(String), extras);
+      const named = secrets.filter((id) => namesAny(request, [id]));
+      const shape = [entrance.name, JSON.stringify(request).match(/"\w+":\[?"[a-z]+_\w{20,}"/g)].join();
+      // A write that names nothing of the owner's would only use up the stranger's own things.
+      if (tried.has(shape) || (named.length === 0 && (entrance.writes || borrowed.length === 1))) return;
+      tried.add(shape);
+      const call = (sent: object) => entrance.call(bearer(stranger.tenant.apiKey), sent);
+      const [real, imagined] = [await call(request), await call(sampleOf(entrance, idsWith(unknown), extras))];
+      const wording = (text: string) => text.replace(/\b[a-z]+_\w{20,}/g, 'ID');
+      const told = secrets.filter((secret) => !named.includes(secret) && real.text.includes(secret));
+      const differs =
+        real.status !== imagined.status || (real.status >= 300 && wording(real.text) !== wording(imagined.text));
+      const inPath = namesAny(request.params ?? {}, secrets);
+      if (differs || told.length > 0 || real.status >= 500 || (inPath && real.status < 300)) {
+        problems.push(`${shape}: ${real.status} ${real.text}, against ${imagined.status} ${imagined.text}`);
       }
+    }
 
-      const kinds = Object.keys(owner.ids);
-      // Reads come first, since a write may store an id that the stranger gave, such as a context's.
-      for (const entrance of forTenants().toSorted((a, b) => Number(a.writes) - Number(b.writes))) {
-        for (const extras of [[], ...REFERENCES.map((field) => [field])]) {
-          await attempt(entrance, extras, kinds);
-          // One id of the owner's among the stranger's own, so that the first check cannot hide a missing second.
-          const request = sampleOf(entrance, owner.ids, extras);
-          for (const kind of kinds.filter((each) => namesAny(request, [owner.ids[each]!])))
-            await attempt(entrance, extras, [kind]);
-        }
+    const kinds = Object.keys(owner.ids);
+    // Reads come first, since a write may store an id that the stranger gave, such as a context's.
+    for (const entrance of forTenants().toSorted((a, b) => Number(a.writes) - Number(b.writes))) {
+      for (const extras of [[], ...REFERENCES.map((field) => [field])]) {
+        await attempt(entrance, extras, kinds);
+        // One id of the owner's among the stranger's own, so that the first check cannot hide a missing second.
+        const request = sampleOf(entrance, owner.ids, extras);
+        for (const kind of kinds.filter((each) => namesAny(request, [owner.ids[each]!])))
+          await attempt(entrance, extras, [kind]);
       }
-      expect(problems).toEqual([]);
-      expect(tried.size).toBeGreaterThan(forTenants().length);
-      const rowsAfter = new Set(await rowsNaming(surface.hub, secrets));
-      expect(rowsBefore.filter((row) => !rowsAfter.has(row))).toEqual([]);
-    },
-  );
+    }
+    expect(problems).toEqual([]);
+    expect(tried.size).toBeGreaterThan(forTenants().length);
+    const rowsAfter = new Set(await rowsNaming(surface.hub, secrets));
+    expect(rowsBefore.filter((row) => !rowsAfter.has(row))).toEqual([]);
+  });
 });

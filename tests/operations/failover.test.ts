@@ -7,7 +7,7 @@ import { expectRefusal, expectSoundBooks, hire, walletOf } from '../support/mone
 import { taskBecomes } from '../support/tasks.ts';
 import { ownPostgres, runHub } from './rig.ts';
 
-describe.concurrent('a hub', { timeout: 120_000 }, () => {
+describe.concurrent('a hub', () => {
   test('loses nothing when Postgres fails over to a synchronous standby under load', async (context) => {
     const postgres = await ownPostgres(context);
     await postgres.addStandby();

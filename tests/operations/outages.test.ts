@@ -104,7 +104,7 @@ async function expectTradeThrough(context: TestContext, postgres: Postgres, { be
   expect(hub.output()).not.toContain('a request failed');
 }
 
-describe.concurrent('work that is delivered in time is paid, and done once', { timeout: 240_000 }, () => {
+describe.concurrent('work that is delivered in time is paid, and done once', () => {
   test('while Postgres is stopped', async (context) => {
     const postgres = await ownPostgres(context);
     await expectTradeThrough(context, postgres, { begin: postgres.stop, end: postgres.start, told: /cannot reach/ });

@@ -22,7 +22,7 @@ async function startPgBouncer({ onTestFinished }: TestContext, postgres: Postgre
   return `postgres://hub:p%40ss%20word@127.0.0.1:${port}/postgres`;
 }
 
-describe.concurrent('PgBouncer', { timeout: 120_000 }, () => {
+describe.concurrent('PgBouncer', () => {
   test('in session mode serves the hub, with options in the URL, and its backup', async (context) => {
     const postgres = await ownPostgres(context, { settings: { timezone: 'Asia/Shanghai' } });
     const url = `${await startPgBouncer(context, postgres)}?options=-c%20work_mem%3D8MB`;

@@ -45,7 +45,7 @@ async function newDatabase(query: string, host = 'localhost') {
 }
 const rootOf = (file: string) => `sslrootcert=${encodeURIComponent(file)}`;
 
-describe('one URL serves the hub, its backup and a restore', { timeout: 120_000 }, () => {
+describe('one URL serves the hub, its backup and a restore', () => {
   test.for([
     { query: 'sslmode=verify-full', env: { NODE_EXTRA_CA_CERTS: authority } },
     { query: 'sslmode=verify-full&sslrootcert=system&schema=public', env: { SSL_CERT_FILE: authority } },

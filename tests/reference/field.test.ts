@@ -18,18 +18,14 @@ afterAll(async () => {
   await expectSoundBooks(hub).finally(() => hub.close());
 });
 
-test.concurrent.for(scripts)(
-  'the agents of %s are paid for answers only',
-  { timeout: 180_000 },
-  async (name, { signal }) => {
-    const env = { HUB_URL: hub.url, HUB_OPERATOR_KEY: OPERATOR_KEY };
-    const script = spawn(process.execPath, [join(folder, name)], { env, signal });
-    const [verdicts, errors, [status]] = await Promise.all([
-      text(script.stdout),
-      text(script.stderr),
-      once(script, 'close'),
-    ]);
-    expect(status, verdicts + errors).toBe(0);
-    expect(verdicts).toMatch(/^PASS /m);
-  },
-);
+test.concurrent.for(scripts)('the agents of %s are paid for answers only', async (name, { signal }) => {
+  const env = { HUB_URL: hub.url, HUB_OPERATOR_KEY: OPERATOR_KEY };
+  const script = spawn(process.execPath, [join(folder, name)], { env, signal });
+  const [verdicts, errors, [status]] = await Promise.all([
+    text(script.stdout),
+    text(script.stderr),
+    once(script, 'close'),
+  ]);
+  expect(status, verdicts + errors).toBe(0);
+  expect(verdicts).toMatch(/^PASS /m);
+});

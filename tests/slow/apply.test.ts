@@ -116,4 +116,4 @@ test('`apply` plans the whole folder first, and retires only with --prune', asyn
   expect(await terminal.json('apply', 'cards')).toMatchObject([{ outcome: 'changed' }, { outcome: 'no_card' }]);
   await terminal.json('apply', 'cards', '--prune');
   expect((await state()).listings).toMatchObject([{ name: 'One', version: 2 }, { status: 'retired' }]);
-}, 60_000);
+});

@@ -43,7 +43,7 @@ test('the demo hires each kind of agent, stays open on a full market, and leaves
   expect(await endProcess(child, 'SIGINT')).toBe(0);
   expect(await readdir(terminal.folder)).toEqual([]);
   await terminal.close();
-}, 120_000);
+});
 
 test.each([
   [7, '柒元整'],

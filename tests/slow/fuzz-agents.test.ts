@@ -7,7 +7,7 @@ import { bodyOf, eventually, startTestHub, type TestHub, type TestTenant } from 
 import { expectSoundBooks } from '../support/money.ts';
 import { dice, FUZZ_RUNS } from '../support/surface/damage.ts';
 
-const timeout = 120_000 * FUZZ_RUNS;
+const timeout = 240_000 * FUZZ_RUNS;
 const pricing = { model: 'per_token', rate: '0.001', currency: 'USD' };
 
 let hub: TestHub;

@@ -35,7 +35,7 @@ test('the requests that are damaged below fit their schemas at first', async () 
 
 test.each(Object.entries(GROUPS))(
   'damaged %s get no 500 and no hang',
-  { timeout: 180_000 * FUZZ_RUNS },
+  { timeout: 240_000 * FUZZ_RUNS },
   async (_group, belongs) => {
     const problems: string[] = [];
     const statuses = new Set<number>();

@@ -24,7 +24,7 @@ afterAll(async () => {
   await Promise.all([database.drop(), agent.close()]);
 });
 
-test('a hub with a 512 MB heap refuses input past each limit, and names the limit', { timeout: 180_000 }, async () => {
+test('a hub with a 512 MB heap refuses input past each limit, and names the limit', async () => {
   const sql = new pg.Client(database.url);
   await sql.connect();
   const hub = { ...clientsOf(server.url), url: server.url };

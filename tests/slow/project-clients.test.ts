@@ -40,7 +40,7 @@ test('`hire --each` names bad rows, states the cost, and picks its batch up afte
   expect((await read('results.csv')).split('\r\n')[3]).toMatch(/^2,task_\w+,completed,"{""n"":3}",/);
   expect(agent.calls).toHaveLength(3);
   expect(await readdir(terminal.folder)).not.toContain('results.csv.resume');
-}, 60_000);
+});
 
 test("an assistant with a project's key runs a file's rows, once the command has approved them", async () => {
   const { agent, terminal, read } = await setUp();
@@ -72,4 +72,4 @@ test("an assistant with a project's key runs a file's rows, once the command has
   await call('download_file', { file_id: saved.file_id, path: 'results.csv' });
   expect((await read('results.csv')).match(/completed/g)).toHaveLength(3);
   expect((await call('get_balance')).project).toMatchObject({ spent: '0.03', remaining: '0.97' });
-}, 60_000);
+});

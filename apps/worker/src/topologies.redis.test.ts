@@ -64,7 +64,6 @@ describe.each([
 
   test.each(['freeze', 'stop'] as const)(
     'jobs go through a replica after their primary is made to %s',
-    { timeout: 120_000 },
     async (fault) => {
       const own = await start();
       onTestFinished(() => own.stop());
