@@ -75,6 +75,25 @@ test('a month has one sum in the export, the totals and the volume, and its file
   expect(sumOf(await exported(buyer, `/settlements?${december}&status=settled`), 'amount')).toBe(6);
 });
 
+test.for([
+  { currency: 'CZK', earlier: 0 },
+  { currency: 'HUF', earlier: 200 },
+])(
+  'a party finds a task that settled after its period began, among few or many earlier ones ($currency)',
+  async ({ currency, earlier }) => {
+    const { hire, deliver, accept, pay } = await trade(currency, '0.01');
+    const late = await deliver(await hire());
+    for (let paid = 0; paid < earlier; paid += 20) await Promise.all(Array.from({ length: 20 }, pay));
+    hub.clock.advance(3_600_000);
+    const from = hub.clock.now().toISOString();
+    await accept(late);
+    for (const party of [buyer, seller]) {
+      const { items } = bodyOf(await party.get(`/settlements?date=settled&currency=${currency}&from=${from}`));
+      expect(items).toMatchObject([{ task_id: late.task_id }]);
+    }
+  },
+);
+
 test('the volume and the balance sheet divide fees alike between cash and gifts', async () => {
   const { pay } = await trade('GBP', '4');
   bodyOf(

@@ -65,6 +65,8 @@ function selectIds({ stages, narrowsTo, oldestFirst, count }: Search, filter: Pr
     UNION ALL (SELECT id FROM tasks t WHERE ${wantsUsual} AND NOT ${IS_UNUSUAL} AND ${filter} ${page}) ${page}`;
 }
 
+const FEW_TASKS = 200;
+
 /** The digits of the ids of the first tasks that the search finds, in no order: at least `count`, if there are. */
 export async function searchTasks(db: Transaction, search: Search): Promise<string[]> {
   if (search.stages.length === 0) return [];
@@ -85,7 +87,16 @@ export async function searchTasks(db: Transaction, search: Search): Promise<stri
     read(outside(IS_OFF_CLOCK)),
   ]);
   if (column !== 'settled_at' || !first || inRange.length === search.count) return [...inRange, ...offClock];
-  const settledLate = allOf(given('t.id <', first), given('t.settled_at >=', from), given('t.settled_at <', to));
+
+  // The index of `settled_at` holds everyone's tasks, so a party with few earlier ones is spared the walk through it.
+  const isEarlier = given('t.id <', first);
+  const own =
+    search.narrowsTo === 'party' &&
+    (await read(selectIds({ ...search, count: FEW_TASKS }, allOf(search.filter, isEarlier))));
+  const settledLate =
+    own && own.length < FEW_TASKS
+      ? Prisma.sql`t.id = ANY (${own}::uuid[])`
+      : allOf(isEarlier, given('t.settled_at >=', from), given('t.settled_at <', to));
   return [...inRange, ...offClock, ...(await read(outside(settledLate)))];
 }
 
