@@ -115,11 +115,16 @@ export async function renewedHeaders(hub: Hub, auth: AgentAuth, refused: Headers
 }
 
 /** Calls an agent with its credentials. A 401 to an access token is tried once more with a new one. */
-export async function callAgent(hub: Hub, auth: CallAuth, url: string | URL, options: CallOptions): Promise<OpenReply> {
+export async function callAgent(
+  hub: Hub,
+  auth: CallAuth,
+  url: string | URL,
+  options: Omit<CallOptions, 'ownerId'>,
+): Promise<OpenReply> {
   const send = (credentials: Headers): Promise<OpenReply> =>
     openCall(hub, url, {
-      ...options,
       ownerId: auth.ownerId,
+      ...options,
       headers: { ...options.headers, ...hub.tracing?.headers(), ...credentials },
     });
   const first = await authHeaders(hub, auth);
