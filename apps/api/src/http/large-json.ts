@@ -39,20 +39,18 @@ function* pieces(value: unknown, sliceCharacters: number): Generator<string> {
   yield '}';
 }
 
-/** The bytes of `JSON.stringify`, made a slice at a time so that other requests are served in between. */
-export async function largeJson(
+/** The text of `JSON.stringify`, made a slice at a time so that other requests are served in between. */
+export async function* largeJson(
   value: unknown,
-  { reader = '', sliceCharacters = TURN_BYTES, isAbandoned = (): boolean => false } = {},
-): Promise<Buffer> {
-  const slices: Buffer[] = [];
+  { reader = '', sliceCharacters = TURN_BYTES } = {},
+): AsyncGenerator<string> {
   let text = '';
   for (const piece of pieces(value, sliceCharacters)) {
     text += piece;
     if (text.length < sliceCharacters) continue;
-    slices.push(Buffer.from(text));
+    yield text;
     text = '';
     await takeThreadTurn(reader);
-    if (isAbandoned()) return Buffer.alloc(0);
   }
-  return Buffer.concat([...slices, Buffer.from(text)]);
+  yield text;
 }

@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { getHeapStatistics } from 'node:v8';
 import { AnswerMemory, NoRoom } from '@a2a-hub/core/platform/answer-memory';
 import { HubError } from '@a2a-hub/core/platform/errors';
@@ -114,7 +115,7 @@ function closeWithConnection({ socket }: FastifyRequest, { raw: response }: Fast
   response.once('socket', () => socket.off('close', close));
 }
 
-/** A large answer waits for its reader as bytes outside the heap, and counts at its real size until it is taken. */
+/** A large answer that was made whole waits as bytes outside the heap, and counts at its real size until it is taken. */
 function holdAnswer(request: FastifyRequest, { answerMemory, caller }: Load, payload: string | Buffer): Buffer {
   const bytes = typeof payload === 'string' ? Buffer.from(payload) : payload;
   const owner = caller === null || caller === ANONYMOUS ? allowanceKey(null, request.ip) : caller;
@@ -138,17 +139,14 @@ export function registerLoadShedding(app: FastifyInstance, hub: Hub): void {
   });
   app.addHook('preSerialization', (request, reply, payload, done) => {
     if (!request.load?.answerMemory.isReserved) return done();
-    largeJson(payload, { reader: request.load.caller ?? ANONYMOUS, isAbandoned: () => reply.raw.destroyed }).then(
-      (bytes) => {
-        // For this payload only, since an error may yet take its place.
-        reply.serializer(() => {
-          reply.serializer(null as never);
-          return bytes as never;
-        });
-        done();
-      },
-      done,
-    );
+    // Written only as fast as it is read. Its values count against the reservation until the reply closes.
+    const slices = largeJson(payload, { reader: request.load.caller ?? ANONYMOUS });
+    // For this payload only, since an error may yet take its place.
+    reply.serializer(() => {
+      reply.serializer(null as never);
+      return Readable.from(slices, { objectMode: false }) as never;
+    });
+    done();
   });
   app.addHook('onSend', (request, reply, payload, done) => {
     const whole = typeof payload === 'string' || Buffer.isBuffer(payload);

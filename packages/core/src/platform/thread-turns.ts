@@ -5,8 +5,8 @@ import { createTurns, type Release } from './turns.ts';
 export const TURN_BYTES = 256 * 1024;
 /** Handling a piece of any size costs as much as this many bytes. */
 const PIECE_BYTES = 8 * 1024;
-/** Long steps get a third of the thread at most, since a request needs it some twenty times before it is answered. */
-const REST_PER_MS = 2;
+/** Long steps get a quarter of the thread at most, since a request needs it some twenty times before it is answered. */
+const REST_PER_MS = 3;
 /** A step that seems to take longer than any does was caught by a pause of the whole process. */
 const LONGEST_REST_MS = 1000;
 
