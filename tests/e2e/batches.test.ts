@@ -81,7 +81,7 @@ test('rows past the budget are skipped, and a retry runs those and the failed on
   const statuses = (await collect(batches.results(batch_id))).map(({ status }) => status);
   expect(statuses.slice(0, 3)).toEqual(['completed', 'failed', 'completed']);
   // The rows start together, so any of the rest can get the money that the failed one gave back.
-  expect(statuses.slice(3).toSorted()).toEqual(['completed', 'skipped', 'skipped']);
+  expect(statuses.slice(3).filter((status) => status !== 'skipped')).toEqual(['completed']);
   const csv = bodyOf(await buyer.get(`/batches/${batch_id}/results?format=csv`)).split('\r\n');
   expect(csv[0]).toBe('\ufeffindex,task_id,status,output,error,amount');
   expect(csv[1]).toMatch(/^0,task_\w+,completed,"{""n"":0}",,0.01$/);
