@@ -71,7 +71,7 @@ test('rows past the budget are skipped, and a retry runs those and the failed on
   const failsOne: Script = (call, response) =>
     call.params.input.n === 1 ? { status: 'failed', message: '=1+1' } : echo(call, response);
   const { buyer, agent, project, batches, start } = await setUp(failsOne, {}, { budget: '0.03' });
-  const { batch_id } = await start({ inputs: numbers(6) });
+  const { batch_id } = await start({ inputs: numbers(6), concurrency: 1 });
   expect(await batches.follow(batch_id)).toMatchObject({
     completed: 3,
     failed: 1,
@@ -79,9 +79,7 @@ test('rows past the budget are skipped, and a retry runs those and the failed on
     error: { code: 'spend_limit_reached' },
   });
   const statuses = (await collect(batches.results(batch_id))).map(({ status }) => status);
-  expect(statuses.slice(0, 3)).toEqual(['completed', 'failed', 'completed']);
-  // The rows start together, so any of the rest can get the money that the failed one gave back.
-  expect(statuses.slice(3).filter((status) => status !== 'skipped')).toEqual(['completed']);
+  expect(statuses).toEqual(['completed', 'failed', 'completed', 'completed', 'skipped', 'skipped']);
   const csv = bodyOf(await buyer.get(`/batches/${batch_id}/results?format=csv`)).split('\r\n');
   expect(csv[0]).toBe('\ufeffindex,task_id,status,output,error,amount');
   expect(csv[1]).toMatch(/^0,task_\w+,completed,"{""n"":0}",,0.01$/);

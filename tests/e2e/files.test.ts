@@ -143,18 +143,19 @@ test('a cut upload leaves nothing behind, and gives its room back', async () => 
 
 test("an upload that keeps coming outlasts the server's time limit for a request", async () => {
   // Node reads how often to look at its connections when the server begins to listen.
+  let server: any;
   const shorten = (message: any) =>
-    Object.assign(message.fastify.server, {
-      requestTimeout: 200,
-      headersTimeout: 200,
-      connectionsCheckingInterval: 50,
-    });
+    (server = Object.assign(message.fastify.server, { connectionsCheckingInterval: 50 }));
   subscribe('fastify.initialization', shorten);
   const { url } = await market.hub
     .startAnother({}, { worker: false })
     .finally(() => unsubscribe('fastify.initialization', shorten));
+  const before = stored();
   const { body, answer } = beginUpload(url, await market.buyer());
-  for (let piece = 0; piece < 8; piece++) {
+  body.write('x');
+  await eventually(() => stored().some((name) => !before.includes(name)));
+  Object.assign(server, { requestTimeout: 200, headersTimeout: 200 });
+  for (let piece = 1; piece < 8; piece++) {
     body.write('x');
     await sleep(100);
   }
