@@ -124,3 +124,12 @@ test('waiters, and streams that have caught up, keep none of the content', async
   );
   await eventually(async () => expect((await heapMegabytes()) - before).toBeLessThan(10), 10_000);
 });
+
+test('a large answer states its length, also to HEAD', async () => {
+  const url = `${server.url}/a2a/v1/tasks/${quiet.id}`;
+  const [whole, head] = await Promise.all(
+    ['GET', 'HEAD'].map((method) => fetch(url, { method, headers: quiet.tenant.headers })),
+  );
+  const length = String((await whole.arrayBuffer()).byteLength);
+  expect([whole.headers.get('content-length'), head.headers.get('content-length')]).toEqual([length, length]);
+});

@@ -1,4 +1,3 @@
-import { text } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { largeJson } from './large-json.ts';
@@ -15,7 +14,7 @@ test('it writes what JSON.stringify does, wherever the slices end', async () => 
       fc.record({ value: values, list: lists }),
       fc.integer({ min: 1, max: 8 }),
       async (value, sliceCharacters) => {
-        expect(await text(largeJson(value, { sliceCharacters }))).toBe(JSON.stringify(value));
+        expect(Buffer.concat(await largeJson(value, { sliceCharacters })).toString()).toBe(JSON.stringify(value));
       },
     ),
     { seed: 1, numRuns: 200 },
@@ -25,6 +24,6 @@ test('it writes what JSON.stringify does, wherever the slices end', async () => 
 test('other work runs before a long text is written', async () => {
   const order: string[] = [];
   setImmediate(() => order.push('other work'));
-  await text(largeJson({ output: 'x'.repeat(1_000_000) })).then(() => order.push('answer'));
+  await largeJson({ output: 'x'.repeat(1_000_000) }).then(() => order.push('answer'));
   expect(order).toEqual(['other work', 'answer']);
 });

@@ -1,3 +1,5 @@
+import { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { takeThreadTurn, TURN_BYTES } from '@a2a-hub/core/platform/thread-turns';
 
 /** A list is written this many items at a time, and only shorter lists and objects are looked into. */
@@ -39,18 +41,35 @@ function* pieces(value: unknown, sliceCharacters: number): Generator<string> {
   yield '}';
 }
 
-/** The text of `JSON.stringify`, made a slice at a time so that other requests are served in between. */
-export async function* largeJson(
+/** The bytes of `JSON.stringify`, made a slice at a time so that other requests are served in between. */
+export async function largeJson(
   value: unknown,
-  { reader = '', sliceCharacters = TURN_BYTES } = {},
-): AsyncGenerator<string> {
+  { reader = '', sliceCharacters = TURN_BYTES, isAbandoned = (): boolean => false } = {},
+): Promise<Buffer[]> {
+  const slices: Buffer[] = [];
   let text = '';
   for (const piece of pieces(value, sliceCharacters)) {
     text += piece;
     if (text.length < sliceCharacters) continue;
-    yield text;
+    slices.push(Buffer.from(text));
     text = '';
     await takeThreadTurn(reader);
+    if (isAbandoned()) return [];
   }
-  yield text;
+  return [...slices, Buffer.from(text)];
+}
+
+/** Writing a slice to a socket takes about a millisecond. */
+const REST_AFTER_WRITE_MS = 3;
+
+async function* withRests(slices: Buffer[]): AsyncGenerator<Buffer> {
+  for (const [index, slice] of slices.entries()) {
+    if (index > 0) await sleep(REST_AFTER_WRITE_MS);
+    yield slice;
+  }
+}
+
+/** Without the rests, a fast reader would keep the thread writing until it had every slice. */
+export function sliceStream(slices: Buffer[]): Readable {
+  return Readable.from(withRests(slices), { objectMode: false });
 }

@@ -1,11 +1,10 @@
-import { Readable } from 'node:stream';
 import { getHeapStatistics } from 'node:v8';
 import { AnswerMemory, NoRoom } from '@a2a-hub/core/platform/answer-memory';
 import { HubError } from '@a2a-hub/core/platform/errors';
 import { type Hub, perHub } from '@a2a-hub/core/platform/hub';
 import { allowanceKey } from '@a2a-hub/core/tenants';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { largeJson } from './large-json.ts';
+import { largeJson, sliceStream } from './large-json.ts';
 import { takeRequestTurn } from './request-turns.ts';
 import { STALL_MS } from './waiting.ts';
 
@@ -115,14 +114,29 @@ function closeWithConnection({ socket }: FastifyRequest, { raw: response }: Fast
   response.once('socket', () => socket.off('close', close));
 }
 
-/** A large answer that was made whole waits as bytes outside the heap, and counts at its real size until it is taken. */
-function holdAnswer(request: FastifyRequest, { answerMemory, caller }: Load, payload: string | Buffer): Buffer {
-  const bytes = typeof payload === 'string' ? Buffer.from(payload) : payload;
+/** A large answer waits for its reader as bytes outside the heap, and counts at its real size until it is taken. */
+function holdAnswer(request: FastifyRequest, { answerMemory, caller }: Load, bytes: number): void {
   const owner = caller === null || caller === ANONYMOUS ? allowanceKey(null, request.ip) : caller;
   // Only a read may be refused once it has been carried out.
   const force = request.method !== 'GET' || answerMemory.isReserved;
-  if (!answerMemory.settle(owner, bytes.length, { force })) throw new NoRoom();
-  return bytes;
+  if (!answerMemory.settle(owner, bytes, { force })) throw new NoRoom();
+}
+
+/** The slices are sent as they are, since joining them, or writing them at once, would be a long step. */
+async function serializeInSlices(
+  request: FastifyRequest,
+  reply: FastifyReply,
+  load: Load,
+  payload: unknown,
+): Promise<void> {
+  const slices = await largeJson(payload, { reader: load.caller ?? ANONYMOUS, isAbandoned: () => reply.raw.destroyed });
+  const bytes = slices.reduce((sum, { length }) => sum + length, 0);
+  holdAnswer(request, load, bytes);
+  // For this payload only, since an error may yet take its place.
+  reply.serializer(() => {
+    reply.serializer(null as never).header('content-length', bytes);
+    return sliceStream(slices) as never;
+  });
 }
 
 /** Answers 503 instead of queueing, so that memory stays flat however much arrives. */
@@ -139,20 +153,16 @@ export function registerLoadShedding(app: FastifyInstance, hub: Hub): void {
   });
   app.addHook('preSerialization', (request, reply, payload, done) => {
     if (!request.load?.answerMemory.isReserved) return done();
-    // Written only as fast as it is read. Its values count against the reservation until the reply closes.
-    const slices = largeJson(payload, { reader: request.load.caller ?? ANONYMOUS });
-    // For this payload only, since an error may yet take its place.
-    reply.serializer(() => {
-      reply.serializer(null as never);
-      return Readable.from(slices, { objectMode: false }) as never;
-    });
-    done();
+    serializeInSlices(request, reply, request.load, payload).then(() => done(), done);
   });
   app.addHook('onSend', (request, reply, payload, done) => {
     const whole = typeof payload === 'string' || Buffer.isBuffer(payload);
     if (!request.load || !payload || (whole && payload.length < LARGE_ANSWER_BYTES)) return done();
     // A reader that stalls is dropped.
     reply.raw.setTimeout(STALL_MS);
-    done(null, whole ? holdAnswer(request, request.load, payload) : payload);
+    if (!whole) return done();
+    const bytes = typeof payload === 'string' ? Buffer.from(payload) : payload;
+    holdAnswer(request, request.load, bytes.length);
+    done(null, bytes);
   });
 }
