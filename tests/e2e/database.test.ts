@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { type AddressInfo, connect, createServer } from 'node:net';
+import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startHub } from '../../apps/cli/src/server/serve.ts';
 import { migrate, readMigrations } from '@a2a-hub/core/platform/migrate';
@@ -7,8 +7,8 @@ import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
 import { movableClock, testEnvironment } from '../support/core.ts';
 import { createTestDatabase, MIGRATIONS_FOLDER } from '../support/database.ts';
-import { bodyOf, eventually, startInstance } from '../support/hub.ts';
-import { hire, walletOf } from '../support/money.ts';
+import { bodyOf, clientsOf, eventually, startInstance } from '../support/hub.ts';
+import { expectRefusal, hire, walletOf } from '../support/money.ts';
 import { queryOn } from '../support/postgres.ts';
 import { useMarket } from '../support/tasks.ts';
 
@@ -77,26 +77,56 @@ test("a tenant's burst of requests waits for its own turn, and not in the pool t
   (await reads).forEach(bodyOf);
 });
 
-test('an answer that left Postgres before it froze does not make the hub ready', async () => {
+/** A hub that reaches a new database through connections which `join` ties together. */
+async function startRelayedHub(join: (client: Socket, server: Socket) => void) {
   const database = await createTestDatabase();
   const { host, port } = new pg.Client(database.url);
-  let held: (() => void)[] | undefined;
   const relay = createServer((client) => {
     const server = connect(host.startsWith('/') ? { path: `${host}/.s.PGSQL.${port}` } : { host, port });
     client.on('error', () => {}).on('close', () => server.destroy());
     server.on('error', () => {}).on('close', () => client.destroy());
-    client.pipe(server).on('data', (bytes) => (held ? held.push(() => client.write(bytes)) : client.write(bytes)));
+    join(client, server);
   });
   await once(relay.listen(0, '127.0.0.1'), 'listening');
   const url = Object.assign(new URL(database.url), { search: '' });
   url.host = `127.0.0.1:${(relay.address() as AddressInfo).port}`;
   const site = await startInstance(testEnvironment(url.href, { PORT: '0' }), movableClock(), { worker: false });
   onTestFinished(async () => {
-    held = undefined;
     await site.close();
     relay.close();
     await database.drop();
   });
+  return site;
+}
+
+test('a connection that is reset under any kind of statement gives 503', async () => {
+  let fatalText: string | undefined;
+  const site = await startRelayedHub((client, server) => {
+    server.pipe(client);
+    client.on('data', (bytes) =>
+      fatalText && bytes.includes(fatalText) ? client.resetAndDestroy() : server.write(bytes),
+    );
+  });
+  const tenant = await clientsOf(site.url).newTenant();
+  const [raw, ofModel, inTransaction] = [
+    ['FROM period_settlements', () => tenant.get('/settlements')],
+    ['"webhooks"', () => tenant.get('/webhooks')],
+    ['COMMIT', () => tenant.post('/projects', { name: 'Cut off', budget: 1 })],
+  ] as const;
+  for (const [text, call] of [raw, ofModel, inTransaction]) {
+    fatalText = text;
+    expectRefusal(await call(), 503, 'database_unavailable');
+  }
+  fatalText = undefined;
+  bodyOf(await tenant.get('/settlements'));
+});
+
+test('an answer that left Postgres before it froze does not make the hub ready', async () => {
+  let held: (() => void)[] | undefined;
+  const site = await startRelayedHub((client, server) => {
+    client.pipe(server).on('data', (bytes) => (held ? held.push(() => client.write(bytes)) : client.write(bytes)));
+  });
+  onTestFinished(() => (held = undefined));
   const readiness = async () => (await fetch(`${site.url}/readyz`)).status;
   expect(await readiness()).toBe(200);
 

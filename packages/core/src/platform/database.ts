@@ -35,18 +35,28 @@ export function rowById<Row extends object>(
   };
 }
 
+/** Of a socket's error, Prisma's adapter keeps only a `kind`. */
+interface AdapterError {
+  originalCode?: string;
+  originalMessage?: string;
+  kind?: string;
+}
+
 interface DriverError {
   code?: string;
   message?: string;
-  meta?: { driverAdapterError?: { cause?: { originalCode?: string; originalMessage?: string } } };
-  cause?: { originalCode?: string; originalMessage?: string };
+  meta?: { driverAdapterError?: { cause?: AdapterError } };
+  cause?: AdapterError;
 }
 
 /** Postgres's own code and message, whether the error came through Prisma or straight from the driver. */
 export function postgresError(error: unknown): { code: string; message: string } {
   const { code, message, meta, cause } = (error ?? {}) as DriverError;
   const original = meta?.driverAdapterError?.cause ?? cause;
-  return { code: original?.originalCode ?? code ?? '', message: original?.originalMessage ?? message ?? '' };
+  return {
+    code: original?.originalCode ?? original?.kind ?? code ?? '',
+    message: original?.originalMessage ?? message ?? '',
+  };
 }
 
 export function isDeadlock(error: unknown): boolean {
@@ -73,6 +83,7 @@ const AWAY_CODES = new RegExp(
     // Postgres: read-only, a transaction that idled, a lock that stayed taken.
     '25006|25P03|55P03',
     'P100[128]|P1017|P2024|P2028|P2037',
+    'DatabaseNotReachable|ConnectionClosed|SocketTimeout|TlsConnectionError',
     'ECONNREFUSED|ECONNRESET|EPIPE|ENOENT|ETIMEDOUT|EHOSTUNREACH|ENETUNREACH',
     'database_unavailable',
   ].join('|')})$`,
