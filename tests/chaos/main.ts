@@ -143,6 +143,11 @@ async function run(onEnd: (stop: () => unknown) => void) {
     }
     say(`checked, with seed ${options.seed}`);
     report(records, tasks, findings);
+    for (const line of cluster
+      .logs()
+      .match(/^.*"a request failed".*$/gm)
+      ?.slice(0, 5) ?? [])
+      console.log(line);
     return broken.length === 0;
   }
 }
