@@ -187,7 +187,10 @@ test('a form outlives its session, and is sent after signing in again in another
   await field(page, 'Input').fill('A long brief');
   await page.request.delete('/a2a/v1/session');
   await button(page, 'Send the task').click();
-  const [tab] = await Promise.all([page.waitForEvent('popup'), link(page.getByRole('alert'), 'Sign in').click()]);
+  const [tab] = await Promise.all([
+    page.waitForEvent('popup'),
+    link(page.locator('form').getByRole('alert'), 'Sign in').click(),
+  ]);
   await field(tab, 'API key').fill(buyer.apiKey);
   await tab.keyboard.press('Enter');
   await tab.waitForURL('/');
