@@ -127,6 +127,7 @@ test('the wallet and earnings follow the money, and the cancel dialog states its
   stripe.outOfFunds = true;
   await submitDialog(button(owner, 'Withdraw'));
   await expectText(region(owner, 'Payouts'), 'Failed');
+  await loaded(owner);
   await expectText(region(owner, 'USD'), 'Ready to withdraw $0.68');
   stripe.outOfFunds = false;
   await submitDialog(button(owner, 'Withdraw'));

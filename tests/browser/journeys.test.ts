@@ -36,7 +36,12 @@ let seller: TestTenant;
 let translatorId: string;
 const visit = useBrowser(() => hub.url);
 
-const menu = (page: Page, name: string) => link(page.getByRole('navigation'), name).click();
+/** The last screen stays until the next one's script has come. */
+async function menu(page: Page, name: string) {
+  const entry = link(page.getByRole('navigation'), name);
+  await entry.click();
+  await entry.and(page.locator('[aria-current=page]')).waitFor();
+}
 const title = (page: Page) => page.locator('h1').locator('..');
 
 beforeAll(async () => {

@@ -129,8 +129,9 @@ test('a webhook that fails its test says so', async () => {
   const page = await visit({ apiKey: tenant.apiKey, locale: 'zh-CN' });
   await page.goto(`/webhooks/${webhook_id}`);
   await button(page, '发送测试事件').click();
+  await expectText(page.getByRole('alert'), '测试失败：HTTP 500');
   await button(page, '重新投递失败项').click();
-  await expectText(page.getByRole('alert'), '测试失败：HTTP 500', '没有失败的事件');
+  await expectText(page.getByRole('alert'), '没有失败的事件');
   await expectText(main(page), '持续失败');
   await photograph(page, 'zh-CN-failing-webhook');
 });

@@ -32,5 +32,4 @@ test.concurrent.each(['requesters', 'agent-owners', 'operators', 'projects', 'ch
       ...(guide === 'checks' && { HUB_OPERATOR_KEY: OPERATOR_KEY }),
     });
   },
-  120_000,
 );

@@ -122,7 +122,7 @@ test('waiters, and streams that have caught up, keep none of the content', async
       ];
     }),
   );
-  await eventually(async () => expect((await heapMegabytes()) - before).toBeLessThan(10), 10_000);
+  await eventually(async () => expect((await heapMegabytes()) - before).toBeLessThan(10));
 });
 
 test('a large answer states its length, also to HEAD', async () => {
